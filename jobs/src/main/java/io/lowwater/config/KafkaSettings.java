@@ -1,0 +1,67 @@
+package io.lowwater.config;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.TreeMap;
+
+/** How to reach Kafka, and the client properties that every part of the pipeline shares. */
+public record KafkaSettings(String bootstrapServers, int partitions, Map<String, Secret> properties)
+        implements Serializable {
+
+    static final String PROPERTIES = "kafka.properties.";
+
+    private static final Setting<List<String>> SERVERS = new Setting<>(
+            "kafka.bootstrap-servers", "localhost:9092", "Brokers, as `HOST:PORT` between commas.", text -> {
+                List<String> servers = List.of(text.strip().split("[,\\s]+"));
+                Setting.require(servers.stream().allMatch(server -> server.matches(".+:\\d{1,5}")), "HOST:PORT");
+                return servers;
+            });
+    private static final Setting<Integer> PARTITIONS = Setting.integer(
+            "kafka.partitions",
+            "4",
+            "Partitions of the topics that `init` creates. The local stack takes 1.",
+            1,
+            10_000);
+    static final List<Setting<?>> ALL = List.of(SERVERS, PARTITIONS);
+
+    static KafkaSettings of(SettingValues values) {
+        Map<String, Secret> properties = new TreeMap<>();
+        values.under(PROPERTIES).forEach((key, value) -> properties.put(key, new Secret(value)));
+        return new KafkaSettings(String.join(",", values.get(SERVERS)), values.get(PARTITIONS), properties);
+    }
+
+    public Properties admin() {
+        return client(Map.of("default.api.timeout.ms", "10000", "request.timeout.ms", "5000"), Map.of());
+    }
+
+    /** Reads committed records only, and fails where retention has removed the next one. */
+    public Properties consumer() {
+        return client(
+                Map.of("max.poll.records", "10000", "receive.buffer.bytes", "-1", "isolation.level", "read_committed"),
+                Map.of(
+                        "auto.offset.reset",
+                        "none",
+                        "enable.auto.commit",
+                        "false",
+                        "allow.auto.create.topics",
+                        "false"));
+    }
+
+    public Properties producer() {
+        return client(
+                Map.of("linger.ms", "5", "batch.size", "262144", "compression.type", "lz4", "send.buffer.bytes", "-1"),
+                Map.of("acks", "all", "enable.idempotence", "true"));
+    }
+
+    /** The user's properties override the tuning, but not what exactness rests on. */
+    private Properties client(Map<String, String> tuning, Map<String, String> fixed) {
+        Properties client = new Properties();
+        client.putAll(tuning);
+        properties.forEach((key, value) -> client.setProperty(key, value.reveal()));
+        client.putAll(fixed);
+        client.setProperty("bootstrap.servers", bootstrapServers);
+        return client;
+    }
+}

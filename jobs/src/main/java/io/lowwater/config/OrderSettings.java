@@ -1,0 +1,121 @@
+package io.lowwater.config;
+
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings of the orders job.
+ *
+ * @param cdcTopic the one topic of all three streams, if they share one
+ * @param decimalScale the scale of Debezium decimals that come without a schema, if known
+ */
+public record OrderSettings(
+        Format format,
+        @Nullable String cdcTopic,
+        @Nullable Integer decimalScale,
+        EpochUnit epochUnit,
+        String lateTopic,
+        Duration watermarkDelay,
+        int maxHeld,
+        List<StreamSettings> streams,
+        List<JoinSettings> joins)
+        implements Serializable {
+
+    /** Plain records, or the change data of one of three tools. */
+    public enum Format {
+        JSON,
+        MAXWELL,
+        CANAL,
+        DEBEZIUM
+    }
+
+    private static final List<OrderStream> PARTNERS = List.of(OrderStream.LINES, OrderStream.PAYMENTS);
+
+    private static final Setting<Format> FORMAT = Setting.choice(
+            "orders.format", Format.JSON, "`json`, or the change data of `maxwell`, `canal` or `debezium`.");
+    private static final Setting<String> CDC_TOPIC =
+            Setting.topic("orders.cdc.topic", "", "The one topic that carries all three tables' changes.");
+    private static final Setting<Integer> DECIMAL_SCALE = Setting.integer(
+            "orders.cdc.decimal-scale",
+            "",
+            "The scale of Debezium's base64 decimals, where no schema gives it.",
+            0,
+            30);
+    private static final Setting<EpochUnit> EPOCH_UNIT = EpochUnit.setting("orders.epoch-unit");
+    private static final Setting<String> LATE_TOPIC =
+            Setting.topic("orders.late-topic", "orders-late", "The topic of late records, updates and deletes.");
+    private static final Setting<Duration> DELAY = Setting.duration(
+            "orders.watermark.delay", "2s", "How far each input's watermark trails the greatest time seen.", 0);
+    private static final Setting<JoinSettings.Type> JOIN_TYPE = Setting.choice(
+            "orders.join-type",
+            JoinSettings.Type.INNER,
+            "What the DWD topics carry: `inner`, `left`, `right` or `full`.");
+    private static final Setting<Integer> MAX_HELD = Setting.integer(
+            "orders.max-held",
+            "200000",
+            "The most records that one task of a join keeps in memory. Partners of older ones are joined in PostgreSQL.",
+            1,
+            Integer.MAX_VALUE);
+
+    static final List<Setting<?>> ALL = all();
+
+    public OrderSettings {
+        if (cdcTopic != null && format == Format.JSON) {
+            throw new SettingsException(
+                    CDC_TOPIC.key() + " is set, so " + FORMAT.key() + " must be maxwell, canal or debezium");
+        }
+    }
+
+    static OrderSettings of(SettingValues values) {
+        String cdcTopic = values.find(CDC_TOPIC).orElse(null);
+        return new OrderSettings(
+                values.get(FORMAT),
+                cdcTopic,
+                values.find(DECIMAL_SCALE).orElse(null),
+                values.get(EPOCH_UNIT),
+                values.get(LATE_TOPIC),
+                values.get(DELAY),
+                values.get(MAX_HELD),
+                Stream.of(OrderStream.values())
+                        .map(stream -> StreamSettings.of(stream, values, cdcTopic))
+                        .toList(),
+                PARTNERS.stream()
+                        .map(partners -> JoinSettings.of(partners, values.get(JOIN_TYPE), values))
+                        .toList());
+    }
+
+    public StreamSettings stream(OrderStream stream) {
+        return streams.stream()
+                .filter(one -> one.stream() == stream)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    /** The join of orders with lines, or with payments. */
+    public JoinSettings join(OrderStream partners) {
+        return joins.get(PARTNERS.indexOf(partners));
+    }
+
+    /** The shared topic of change data, or else one topic for each stream. */
+    public List<String> sourceTopics() {
+        return cdcTopic != null
+                ? List.of(cdcTopic)
+                : streams.stream().map(StreamSettings::topic).toList();
+    }
+
+    private static List<Setting<?>> all() {
+        List<Setting<?>> all = new ArrayList<>(
+                List.of(FORMAT, CDC_TOPIC, DECIMAL_SCALE, EPOCH_UNIT, LATE_TOPIC, DELAY, JOIN_TYPE, MAX_HELD));
+        for (OrderStream stream : OrderStream.values()) {
+            all.addAll(StreamSettings.all(stream));
+            if (PARTNERS.contains(stream)) {
+                all.addAll(JoinSettings.all(stream));
+            }
+        }
+        return List.copyOf(all);
+    }
+}

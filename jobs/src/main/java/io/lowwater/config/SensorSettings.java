@@ -1,0 +1,110 @@
+package io.lowwater.config;
+
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * The settings of the sensors job.
+ *
+ * @param validMin negative infinity for no limit
+ * @param validMax positive infinity for no limit
+ */
+public record SensorSettings(
+        String topic,
+        String lateTopic,
+        Fields fields,
+        EpochUnit epochUnit,
+        double validMin,
+        double validMax,
+        WindowShape window,
+        Time time,
+        Duration watermarkDelay,
+        WatermarkMode watermarkMode,
+        Set<String> markers,
+        Duration allowedLateness)
+        implements Serializable {
+
+    /** Which clock gives a reading its time. */
+    public enum Time {
+        EVENT,
+        INGESTION,
+        PROCESSING
+    }
+
+    /** Which readings move the watermark: all, or the markers'. */
+    public enum WatermarkMode {
+        PERIODIC,
+        PUNCTUATED
+    }
+
+    /** Where a reading's fields are in its JSON object. Dots lead into nested objects. */
+    public record Fields(String sensorId, String ts, String temperature) implements Serializable {}
+
+    private static final Setting<String> TOPIC =
+            Setting.topic("sensors.topic", "sensor-readings", "The topic of readings.");
+    private static final Setting<String> LATE_TOPIC =
+            Setting.topic("sensors.late-topic", "sensor-readings-late", "The topic of readings that missed a window.");
+    private static final Setting<String> SENSOR_ID = Setting.text(
+            "sensors.fields.sensor-id", "sensor_id", "The field with the sensor's id. Dots lead into nested objects.");
+    private static final Setting<String> TS = Setting.text("sensors.fields.ts", "ts", "The field with the time.");
+    private static final Setting<String> TEMPERATURE =
+            Setting.text("sensors.fields.temperature", "temperature", "The field with the value.");
+    private static final Setting<EpochUnit> EPOCH_UNIT = EpochUnit.setting("sensors.epoch-unit");
+    private static final Setting<Double> VALID_MIN =
+            Setting.number("sensors.valid.min", "A lower reading is a dead letter.");
+    private static final Setting<Double> VALID_MAX =
+            Setting.number("sensors.valid.max", "A higher reading is a dead letter.");
+    private static final Setting<Time> TIME = Setting.choice(
+            "sensors.time",
+            Time.EVENT,
+            "A reading's time: its own (`event`), Kafka's (`ingestion`) or the wall clock's (`processing`).");
+    private static final Setting<Duration> DELAY = Setting.duration(
+            "sensors.watermark.delay", "2s", "How far the watermark trails the greatest time seen.", 0);
+    private static final Setting<WatermarkMode> MODE = Setting.choice(
+            "sensors.watermark.mode",
+            WatermarkMode.PERIODIC,
+            "`periodic`, or `punctuated` to let only the markers move the watermark.");
+    private static final Setting<List<String>> MARKERS =
+            Setting.list("sensors.watermark.markers", "The ids of the sensors that move a punctuated watermark.");
+    private static final Setting<Duration> LATENESS = Setting.duration(
+            "sensors.allowed-lateness", "1min", "How long the job itself keeps correcting a closed window.", 0);
+
+    static final List<Setting<?>> ALL = Stream.of(
+                    List.<Setting<?>>of(
+                            TOPIC, LATE_TOPIC, SENSOR_ID, TS, TEMPERATURE, EPOCH_UNIT, VALID_MIN, VALID_MAX),
+                    WindowShape.ALL,
+                    List.<Setting<?>>of(TIME, DELAY, MODE, MARKERS, LATENESS))
+            .flatMap(List::stream)
+            .toList();
+
+    public SensorSettings {
+        if (validMin > validMax) {
+            throw new SettingsException(VALID_MIN.key() + " is above " + VALID_MAX.key());
+        }
+        if (watermarkMode == WatermarkMode.PUNCTUATED && markers.isEmpty()) {
+            throw new SettingsException(MODE.key() + " is punctuated, so " + MARKERS.key() + " must name a sensor");
+        }
+        if (watermarkMode == WatermarkMode.PUNCTUATED && time == Time.PROCESSING) {
+            throw new SettingsException(MODE.key() + " must be periodic while " + TIME.key() + " is processing");
+        }
+    }
+
+    static SensorSettings of(SettingValues values) {
+        return new SensorSettings(
+                values.get(TOPIC),
+                values.get(LATE_TOPIC),
+                new Fields(values.get(SENSOR_ID), values.get(TS), values.get(TEMPERATURE)),
+                values.get(EPOCH_UNIT),
+                values.find(VALID_MIN).orElse(Double.NEGATIVE_INFINITY),
+                values.find(VALID_MAX).orElse(Double.POSITIVE_INFINITY),
+                WindowShape.of(values),
+                values.get(TIME),
+                values.get(DELAY),
+                values.get(MODE),
+                Set.copyOf(values.find(MARKERS).orElse(List.of())),
+                values.get(LATENESS));
+    }
+}

@@ -1,0 +1,42 @@
+package io.lowwater.config;
+
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** The text given for each key, read through the key's parser. */
+final class SettingValues {
+    private final Map<String, String> given;
+
+    SettingValues(Map<String, String> given) {
+        this.given = given;
+    }
+
+    <T> T get(Setting<T> setting) {
+        return find(setting).orElseThrow(() -> new SettingsException(setting.key() + " needs a value"));
+    }
+
+    <T> Optional<T> find(Setting<T> setting) {
+        String text = given.getOrDefault(setting.key(), setting.fallback());
+        try {
+            return text.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(setting.parser().apply(text));
+        } catch (IllegalArgumentException e) {
+            // A URL may hold a password.
+            String shown = setting.key().endsWith(".url") ? "" : " '" + text.strip() + "'";
+            throw new SettingsException(setting.key() + " has the bad value" + shown + ": " + e.getMessage());
+        }
+    }
+
+    /** The entries whose keys start with the prefix, without it. */
+    Map<String, String> under(String prefix) {
+        Map<String, String> entries = new TreeMap<>();
+        given.forEach((key, value) -> {
+            if (key.startsWith(prefix)) {
+                entries.put(key.substring(prefix.length()), value);
+            }
+        });
+        return entries;
+    }
+}

@@ -1,0 +1,112 @@
+package io.lowwater.config;
+
+import java.io.Serializable;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Every setting, parsed and checked. */
+public record Settings(
+        String name,
+        Start start,
+        ZoneId timeZone,
+        Duration idleTimeout,
+        Duration maxFuture,
+        Duration checkpointInterval,
+        KafkaSettings kafka,
+        PostgresSettings postgres,
+        SensorSettings sensors,
+        OrderSettings orders)
+        implements Serializable {
+
+    private static final Setting<String> NAME = Setting.matching(
+            "name",
+            "lowwater",
+            "Prefixes job names and consumer groups.",
+            "[\\w.-]{1,100}",
+            "letters, digits, '.', '_', '-'");
+    private static final Setting<ZoneId> TIME_ZONE =
+            new Setting<>("time-zone", "UTC", "The zone of times written without one.", Settings::zone);
+    private static final Setting<Duration> IDLE_TIMEOUT = Setting.duration(
+            "idle-timeout", "30s", "A partition that is silent for this long stops holding back the watermark.", 1);
+    private static final Setting<Duration> MAX_FUTURE =
+            Setting.duration("max-future", "1h", "A record further ahead of its Kafka timestamp is a dead letter.", 0);
+    private static final Setting<Duration> CHECKPOINT_INTERVAL = Setting.duration(
+            "checkpoint-interval", "5s", "How often the jobs checkpoint, and write what is still open.", 10);
+
+    /** Parses the given keys; all others take their defaults. */
+    public static Settings of(Map<String, String> given) {
+        List<String> keys = all().stream().map(Setting::key).toList();
+        for (String key : given.keySet()) {
+            if (!keys.contains(key) && !key.startsWith(KafkaSettings.PROPERTIES)) {
+                throw new SettingsException(
+                        "unknown setting " + key + "; the nearest valid one is " + Spelling.nearest(key, keys));
+            }
+        }
+        SettingValues values = new SettingValues(given);
+        ZoneId zone = values.get(TIME_ZONE);
+        Settings settings = new Settings(
+                values.get(NAME),
+                values.get(Start.setting(zone)),
+                zone,
+                values.get(IDLE_TIMEOUT),
+                values.get(MAX_FUTURE),
+                values.get(CHECKPOINT_INTERVAL),
+                KafkaSettings.of(values),
+                PostgresSettings.of(values),
+                SensorSettings.of(values),
+                OrderSettings.of(values));
+        List<String> topics = settings.topics();
+        for (String topic : topics) {
+            if (Collections.frequency(topics, topic) > 1) {
+                throw new SettingsException("two settings name the topic " + topic
+                        + "; give each its own, or set orders.cdc.topic for one topic of change data");
+            }
+        }
+        return settings;
+    }
+
+    /** Every key, in the order of the manual. */
+    public static List<Setting<?>> all() {
+        List<Setting<?>> general = List.of(
+                NAME, Start.setting(ZoneId.of("UTC")), TIME_ZONE, IDLE_TIMEOUT, MAX_FUTURE, CHECKPOINT_INTERVAL);
+        return Stream.of(general, KafkaSettings.ALL, PostgresSettings.ALL, SensorSettings.ALL, OrderSettings.ALL)
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    /** The topics that users produce to. */
+    public List<String> sourceTopics() {
+        return Stream.concat(Stream.of(sensors.topic()), orders.sourceTopics().stream())
+                .toList();
+    }
+
+    /** The topics that the reconciler reads. */
+    public List<String> lateTopics() {
+        return List.of(sensors.lateTopic(), orders.lateTopic());
+    }
+
+    /** Every topic that the pipeline reads or writes. */
+    public List<String> topics() {
+        List<String> topics = new ArrayList<>(sourceTopics());
+        topics.addAll(lateTopics());
+        orders.joins().forEach(join -> topics.add(join.topic()));
+        return topics;
+    }
+
+    private static ZoneId zone(String text) {
+        try {
+            return ZoneId.of(text);
+        } catch (DateTimeException e) {
+            throw new IllegalArgumentException(
+                    "expected a zone or an offset (nearest: " + Spelling.nearest(text, ZoneId.getAvailableZoneIds())
+                            + ")",
+                    e);
+        }
+    }
+}
