@@ -11,6 +11,7 @@
 
   <modules>
     <module>jobs</module>
+    <module>broker</module>
     <module>cli</module>
   </modules>
 
@@ -21,6 +22,12 @@
     <flink.kafka.version>5.0.0-2.2</flink.kafka.version>
     <flink.jdbc.version>4.1.0-2.2</flink.jdbc.version>
     <flyway.version>11.14.1</flyway.version>
+    <!-- JUnit tag expressions. For one tag alone: -Dtags=long -Dtags.excluded=none -->
+    <tags/>
+    <tags.excluded>shared-data | ci | long</tags.excluded>
+    <!-- Short runs on few cores finish sooner without the optimizing compiler. -->
+    <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -Xmx3g</test.jvm>
+    <argLine>${test.jvm} --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED</argLine>
   </properties>
 
   <dependencyManagement>
@@ -103,6 +110,11 @@
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.6.1</version>
+          <configuration>
+            <groups>${tags}</groups>
+            <excludedGroups>${tags.excluded}</excludedGroups>
+            <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
@@ -119,6 +131,11 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
+          <configuration>
+            <groups>${tags}</groups>
+            <excludedGroups>${tags.excluded}</excludedGroups>
+            <redirectTestOutputToFile>true</redirectTestOutputToFile>
+          </configuration>
         </plugin>
         <plugin>
           <groupId>com.diffplug.spotless</groupId>
@@ -139,10 +156,29 @@
         <groupId>com.diffplug.spotless</groupId>
         <artifactId>spotless-maven-plugin</artifactId>
       </plugin>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <executions>
+          <execution>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 
   <profiles>
+    <!-- Adds the slow tests, and those that read ../shared/data. -->
+    <profile>
+      <id>ci</id>
+      <properties>
+        <tags.excluded>long</tags.excluded>
+      </properties>
+    </profile>
+
     <profile>
       <id>flink-1.20</id>
       <properties>

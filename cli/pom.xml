@@ -18,6 +18,20 @@
       <artifactId>lowwater-jobs</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- Only puts the broker's jars in place first; none of them joins this class path. -->
+    <dependency>
+      <groupId>io.lowwater</groupId>
+      <artifactId>lowwater-broker</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-streaming-java</artifactId>
@@ -61,6 +75,7 @@
   </dependencies>
 
   <build>
+    <finalName>lowwater-cli</finalName>
     <resources>
       <resource>
         <directory>src/main/resources</directory>
@@ -70,5 +85,25 @@
         <targetPath>io/lowwater/migrations</targetPath>
       </resource>
     </resources>
+    <plugins>
+      <!-- bin/lowwater starts Java with this class path. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>launcher</id>
+            <phase>package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputFile>${project.build.directory}/classpath</outputFile>
+              <regenerateFile>true</regenerateFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 </project>

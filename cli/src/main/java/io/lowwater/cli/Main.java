@@ -1,0 +1,105 @@
+package io.lowwater.cli;
+
+import io.lowwater.LowwaterException;
+import io.lowwater.cli.term.Text;
+import io.lowwater.config.SettingsException;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.PrintWriter;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/**
+ * The {@code lowwater} command. A subcommand writes through its {@code spec.commandLine().getOut()} and {@code
+ * getErr()}, gives an example as its {@code footer}, and fails by throwing a {@link LowwaterException}.
+ */
+@Command(
+        name = "lowwater",
+        description = "Exact windowed minima and order joins, from Kafka through Flink into PostgreSQL.",
+        synopsisSubcommandLabel = "COMMAND",
+        footer = {"  lowwater demo", "  lowwater run --help"},
+        subcommands = {
+            CompletionCommand.class,
+        })
+public final class Main {
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Shows this help.")
+    boolean help;
+
+    private Main() {}
+
+    public static void main(String[] args) {
+        LogFile.useDefault();
+        // System.out would hide a closed pipe or a full disk from checkError().
+        System.exit(run(writer(FileDescriptor.out), writer(FileDescriptor.err), args));
+    }
+
+    /** Runs one command and returns its exit status: 0 done, 1 failed, 2 wrong usage or settings. */
+    public static int run(PrintWriter out, PrintWriter err, String... args) {
+        CommandLine line = commandLine().setOut(out).setErr(err);
+        try {
+            if (args.length == 0) {
+                line.usage(err);
+                return ExitCode.USAGE;
+            }
+            return line.execute(args);
+        } catch (OutOfMemoryError e) {
+            return report(
+                    new LowwaterException("out of memory; give Java more with LOWWATER_JAVA_OPTS=-Xmx4g", e), err);
+        } finally {
+            out.flush();
+            err.flush();
+        }
+    }
+
+    static CommandLine commandLine() {
+        CommandLine line = new CommandLine(new Main())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExpandAtFiles(false)
+                .setUsageHelpWidth(100)
+                .setParameterExceptionHandler((e, args) -> reportUsage(e))
+                .setExecutionExceptionHandler((e, failed, parsed) -> report(e, failed.getErr()));
+        headExamples(line);
+        return line;
+    }
+
+    private static void headExamples(CommandLine line) {
+        line.getCommandSpec().usageMessage().footerHeading("%nExamples:%n").sortOptions(false);
+        line.getSubcommands().values().forEach(Main::headExamples);
+    }
+
+    private static int reportUsage(ParameterException e) {
+        List<String> near = e instanceof UnmatchedArgumentException unmatched ? unmatched.getSuggestions() : List.of();
+        String cure = near.isEmpty()
+                ? "see '" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help'"
+                : "did you mean " + near.get(0) + "?";
+        e.getCommandLine().getErr().println("lowwater: " + Text.oneLine(e.getMessage() + "; " + cure));
+        return ExitCode.USAGE;
+    }
+
+    private static int report(Throwable failure, PrintWriter err) {
+        Throwable cause = Failures.telling(failure);
+        if (cause instanceof SettingsException) {
+            err.println("lowwater: " + Failures.line(cause));
+            return ExitCode.USAGE;
+        }
+        LogFile.record(failure);
+        String pointer = cause instanceof LowwaterException ? "" : "; details are in " + LogFile.path();
+        err.println("lowwater: " + Failures.line(cause) + pointer);
+        return ExitCode.SOFTWARE;
+    }
+
+    private static PrintWriter writer(FileDescriptor stream) {
+        return new PrintWriter(new FileOutputStream(stream), true, StandardCharsets.UTF_8);
+    }
+}
