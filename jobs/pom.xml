@@ -86,6 +86,7 @@
             </goals>
             <configuration>
               <outputFile>${project.build.directory}/lowwater-jobs.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <artifactSet>
                 <excludes>
                   <exclude>org.slf4j:*</exclude>
