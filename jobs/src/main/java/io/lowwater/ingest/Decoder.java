@@ -12,6 +12,14 @@ public interface Decoder<T> extends Serializable {
     interface Outcomes<T> {
         void accept(T record);
 
+        /**
+         * A record that follows from another and is no input record itself: the withdrawal of the old ids of a row
+         * whose ids changed. It comes just before that row's own outcome, and shares its position.
+         */
+        default void implied(T record) {
+            accept(record);
+        }
+
         void refuse(DeadLetter letter);
 
         /** A tombstone, an empty batch, DDL, another table's change or a filtered row. */

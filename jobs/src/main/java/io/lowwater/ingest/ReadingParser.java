@@ -1,0 +1,61 @@
+package io.lowwater.ingest;
+
+import io.lowwater.config.Settings;
+import io.lowwater.ingest.Decoder.Outcomes;
+import io.lowwater.ingest.Refusal.Reason;
+
+/** Reads one reading: a JSON object or a bare line. */
+final class ReadingParser implements Batch.Element<Reading> {
+    private final ReadingRules rules;
+    private final Json json = new Json();
+
+    ReadingParser(Settings settings) {
+        rules = new ReadingRules(settings);
+    }
+
+    @Override
+    public int decode(Message message, byte[] bytes, int from, int to, int index, Outcomes<Reading> outcomes) {
+        outcomes.accept(read(message, bytes, from, to, index));
+        return 1;
+    }
+
+    private Reading read(Message message, byte[] bytes, int from, int to, int index) {
+        if (bytes[from] == '{') {
+            PlainJson.read(bytes, from, to, json);
+            return object(message, index);
+        }
+        if (!Batch.isFirst(bytes, from)) {
+            throw Reason.MALFORMED.because("expected a JSON object in the array");
+        }
+        return line(Texts.utf8(bytes, from, to), message);
+    }
+
+    private Reading object(Message message, int index) {
+        String id = rules.sensorId.id(json, json.find(Json.ROOT, rules.sensorId.path()));
+        long time = rules.needsOwnTime() ? rules.ts.time(rules.times, text(rules.ts)) : 0;
+        double value = Numbers.reading(rules.temperature.path(), text(rules.temperature));
+        return rules.reading(id, time, value, message, index);
+    }
+
+    private String text(Field field) {
+        return json.text(field.require(json, json.find(Json.ROOT, field.path())));
+    }
+
+    private Reading line(String line, Message message) {
+        String[] cells = line.split(",", 4);
+        boolean complete = cells.length == 3 || (cells.length == 2 && !rules.needsOwnTime());
+        if (!complete || line.indexOf('\n') >= 0) {
+            throw Reason.MALFORMED.because("expected a JSON object, or one line such as sensor_1,1547718199,35.8");
+        }
+        String id = Texts.id(rules.sensorId.path(), unquote(cells[0]));
+        long time = rules.needsOwnTime() ? rules.ts.time(rules.times, unquote(cells[1])) : 0;
+        double value = Numbers.reading(rules.temperature.path(), unquote(cells[cells.length - 1]));
+        return rules.reading(id, time, value, message, 0);
+    }
+
+    private static String unquote(String cell) {
+        String text = cell.strip();
+        boolean quoted = text.length() >= 2 && text.startsWith("\"") && text.endsWith("\"");
+        return quoted ? text.substring(1, text.length() - 1) : text;
+    }
+}

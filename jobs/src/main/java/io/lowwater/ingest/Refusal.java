@@ -1,0 +1,59 @@
+package io.lowwater.ingest;
+
+import io.lowwater.config.Setting;
+import java.util.Locale;
+
+/** Why a record becomes a dead letter. It has no stack trace, since a topic may hold nothing but bad records. */
+final class Refusal extends RuntimeException {
+    private static final int QUOTED_LENGTH = 60;
+
+    /** The values of {@code dead_letters.reason}. */
+    enum Reason {
+        MALFORMED,
+        MISSING_FIELD,
+        BAD_ID,
+        BAD_TEXT,
+        BAD_TIME,
+        BAD_NUMBER,
+        OUT_OF_RANGE,
+        FUTURE_TIME,
+        TOO_LARGE,
+        BAD_ENVELOPE,
+        UNKNOWN_SCALE;
+
+        Refusal because(String detail) {
+            return new Refusal(this, detail);
+        }
+    }
+
+    private final Reason reason;
+    private final String detail;
+
+    private Refusal(Reason reason, String detail) {
+        super(detail, null, false, false);
+        this.reason = reason;
+        this.detail = detail;
+    }
+
+    DeadLetter letter(Message message, int index, byte[] payload) {
+        return new DeadLetter(message.topic(), message.position(index), Setting.word(reason), printable(), payload);
+    }
+
+    /** The start of a user's text, to be shown in a detail. */
+    static String quote(String text) {
+        return "'" + (text.length() > QUOTED_LENGTH ? text.substring(0, QUOTED_LENGTH) + "..." : text) + "'";
+    }
+
+    private String printable() {
+        StringBuilder text = new StringBuilder();
+        detail.codePoints().forEach(c -> {
+            int type = Character.getType(c);
+            if (type == Character.CONTROL || type == Character.SURROGATE || type == Character.FORMAT) {
+                text.append(String.format(Locale.ROOT, "\\u%04x", c));
+            } else {
+                text.appendCodePoint(c);
+            }
+        });
+        return text.toString();
+    }
+}
