@@ -1,0 +1,4 @@
+package io.lowwater.result;
+
+/** What the window operator hands to its sink. */
+public record WindowUpdate(WindowPartial[] windows, TaskWatermark watermark) {}

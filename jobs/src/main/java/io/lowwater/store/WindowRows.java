@@ -1,0 +1,174 @@
+package io.lowwater.store;
+
+import io.lowwater.config.WindowShape;
+import io.lowwater.result.Partial;
+import io.lowwater.result.TaskWatermark;
+import io.lowwater.result.WindowKey;
+import io.lowwater.result.WindowPartial;
+import java.nio.ByteBuffer;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The statements on {@code window_rows} that its writers share. */
+public final class WindowRows {
+    /** Inserts the windows of {@link #parameters} in order. The caller adds what happens on a conflict. */
+    static final String INSERT = """
+            insert into window_rows as w (sensor_id, window_start, window_end, source, min_temperature, min_at,
+                                          max_temperature, sum_temperature, readings, reconciled_readings,
+                                          last_offset, last_index)
+            select id, from_millis(start), from_millis(start + ?), source, min, from_millis(at), max, sum, readings,
+                   reconciled, last_offset, last_index
+            from unnest(?::text[], ?::bigint[], ?::bigint[], ?::float8[], ?::bigint[], ?::float8[], ?::float8[],
+                        ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[])
+                 as i (id, start, source, min, at, max, sum, readings, reconciled, last_offset, last_index)
+            on conflict (sensor_id, window_start) do update
+            """;
+
+    /** Takes over every figure of the inserted row. */
+    static final String REPLACE = """
+            set min_temperature = excluded.min_temperature, min_at = excluded.min_at,
+                max_temperature = excluded.max_temperature, sum_temperature = excluded.sum_temperature,
+                readings = excluded.readings, last_offset = excluded.last_offset, last_index = excluded.last_index,
+                updated_at = now()
+            """;
+
+    private static final String BY_KEYS = """
+             unnest(?::text[], ?::bigint[]) as i (id, start)
+            where sensor_id = i.id and window_start = from_millis(i.start)
+            """;
+
+    private WindowRows() {}
+
+    /**
+     * The latest window that a job without state must leave to the reconciler, because earlier input may lie in it; or
+     * {@link TaskWatermark#NONE}.
+     */
+    public static long newestTouched(Connection connection, WindowShape shape, String topic) throws SQLException {
+        long time = Sql.one(
+                connection,
+                """
+                select to_millis(max(newest_time))
+                from source_progress join source_topics using (generation) where topic = ?""",
+                row -> Sql.longOr(row, 1, TaskWatermark.NONE),
+                topic);
+        return time == TaskWatermark.NONE ? time : shape.last(time);
+    }
+
+    static Object[] parameters(WindowShape shape, Collection<WindowPartial> windows) {
+        return new Object[] {
+            shape.size(),
+            Sql.texts(windows, window -> window.key().sensorId()),
+            Sql.longs(windows, window -> window.key().start()),
+            Sql.longs(windows, window -> window.partial().source()),
+            Sql.doubles(windows, window -> window.partial().min()),
+            Sql.longs(windows, window -> window.partial().minAt()),
+            Sql.doubles(windows, window -> window.partial().max()),
+            Sql.doubles(windows, window -> window.partial().sum()),
+            Sql.longs(windows, window -> window.partial().readings()),
+            Sql.longs(windows, window -> window.partial().reconciled()),
+            Sql.longs(windows, window -> window.partial().lastOffset()),
+            Sql.longs(windows, window -> window.partial().lastIndex())
+        };
+    }
+
+    /** The first of each key, from a sorted list: a statement may touch a row only once. */
+    static List<WindowPartial> onePerKey(List<WindowPartial> sorted) {
+        List<WindowPartial> firsts = new ArrayList<>(sorted.size());
+        for (WindowPartial window : sorted) {
+            if (firsts.isEmpty() || !firsts.get(firsts.size() - 1).key().equals(window.key())) {
+                firsts.add(window);
+            }
+        }
+        return firsts;
+    }
+
+    /** Each row's partials by source. The caller holds the rows' locks. */
+    static Map<WindowKey, Map<Long, Partial>> load(Connection connection, Collection<WindowKey> keys)
+            throws SQLException {
+        Map<WindowKey, Map<Long, Partial>> rows = new HashMap<>();
+        Sql.each(
+                connection,
+                """
+                select i.id, i.start, parts, source, min_temperature, to_millis(min_at), max_temperature,
+                       sum_temperature, readings, reconciled_readings, last_offset, last_index
+                from window_rows,""" + BY_KEYS,
+                row -> rows.put(new WindowKey(row.getString(1), row.getLong(2)), partials(row)),
+                Sql.texts(keys, WindowKey::sensorId),
+                Sql.longs(keys, WindowKey::start));
+        return rows;
+    }
+
+    /** Writes the rows outright, each as the sum of its partials. */
+    static void save(Connection connection, WindowShape shape, Map<WindowKey, Map<Long, Partial>> rows)
+            throws SQLException {
+        List<WindowPartial> totals = new ArrayList<>();
+        Map<WindowKey, byte[]> shared = new TreeMap<>();
+        new TreeMap<>(rows).forEach((key, parts) -> {
+            totals.add(new WindowPartial(
+                    key, parts.values().stream().reduce(Partial::plus).orElseThrow()));
+            if (parts.size() > 1) {
+                ByteBuffer bytes = ByteBuffer.allocate(parts.size() * Partial.BYTES);
+                parts.values().forEach(part -> part.write(bytes));
+                shared.put(key, bytes.array());
+            }
+        });
+        if (!totals.isEmpty()) {
+            String rest = """
+                    , window_end = excluded.window_end, source = excluded.source, parts = null,
+                    reconciled_readings = excluded.reconciled_readings""";
+            Sql.update(connection, INSERT + REPLACE + rest, parameters(shape, totals));
+        }
+        if (!shared.isEmpty()) {
+            Sql.update(
+                    connection,
+                    """
+                    update window_rows set parts = i.parts
+                    from unnest(?::text[], ?::bigint[], ?::bytea[]) as i (id, start, parts)
+                    where sensor_id = i.id and window_start = from_millis(i.start)""",
+                    Sql.texts(shared.keySet(), WindowKey::sensorId),
+                    Sql.longs(shared.keySet(), WindowKey::start),
+                    connection.createArrayOf("bytea", shared.values().toArray(byte[][]::new)));
+        }
+    }
+
+    static void delete(Connection connection, Collection<WindowKey> keys) throws SQLException {
+        Sql.update(
+                connection,
+                "delete from window_rows using" + BY_KEYS,
+                Sql.texts(keys, WindowKey::sensorId),
+                Sql.longs(keys, WindowKey::start));
+    }
+
+    private static Map<Long, Partial> partials(ResultSet row) throws SQLException {
+        Map<Long, Partial> parts = new TreeMap<>();
+        byte @Nullable [] several = row.getBytes(3);
+        if (several == null) {
+            parts.put(
+                    row.getLong(4),
+                    new Partial(
+                            row.getLong(4),
+                            row.getDouble(5),
+                            row.getLong(6),
+                            row.getDouble(7),
+                            row.getDouble(8),
+                            row.getLong(9),
+                            row.getLong(10),
+                            row.getLong(11),
+                            row.getInt(12)));
+        } else {
+            for (ByteBuffer bytes = ByteBuffer.wrap(several); bytes.hasRemaining(); ) {
+                Partial part = Partial.read(bytes);
+                parts.put(part.source(), part);
+            }
+        }
+        return parts;
+    }
+}
