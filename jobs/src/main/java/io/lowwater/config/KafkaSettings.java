@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** How to reach Kafka, and the client properties that every part of the pipeline shares. */
 public record KafkaSettings(String bootstrapServers, int partitions, Map<String, Secret> properties)
@@ -53,6 +54,19 @@ public record KafkaSettings(String bootstrapServers, int partitions, Map<String,
         return client(
                 Map.of("linger.ms", "5", "batch.size", "262144", "compression.type", "lz4", "send.buffer.bytes", "-1"),
                 Map.of("acks", "all", "enable.idempotence", "true"));
+    }
+
+    /** A client's message, which may quote a part of a login that it could not parse. */
+    public String withoutSecrets(@Nullable String message) {
+        String text = String.valueOf(message);
+        for (Map.Entry<String, Secret> property : properties.entrySet()) {
+            if (property.getKey().matches(".*(password|secret|jaas\\.config|\\.key)")) {
+                for (String word : property.getValue().reveal().split("[\\s\"'=;]+", -1)) {
+                    text = word.length() < 4 ? text : text.replace(word, "***");
+                }
+            }
+        }
+        return text;
     }
 
     /** The user's properties override the tuning, but not what exactness rests on. */

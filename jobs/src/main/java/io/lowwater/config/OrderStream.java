@@ -34,6 +34,29 @@ public enum OrderStream {
         return fields;
     }
 
+    /** The field with a record's own id. */
+    public String idField() {
+        return fields.get(this == ORDERS ? 0 : 1);
+    }
+
+    /** The stream's one optional field of text. */
+    public String labelField() {
+        return switch (this) {
+            case ORDERS -> "user_id";
+            case LINES -> "sku_id";
+            case PAYMENTS -> "method";
+        };
+    }
+
+    public String amountField() {
+        return this == ORDERS ? "total_amount" : "amount";
+    }
+
+    /** {@code order}, {@code line} or {@code payment}, with which its columns' names start. */
+    public String noun() {
+        return word().substring(0, word().length() - 1);
+    }
+
     /** {@code orders}, {@code lines} or {@code payments}. */
     public String word() {
         return Setting.word(this);

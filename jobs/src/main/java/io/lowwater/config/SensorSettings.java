@@ -3,7 +3,9 @@ package io.lowwater.config;
 import java.io.Serializable;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
@@ -106,5 +108,17 @@ public record SensorSettings(
                 values.get(MODE),
                 Set.copyOf(values.find(MARKERS).orElse(List.of())),
                 values.get(LATENESS));
+    }
+
+    /** Whether only markers move the watermark. Processing time follows the wall clock regardless. */
+    public boolean isPunctuated() {
+        return watermarkMode == WatermarkMode.PUNCTUATED && time != Time.PROCESSING;
+    }
+
+    /** The settings that must not change while stored windows or saved state depend on them. */
+    public Map<String, String> pinned() {
+        Map<String, String> pinned = new TreeMap<>(window.asSettings());
+        pinned.put(TIME.key(), Setting.word(time));
+        return pinned;
     }
 }

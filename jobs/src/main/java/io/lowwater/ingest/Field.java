@@ -31,6 +31,17 @@ record Field(String path, String setting) {
         return Texts.id(path, text);
     }
 
+    long time(Times times, Json json, int node) {
+        long whole = FastNumbers.whole(json, require(json, node));
+        long millis = whole == FastNumbers.UNUSUAL ? Long.MAX_VALUE : times.ofWhole(whole);
+        return Limits.holdsTime(millis) ? millis : time(times, json.text(node));
+    }
+
+    double reading(Json json, int node) {
+        double value = FastNumbers.reading(json, require(json, node));
+        return Double.isNaN(value) ? Numbers.reading(path, json.text(node)) : value;
+    }
+
     long time(Times times, String text) {
         try {
             return times.parse(text);

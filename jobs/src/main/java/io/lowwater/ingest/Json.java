@@ -25,6 +25,7 @@ final class Json {
 
     private static final int FIRST_CAPACITY = 64;
 
+    private final FastJson fast = new FastJson(this);
     private Type[] types = new Type[FIRST_CAPACITY];
     private int[] starts = new int[FIRST_CAPACITY];
     private int[] ends = new int[FIRST_CAPACITY];
@@ -46,6 +47,18 @@ final class Json {
         bytes = null;
         characters = source;
         size = 0;
+    }
+
+    /** Reads a document, or throws a {@link Refusal}. */
+    void read(byte[] source, int from, int to) {
+        if (!fast.read(source, from, to)) {
+            PlainJson.read(source, from, to, this);
+        }
+    }
+
+    /** The key that the next node had in an earlier document, and most likely has again. */
+    @Nullable String likelyName() {
+        return size < names.length ? names[size] : null;
     }
 
     int open(Type type, String name, int start) {
@@ -118,8 +131,11 @@ final class Json {
         return ends[node];
     }
 
-    /** A container as it was sent. */
+    /** A container as it was sent, or a scalar's text. */
     byte[] source(int node) {
+        if (!isContainer(node)) {
+            return text(node).getBytes(UTF_8);
+        }
         return bytes == null
                 ? characters.substring(starts[node], ends[node]).getBytes(UTF_8)
                 : Arrays.copyOfRange(bytes, starts[node], ends[node]);
@@ -155,10 +171,5 @@ final class Json {
         }
         int dot = path.indexOf('.');
         return dot < 0 ? ABSENT : find(get(object, path.substring(0, dot)), path.substring(dot + 1));
-    }
-
-    /** Whether the node lies somewhere inside the container. */
-    boolean contains(int container, int node) {
-        return node > container && node < successors[container];
     }
 }

@@ -32,7 +32,25 @@ public record OrderRecord(
     public static final Comparator<OrderRecord> BY_VERSION = Comparator.comparingLong(OrderRecord::timestamp)
             .thenComparingInt(record -> record.position().partition())
             .thenComparingLong(record -> record.position().offset())
-            .thenComparingInt(record -> record.position().index());
+            .thenComparingInt(record -> record.position().index())
+            .thenComparingInt(record -> record.position().generation());
+
+    public static OrderRecord withdrawal(OrderStream stream, String orderId, String id, long timestamp, Position position) {
+        return new OrderRecord(stream, Kind.WITHDRAWAL, orderId, id, 0, null, null, null, null, timestamp, position);
+    }
+
+    /** With the ids, this identifies the record: its time if it is a plain one, or else one value for all. */
+    public long key() {
+        return kind == Kind.EVENT ? ts : Long.MAX_VALUE;
+    }
+
+    public boolean isOrder() {
+        return stream == OrderStream.ORDERS;
+    }
+
+    public boolean isWithdrawal() {
+        return kind == Kind.WITHDRAWAL;
+    }
 
     /** What identifies the record, and what it does to older versions. */
     public enum Kind {

@@ -21,7 +21,7 @@ final class ReadingParser implements Batch.Element<Reading> {
 
     private Reading read(Message message, byte[] bytes, int from, int to, int index) {
         if (bytes[from] == '{') {
-            PlainJson.read(bytes, from, to, json);
+            json.read(bytes, from, to);
             return object(message, index);
         }
         if (!Batch.isFirst(bytes, from)) {
@@ -31,14 +31,14 @@ final class ReadingParser implements Batch.Element<Reading> {
     }
 
     private Reading object(Message message, int index) {
-        String id = rules.sensorId.id(json, json.find(Json.ROOT, rules.sensorId.path()));
-        long time = rules.needsOwnTime() ? rules.ts.time(rules.times, text(rules.ts)) : 0;
-        double value = Numbers.reading(rules.temperature.path(), text(rules.temperature));
+        String id = rules.sensorId.id(json, find(rules.sensorId));
+        long time = rules.needsOwnTime() ? rules.ts.time(rules.times, json, find(rules.ts)) : 0;
+        double value = rules.temperature.reading(json, find(rules.temperature));
         return rules.reading(id, time, value, message, index);
     }
 
-    private String text(Field field) {
-        return json.text(field.require(json, json.find(Json.ROOT, field.path())));
+    private int find(Field field) {
+        return json.find(Json.ROOT, field.path());
     }
 
     private Reading line(String line, Message message) {

@@ -19,7 +19,8 @@ final class Refusal extends RuntimeException {
         FUTURE_TIME,
         TOO_LARGE,
         BAD_ENVELOPE,
-        UNKNOWN_SCALE;
+        UNKNOWN_SCALE,
+        BEHIND_HORIZON;
 
         Refusal because(String detail) {
             return new Refusal(this, detail);
@@ -36,7 +37,11 @@ final class Refusal extends RuntimeException {
     }
 
     DeadLetter letter(Message message, int index, byte[] payload) {
-        return new DeadLetter(message.topic(), message.position(index), Setting.word(reason), printable(), payload);
+        return letter(message.topic(), message.position(index), payload);
+    }
+
+    DeadLetter letter(String topic, Position position, byte[] payload) {
+        return new DeadLetter(topic, position, Setting.word(reason), printable(), payload);
     }
 
     /** The start of a user's text, to be shown in a detail. */

@@ -34,11 +34,21 @@ public record Times(ZoneId zone, EpochUnit unit) implements Serializable {
         return millis;
     }
 
+    /** A whole epoch number from 0 up, in milliseconds. The result may lie beyond the limits. */
+    long ofWhole(long whole) {
+        return switch (unitOf(whole)) {
+            case S -> Math.min(whole, Long.MAX_VALUE / 1000) * 1000;
+            case MS, AUTO -> whole;
+            case US -> whole / 1000;
+            case NS -> whole / 1_000_000;
+        };
+    }
+
     /**
      * The unit of an epoch number with this whole part. 1e11 is the year 5138 in seconds and 1973 in milliseconds, so
      * magnitude tells the unit of every time between those.
      */
-    EpochUnit unitOf(long whole) {
+    private EpochUnit unitOf(long whole) {
         if (unit != EpochUnit.AUTO) {
             return unit;
         }

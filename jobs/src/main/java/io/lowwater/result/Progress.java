@@ -1,9 +1,11 @@
 package io.lowwater.result;
 
+import java.io.Serializable;
+
 /**
  * How far one Kafka partition has been read, and what became of its records.
  *
  * @param newestTime the greatest event time seen, or {@link TaskWatermark#NONE}
  */
 public record Progress(
-        int generation, int partition, long nextOffset, long newestTime, long accepted, long skipped, long refused) {}
+        int generation, int partition, long nextOffset, long newestTime, long accepted, long skipped, long refused) implements Serializable {}

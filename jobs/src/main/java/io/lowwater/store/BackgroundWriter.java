@@ -102,6 +102,22 @@ public final class BackgroundWriter<T> implements SinkWriter<T> {
         }
     }
 
+    /** Closes once everything is written, or after a short wait. */
+    public void closeSoon() {
+        long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(LONGEST_PAUSE_MILLIS);
+        try {
+            synchronized (this) {
+                while ((writing || !pending.isEmpty()) && failure == null && deadline - System.nanoTime() > 0) {
+                    TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+                }
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } finally {
+            close();
+        }
+    }
+
     private void checkFailure() {
         if (failure != null) {
             throw failure;

@@ -2,7 +2,6 @@ package io.lowwater.store;
 
 import io.lowwater.config.WindowShape;
 import io.lowwater.result.Partial;
-import io.lowwater.result.TaskWatermark;
 import io.lowwater.result.WindowKey;
 import io.lowwater.result.WindowPartial;
 import java.nio.ByteBuffer;
@@ -46,21 +45,6 @@ public final class WindowRows {
             """;
 
     private WindowRows() {}
-
-    /**
-     * The latest window that a job without state must leave to the reconciler, because earlier input may lie in it; or
-     * {@link TaskWatermark#NONE}.
-     */
-    public static long newestTouched(Connection connection, WindowShape shape, String topic) throws SQLException {
-        long time = Sql.one(
-                connection,
-                """
-                select to_millis(max(newest_time))
-                from source_progress join source_topics using (generation) where topic = ?""",
-                row -> Sql.longOr(row, 1, TaskWatermark.NONE),
-                topic);
-        return time == TaskWatermark.NONE ? time : shape.last(time);
-    }
 
     static Object[] parameters(WindowShape shape, Collection<WindowPartial> windows) {
         return new Object[] {

@@ -1,0 +1,136 @@
+package io.lowwater.ingest;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.lowwater.ingest.Json.Type;
+
+/**
+ * Reads the usual JSON document straight from its bytes: ASCII, with no escapes and no exponents. It gives up on any
+ * other, valid or not, and leaves it to {@link PlainJson}.
+ */
+final class FastJson {
+    private static final int GIVE_UP = -1;
+
+    private final Json json;
+    private byte[] bytes = {};
+    private int end;
+
+    FastJson(Json json) {
+        this.json = json;
+    }
+
+    boolean read(byte[] source, int from, int to) {
+        bytes = source;
+        end = to;
+        json.reset(source);
+        return value(from, "", 1) == to;
+    }
+
+    /** Each of these methods returns the place after what it read. */
+    private int value(int at, String name, int depth) {
+        if (at >= end) {
+            return GIVE_UP;
+        }
+        return switch (bytes[at]) {
+            case '"' -> {
+                int quote = closingQuote(at);
+                yield quote == GIVE_UP ? GIVE_UP : scalar(Type.STRING, name, at + 1, quote) + 1;
+            }
+            case '{' -> container(Type.OBJECT, '}', at, name, depth);
+            case '[' -> container(Type.ARRAY, ']', at, name, depth);
+            case 't' -> word(Type.BOOLEAN, "true", name, at);
+            case 'f' -> word(Type.BOOLEAN, "false", name, at);
+            case 'n' -> word(Type.NULL, "null", name, at);
+            default -> number(name, at);
+        };
+    }
+
+    private int container(Type type, char closer, int from, String name, int depth) {
+        int node = json.open(type, name, from);
+        int at = Texts.skipSpace(bytes, from + 1, end);
+        if (depth > Limits.NESTING) {
+            return GIVE_UP;
+        }
+        boolean more = !is(at, closer);
+        while (more) {
+            at = type == Type.OBJECT ? member(at, depth + 1) : value(at, "", depth + 1);
+            if (at == GIVE_UP) {
+                return GIVE_UP;
+            }
+            at = Texts.skipSpace(bytes, at, end);
+            more = is(at, ',');
+            if (more) {
+                at = Texts.skipSpace(bytes, at + 1, end);
+            }
+        }
+        json.close(node, at + 1);
+        return is(at, closer) ? at + 1 : GIVE_UP;
+    }
+
+    private int member(int at, int depth) {
+        int quote = is(at, '"') ? closingQuote(at) : GIVE_UP;
+        if (quote == GIVE_UP) {
+            return GIVE_UP;
+        }
+        String name = json.likelyName();
+        if (name == null || name.length() != quote - at - 1 || !startsWith(name, at + 1)) {
+            name = new String(bytes, at + 1, quote - at - 1, ISO_8859_1);
+        }
+        int colon = Texts.skipSpace(bytes, quote + 1, end);
+        return is(colon, ':') ? value(Texts.skipSpace(bytes, colon + 1, end), name, depth) : GIVE_UP;
+    }
+
+    private int closingQuote(int opening) {
+        for (int at = opening + 1; at < end; at++) {
+            byte b = bytes[at];
+            if (b == '"') {
+                return at;
+            }
+            // Bytes beyond ASCII are negative.
+            if (b < ' ' || b == '\\') {
+                break;
+            }
+        }
+        return GIVE_UP;
+    }
+
+    private int number(String name, int from) {
+        int first = is(from, '-') ? from + 1 : from;
+        int at = is(first, '0') ? first + 1 : digits(first);
+        if (at != GIVE_UP && is(at, '.')) {
+            at = digits(at + 1);
+        }
+        return at == GIVE_UP ? GIVE_UP : scalar(Type.NUMBER, name, from, at);
+    }
+
+    private int digits(int from) {
+        int at = from;
+        while (at < end && bytes[at] >= '0' && bytes[at] <= '9') {
+            at++;
+        }
+        return at == from ? GIVE_UP : at;
+    }
+
+    private int word(Type type, String word, String name, int at) {
+        int after = at + word.length();
+        return after <= end && startsWith(word, at) ? scalar(type, name, at, after) : GIVE_UP;
+    }
+
+    private int scalar(Type type, String name, int from, int to) {
+        json.close(json.open(type, name, from), to);
+        return to;
+    }
+
+    private boolean startsWith(String text, int at) {
+        for (int i = 0; i < text.length(); i++) {
+            if (text.charAt(i) != bytes[at + i]) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private boolean is(int at, char c) {
+        return at < end && bytes[at] == c;
+    }
+}

@@ -1,0 +1,70 @@
+package io.lowwater.sensors;
+
+import io.lowwater.config.SensorSettings;
+import io.lowwater.config.Settings;
+import io.lowwater.ingest.LateMessages;
+import io.lowwater.ingest.LateReading;
+import io.lowwater.ingest.Reading;
+import io.lowwater.ingest.ReadingDecoder;
+import io.lowwater.result.WindowUpdate;
+import io.lowwater.source.Decoded;
+import io.lowwater.source.EventClock;
+import io.lowwater.source.Input;
+import io.lowwater.source.LateTopic;
+import io.lowwater.source.Launch;
+import io.lowwater.source.Shards;
+import io.lowwater.store.BackgroundWriter;
+import io.lowwater.store.WindowStore;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
+/** Readings in; windows to PostgreSQL, and readings that are too late to their topic. */
+public final class SensorsJob {
+    private SensorsJob() {}
+
+    public static void define(StreamExecutionEnvironment env, Launch launch) {
+        Settings settings = launch.settings();
+        SensorSettings sensors = settings.sensors();
+        String topic = sensors.topic();
+        String pipelineId = launch.pipelineId();
+        DataStream<Reading> readings = new Input<>(
+                        "readings", topic, Reading.class, new ReadingDecoder(settings), Reading::ts)
+                .read(env, launch, watermarks(settings));
+        Floors floors =
+                Floors.of(sensors.window(), launch.horizon(), launch.start(topic).newestTime());
+        SingleOutputStreamOperator<WindowUpdate> windows = windows(readings, sensors, floors);
+        windows.sinkTo(BackgroundWriter.sink(settings.postgres(), new WindowStore(sensors.window())))
+                .name("sensor_windows")
+                .uid("windows-sink");
+        windows.getSideOutput(WindowOperator.LATE)
+                .sinkTo(LateTopic.<LateReading>sink(
+                        settings.kafka(),
+                        sensors.lateTopic(),
+                        late -> late.reading().sensorId(),
+                        late -> LateMessages.of(late, topic, pipelineId)))
+                .name(sensors.lateTopic())
+                .uid("late-readings-sink");
+    }
+
+    /** The windows of the readings, with the late ones as the side output {@link WindowOperator#LATE}. */
+    static SingleOutputStreamOperator<WindowUpdate> windows(
+            DataStream<Reading> readings, SensorSettings sensors, Floors floors) {
+        DataStream<byte[]> bundles = new ReadingBundler(sensors).after(readings, "readings-bundles");
+        return new WindowOperator(sensors, floors)
+                .after(Shards.shuffle(bundles), "windows", TypeInformation.of(WindowUpdate.class))
+                .setMaxParallelism(Shards.COUNT);
+    }
+
+    private static WatermarkStrategy<Decoded<Reading>> watermarks(Settings settings) {
+        SensorSettings sensors = settings.sensors();
+        if (sensors.time() == SensorSettings.Time.PROCESSING) {
+            return EventClock.wallClock();
+        }
+        return sensors.isPunctuated()
+                ? WatermarkStrategy.noWatermarks()
+                : EventClock.perPartition(sensors.watermarkDelay(), settings.idleTimeout());
+    }
+}

@@ -1,0 +1,52 @@
+package io.lowwater.source;
+
+import io.lowwater.config.Settings;
+import io.lowwater.ingest.DeadLetter;
+import io.lowwater.ingest.Decoder;
+import io.lowwater.store.BackgroundWriter;
+import io.lowwater.store.DeadLetterStore;
+import java.io.Serializable;
+import java.util.function.ToLongFunction;
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.connector.kafka.source.KafkaSource;
+import org.apache.flink.streaming.api.datastream.DataStream;
+import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.util.OutputTag;
+
+/**
+ * One topic as a stream of records. Refused records go to {@code dead_letters}, and progress to PostgreSQL.
+ *
+ * @param uid what its operators' uids start with; it must never change
+ */
+public record Input<T>(String uid, String topic, Class<T> type, Decoder<T> decoder, Time<T> time) {
+
+    static final OutputTag<DeadLetter> REFUSED = new OutputTag<>("refused", TypeInformation.of(DeadLetter.class));
+
+    /** A record's event time, or {@link io.lowwater.result.TaskWatermark#NONE} if it has none. */
+    public interface Time<T> extends ToLongFunction<T>, Serializable {}
+
+    public DataStream<T> read(StreamExecutionEnvironment env, Launch launch, WatermarkStrategy<Decoded<T>> watermarks) {
+        Settings settings = launch.settings();
+        TopicStart start = launch.start(topic);
+        TypeInformation<T> records = TypeInformation.of(type);
+        KafkaSource<Decoded<T>> source = KafkaSource.<Decoded<T>>builder()
+                .setTopics(topic)
+                .setGroupId(launch.group())
+                .setClientIdPrefix(launch.group() + "-" + uid)
+                .setProperty("partition.discovery.interval.ms", "10000")
+                .setProperty("register.consumer.metrics", "false")
+                .setProperties(settings.kafka().consumer())
+                .setStartingOffsets(start)
+                .setDeserializer(new Deserializer<>(start.generation(), decoder, time, records))
+                .build();
+        SingleOutputStreamOperator<T> accepted = new Intake<T>(settings, launch.pipelineId(), start)
+                .after(env.fromSource(source, watermarks, topic).uid(uid + "-source"), uid + "-intake", records);
+        accepted.getSideOutput(REFUSED)
+                .sinkTo(BackgroundWriter.sink(settings.postgres(), new DeadLetterStore()))
+                .name("dead_letters")
+                .uid(uid + "-dead-letters");
+        return accepted;
+    }
+}

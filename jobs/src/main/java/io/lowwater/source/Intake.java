@@ -1,0 +1,187 @@
+package io.lowwater.source;
+
+import io.lowwater.LowwaterException;
+import io.lowwater.config.Settings;
+import io.lowwater.result.Progress;
+import io.lowwater.result.TaskWatermark;
+import io.lowwater.store.BackgroundWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.runtime.state.StateInitializationContext;
+import org.apache.flink.runtime.state.StateSnapshotContext;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sorts a source's output into records and dead letters, and counts it. A completed checkpoint means that every sink
+ * has flushed, so its positions then go to PostgreSQL as "stored up to here".
+ */
+final class Intake<T> extends ChainedOperator<Decoded<T>, T> {
+    private static final long serialVersionUID = 1;
+
+    private final Settings settings;
+    private final String pipelineId;
+    private final TopicStart start;
+
+    private transient List<Tally> tallies;
+    private transient NavigableMap<Long, List<Progress>> unconfirmed;
+    private transient ListState<long[]> savedTallies;
+    private transient ListState<String> savedOwner;
+    private transient @Nullable BackgroundWriter<List<Progress>> writer;
+    private transient Counter accepted;
+    private transient Counter skipped;
+    private transient Counter refused;
+
+    Intake(Settings settings, String pipelineId, TopicStart start) {
+        this.settings = settings;
+        this.pipelineId = pipelineId;
+        this.start = start;
+    }
+
+    @Override
+    public void initializeState(StateInitializationContext context) throws Exception {
+        super.initializeState(context);
+        savedOwner = context.getOperatorStateStore().getUnionListState(new ListStateDescriptor<>("owner", Types.STRING));
+        for (String owner : savedOwner.get()) {
+            if (!owner.equals(owner())) {
+                throw new SuppressRestartsException(new LowwaterException("the saved state belongs to another "
+                        + "database, or to another topic than today's " + start.topic() + "; start the job without it"));
+            }
+        }
+        // Partitions may move between tasks on a restore, so every task takes all tallies.
+        savedTallies = context.getOperatorStateStore()
+                .getUnionListState(
+                        new ListStateDescriptor<>("progress", PrimitiveArrayTypeInfo.LONG_PRIMITIVE_ARRAY_TYPE_INFO));
+        tallies = new ArrayList<>();
+        unconfirmed = new TreeMap<>();
+        if (context.isRestored()) {
+            for (long[] saved : savedTallies.get()) {
+                tally((int) saved[0])
+                        .reach(new Progress(
+                                start.generation(), (int) saved[0], saved[1], saved[2], saved[3], saved[4], saved[5]));
+            }
+        } else {
+            start.progress().forEach(progress -> tally(progress.partition()).reach(progress));
+        }
+    }
+
+    @Override
+    public void open() throws Exception {
+        super.open();
+        MetricGroup group = getMetricGroup().addGroup("lowwater").addGroup("topic", start.topic());
+        accepted = group.counter("acceptedRecords");
+        skipped = group.counter("skippedRecords");
+        refused = group.counter("refusedRecords");
+        ProgressStore store = new ProgressStore(settings.kafka(), start);
+        try {
+            store.checkTopic();
+        } catch (RuntimeException e) {
+            store.close();
+            throw e;
+        }
+        writer = BackgroundWriter.start(settings.postgres(), store, getMetricGroup());
+    }
+
+    @Override
+    public void processElement(StreamRecord<Decoded<T>> element) {
+        Decoded<T> decoded = element.getValue();
+        Tally tally = tally(decoded.partition());
+        tally.nextOffset = decoded.offset() + 1;
+        T record = decoded.record();
+        if (record != null) {
+            if (!decoded.implied()) {
+                tally.newestTime = Math.max(tally.newestTime, decoded.time());
+                tally.accepted++;
+                accepted.inc();
+            }
+            output.collect(element.replace(record));
+        } else if (decoded.letter() != null) {
+            tally.refused++;
+            refused.inc();
+            output.collect(Input.REFUSED, element.replace(decoded.letter()));
+        } else {
+            tally.skipped++;
+            skipped.inc();
+        }
+    }
+
+    @Override
+    public void snapshotState(StateSnapshotContext context) throws Exception {
+        super.snapshotState(context);
+        List<Progress> progress = new ArrayList<>();
+        List<long[]> saved = new ArrayList<>();
+        for (int partition = 0; partition < tallies.size(); partition++) {
+            Tally t = tallies.get(partition);
+            progress.add(new Progress(
+                    start.generation(), partition, t.nextOffset, t.newestTime, t.accepted, t.skipped, t.refused));
+            saved.add(new long[] {partition, t.nextOffset, t.newestTime, t.accepted, t.skipped, t.refused});
+        }
+        unconfirmed.put(context.getCheckpointId(), progress);
+        savedTallies.update(saved);
+        savedOwner.update(List.of(owner()));
+    }
+
+    @Override
+    public void notifyCheckpointComplete(long checkpointId) throws Exception {
+        super.notifyCheckpointComplete(checkpointId);
+        Map.Entry<Long, List<Progress>> newest = unconfirmed.floorEntry(checkpointId);
+        if (newest != null && writer != null) {
+            writer.add(newest.getValue());
+            unconfirmed.headMap(checkpointId, true).clear();
+        }
+    }
+
+    @Override
+    public void notifyCheckpointAborted(long checkpointId) throws Exception {
+        super.notifyCheckpointAborted(checkpointId);
+        unconfirmed.remove(checkpointId);
+    }
+
+    /** Gives the last savepoint's progress a moment to land. If it does not, a start without state only repeats more. */
+    @Override
+    public void close() throws Exception {
+        if (writer != null) {
+            writer.closeSoon();
+        }
+        super.close();
+    }
+
+    private String owner() {
+        return pipelineId + "/" + start.generation();
+    }
+
+    private Tally tally(int partition) {
+        while (tallies.size() <= partition) {
+            tallies.add(new Tally());
+        }
+        return tallies.get(partition);
+    }
+
+    private static final class Tally {
+        long nextOffset;
+        long newestTime = TaskWatermark.NONE;
+        long accepted;
+        long skipped;
+        long refused;
+
+        void reach(Progress progress) {
+            if (progress.nextOffset() > nextOffset) {
+                nextOffset = progress.nextOffset();
+                newestTime = progress.newestTime();
+                accepted = progress.accepted();
+                skipped = progress.skipped();
+                refused = progress.refused();
+            }
+        }
+    }
+}
