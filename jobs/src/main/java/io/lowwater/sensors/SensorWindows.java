@@ -75,7 +75,7 @@ public final class SensorWindows {
         }
         // One partition can run far ahead of the watermark in a backlog. Its oldest windows then expire early.
         if (series.panes.size() > maxPanes) {
-            series.expire(shape, series.panes.get(SPARE_PANES / 2).firstWindow, results);
+            series.expire(shape, series.panes.get(SPARE_PANES / 2).lastWindow, results);
         }
     }
 

@@ -139,6 +139,8 @@ public final class BackgroundWriter<T> implements SinkWriter<T> {
             fail(new IllegalStateException(e));
         } finally {
             disconnect();
+            // A Kafka client does not close on an interrupted thread.
+            Thread.interrupted();
             store.close();
         }
     }

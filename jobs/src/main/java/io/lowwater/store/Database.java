@@ -12,7 +12,7 @@ import org.apache.flink.connector.jdbc.datasource.connections.SimpleJdbcConnecti
 /** Opens connections, and words their failures. */
 public final class Database {
     /** The newest migration, which the jobs need. */
-    public static final int SCHEMA_VERSION = 4;
+    public static final int SCHEMA_VERSION = 3;
 
     /** Connection, rollback, resources, object state, operator intervention and system errors. */
     private static final Set<String> PASSING_CLASSES = Set.of("08", "40", "53", "55", "57", "58");

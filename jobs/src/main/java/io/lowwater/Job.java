@@ -1,0 +1,100 @@
+package io.lowwater;
+
+import io.lowwater.config.JoinSettings;
+import io.lowwater.config.Setting;
+import io.lowwater.config.Settings;
+import io.lowwater.orders.OrdersJob;
+import io.lowwater.reconcile.ReconcileJob;
+import io.lowwater.sensors.SensorsJob;
+import io.lowwater.source.Launch;
+import io.lowwater.source.Shards;
+import io.lowwater.store.Catalog;
+import io.lowwater.store.Database;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flink.api.common.RuntimeExecutionMode;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.ConfigOption;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.ExecutionOptions;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.core.execution.CheckpointingMode;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+
+/** The pipeline's three Flink jobs. */
+public enum Job {
+    SENSORS,
+    ORDERS,
+    RECONCILE;
+
+    public String word() {
+        return Setting.word(this);
+    }
+
+    /** The job's name in Flink, and its consumer group. */
+    public String jobName(Settings settings) {
+        return settings.name() + "-" + word();
+    }
+
+    /** The topics that the job reads. */
+    public List<String> inputs(Settings settings) {
+        return switch (this) {
+            case SENSORS -> List.of(settings.sensors().topic());
+            case ORDERS -> settings.orders().sourceTopics();
+            case RECONCILE -> settings.lateTopics();
+        };
+    }
+
+    /** Checks the settings against Kafka and PostgreSQL, and adds the job to the environment. */
+    public void define(StreamExecutionEnvironment env, Settings settings) {
+        Launch launch = Database.with(settings.postgres(), connection -> {
+            if (this != ORDERS) {
+                Catalog.pin(connection, settings.sensors());
+            }
+            if (this != SENSORS) {
+                for (JoinSettings join : settings.orders().joins()) {
+                    Catalog.pin(connection, join);
+                }
+            }
+            return Launch.prepare(connection, settings, jobName(settings), inputs(settings), outputs(settings));
+        });
+        env.configure(configuration(env.getConfiguration(), settings));
+        switch (this) {
+            case SENSORS -> SensorsJob.define(env, launch);
+            case ORDERS -> OrdersJob.define(env, launch);
+            case RECONCILE -> ReconcileJob.define(env, launch);
+        }
+    }
+
+    private List<String> outputs(Settings settings) {
+        if (this == SENSORS) {
+            return List.of(settings.sensors().lateTopic());
+        }
+        List<String> topics = new ArrayList<>(List.of(settings.orders().lateTopic()));
+        settings.orders().joins().forEach(join -> topics.add(join.topic()));
+        return topics;
+    }
+
+    /** What exactness and upgrades need, whatever the cluster says; and two defaults, where it says nothing. */
+    private static Configuration configuration(ReadableConfig cluster, Settings settings) {
+        Configuration job = new Configuration();
+        job.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
+        job.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, settings.checkpointInterval());
+        job.set(CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE, CheckpointingMode.EXACTLY_ONCE);
+        // Unaligned checkpoints can reorder a partition's records on a rescale.
+        job.set(CheckpointingOptions.ENABLE_UNALIGNED, false);
+        job.set(PipelineOptions.MAX_PARALLELISM, Shards.COUNT);
+        job.set(PipelineOptions.OBJECT_REUSE, true);
+        job.set(PipelineOptions.GENERIC_TYPES, false);
+        unlessSet(cluster, job, PipelineOptions.AUTO_WATERMARK_INTERVAL, Duration.ofMillis(50));
+        // Bundles have waited already.
+        unlessSet(cluster, job, ExecutionOptions.BUFFER_TIMEOUT, Duration.ofMillis(10));
+        return job;
+    }
+
+    private static <T> void unlessSet(ReadableConfig cluster, Configuration job, ConfigOption<T> option, T value) {
+        job.set(option, cluster.getOptional(option).orElse(value));
+    }
+}

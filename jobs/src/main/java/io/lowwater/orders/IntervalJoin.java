@@ -1,0 +1,137 @@
+package io.lowwater.orders;
+
+import io.lowwater.config.JoinSettings;
+import io.lowwater.ingest.OrderRecord;
+import io.lowwater.orders.Held.Stored;
+import io.lowwater.result.JoinRow;
+import io.lowwater.result.OrderChange;
+import io.lowwater.result.TaskWatermark;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
+
+/**
+ * Pairs orders with their lines or their payments, many to many, in either order of arrival.
+ *
+ * <p>What it holds is only a cache: at each checkpoint every record is in PostgreSQL or on the late topic, and a change
+ * that builds on less than PostgreSQL knows is joined again there. So it needs no saved state.
+ */
+public final class IntervalJoin {
+    /** Why a record is left to the reconciler. */
+    public enum Reason {
+        BEHIND_WATERMARK,
+        ANOTHER_VERSION,
+        WITHDRAWAL
+    }
+
+    /** Where the join's results go. */
+    public interface Output {
+        void change(OrderChange change);
+
+        void late(OrderRecord record, Reason reason);
+
+        /** The watermark has passed every partner that the record could have. */
+        default void expired(OrderRecord record, boolean matched) {}
+    }
+
+    private final JoinSettings join;
+    private final int maxHeld;
+    private final Output output;
+    private final Map<String, HeldOrder> orders = new HashMap<>();
+    private final Queue<Held> byExpiry = new PriorityQueue<>(Comparator.comparingLong(held -> held.expiry));
+    private final List<HeldOrder> changed = new ArrayList<>();
+    private long watermark = TaskWatermark.NONE;
+
+    public IntervalJoin(JoinSettings join, int maxHeld, Output output) {
+        this.join = join;
+        this.maxHeld = maxHeld;
+        this.output = output;
+    }
+
+    public long watermark() {
+        return watermark;
+    }
+
+    /** The number of records held. */
+    public int held() {
+        return byExpiry.size();
+    }
+
+    /** The number of orders with rows that wait for {@link #flush}. */
+    int unflushed() {
+        return changed.size();
+    }
+
+    public void add(OrderRecord record) {
+        if (record.isWithdrawal() || record.ts() < watermark) {
+            output.late(record, record.isWithdrawal() ? Reason.WITHDRAWAL : Reason.BEHIND_WATERMARK);
+            return;
+        }
+        long latest = join.latestPartner(record.stream(), record.ts());
+        HeldOrder order = orders.computeIfAbsent(record.orderId(), HeldOrder::new);
+        // It stays for as long as a partner, or a repeat of it, can be on time.
+        Held held = new Held(order, record, Math.max(latest, record.ts()));
+        if (!order.hold(held)) {
+            output.late(record, Reason.ANOTHER_VERSION);
+            return;
+        }
+        for (Held other : order.opposite(record, join.earliestPartner(record.stream(), record.ts()), latest)) {
+            if (other.stored == Stored.SINGLE) {
+                order.remove(JoinRow.single(other.record));
+            }
+            other.stored = Stored.PAIR;
+            held.stored = Stored.PAIR;
+            addRow(order, JoinRow.pair(record, other.record));
+        }
+        byExpiry.add(held);
+        if (byExpiry.size() > maxHeld) {
+            release(byExpiry.remove(), false);
+        }
+    }
+
+    public void advance(long newWatermark) {
+        watermark = Math.max(watermark, newWatermark);
+        while (!byExpiry.isEmpty() && byExpiry.element().expiry < watermark) {
+            Held held = byExpiry.remove();
+            output.expired(held.record, held.stored == Stored.PAIR);
+            release(held, true);
+        }
+    }
+
+    /** Hands on the rows made so far. */
+    public void flush() {
+        changed.forEach(order -> output.change(order.takeChange()));
+        changed.clear();
+    }
+
+    /** Hands on the records that still wait for a partner as well. */
+    public void flushAll() {
+        byExpiry.forEach(this::addIfSingle);
+        flush();
+    }
+
+    private void release(Held held, boolean expired) {
+        addIfSingle(held);
+        held.order.release(held, expired);
+        if (held.order.isEmpty()) {
+            orders.remove(held.order.id);
+        }
+    }
+
+    private void addIfSingle(Held held) {
+        if (held.stored == Stored.NOTHING) {
+            held.stored = Stored.SINGLE;
+            addRow(held.order, JoinRow.single(held.record));
+        }
+    }
+
+    private void addRow(HeldOrder order, JoinRow row) {
+        if (order.add(row)) {
+            changed.add(order);
+        }
+    }
+}

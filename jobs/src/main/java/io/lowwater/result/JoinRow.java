@@ -1,0 +1,46 @@
+package io.lowwater.result;
+
+import io.lowwater.ingest.OrderRecord;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A pair, or with one side null, a record without a partner or the mark of a withdrawn one. */
+public record JoinRow(@Nullable OrderRecord order, @Nullable OrderRecord partner) {
+
+    /** The key of a missing side. */
+    public static final long NO_SIDE = Long.MIN_VALUE;
+
+    /** A row's identity. */
+    public record Key(String orderId, long orderKey, String partnerId, long partnerKey) {}
+
+    public static JoinRow single(OrderRecord record) {
+        return record.isOrder() ? new JoinRow(record, null) : new JoinRow(null, record);
+    }
+
+    /** The pair of two records from opposite sides. */
+    public static JoinRow pair(OrderRecord one, OrderRecord other) {
+        return one.isOrder() ? new JoinRow(one, other) : new JoinRow(other, one);
+    }
+
+    public boolean isPair() {
+        return order != null && partner != null;
+    }
+
+    /** The order if there is one, or else the partner. */
+    public OrderRecord first() {
+        return order != null ? order : Objects.requireNonNull(partner);
+    }
+
+    public Stream<OrderRecord> records() {
+        return order != null && partner != null ? Stream.of(order, partner) : Stream.of(first());
+    }
+
+    public Key key() {
+        return new Key(
+                first().orderId(),
+                order == null ? NO_SIDE : order.key(),
+                partner == null ? "" : partner.id(),
+                partner == null ? NO_SIDE : partner.key());
+    }
+}

@@ -1,0 +1,94 @@
+package io.lowwater.store;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.sql.Connection;
+import java.sql.SQLException;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyIn;
+import org.postgresql.util.ByteConverter;
+
+/** Streams rows to {@code COPY} in its binary format, which PostgreSQL takes at twice the rate of an insert. */
+final class CopyRows {
+    private static final byte[] SIGNATURE = "PGCOPY\n\377\r\n\0".getBytes(ISO_8859_1);
+    private static final long POSTGRES_EPOCH_MILLIS = 946_684_800_000L;
+    private static final byte JSONB_VERSION = 1;
+    private static final int CHUNK = 64 << 10;
+
+    /** More than any row that the limits on records allow. */
+    private static final int ROW_BYTES = 1 << 20;
+
+    private final ByteBuffer buffer = ByteBuffer.allocate(CHUNK + ROW_BYTES);
+
+    /** Writes one row's fields. */
+    interface Encoder<T> {
+        void encode(T row, CopyRows out);
+    }
+
+    <T> void copy(Connection connection, String table, String columns, Iterable<T> rows, Encoder<T> encoder)
+            throws SQLException {
+        short fields = (short) columns.split(",", -1).length;
+        CopyIn copy = connection
+                .unwrap(PGConnection.class)
+                .getCopyAPI()
+                .copyIn("copy " + table + " (" + columns + ") from stdin (format binary)");
+        buffer.clear().put(SIGNATURE).putInt(0).putInt(0);
+        for (T row : rows) {
+            buffer.putShort(fields);
+            encoder.encode(row, this);
+            if (buffer.position() > CHUNK) {
+                send(copy);
+            }
+        }
+        buffer.putShort((short) -1);
+        send(copy);
+        copy.endCopy();
+    }
+
+    CopyRows nulls(int count) {
+        for (int i = 0; i < count; i++) {
+            buffer.putInt(-1);
+        }
+        return this;
+    }
+
+    CopyRows bigint(long value) {
+        buffer.putInt(Long.BYTES).putLong(value);
+        return this;
+    }
+
+    CopyRows time(long millis) {
+        return bigint((millis - POSTGRES_EPOCH_MILLIS) * 1000);
+    }
+
+    CopyRows bytes(byte[] value) {
+        buffer.putInt(value.length).put(value);
+        return this;
+    }
+
+    CopyRows text(@Nullable String value) {
+        return value == null ? nulls(1) : bytes(value.getBytes(UTF_8));
+    }
+
+    CopyRows numeric(@Nullable BigDecimal value) {
+        return value == null ? nulls(1) : bytes(ByteConverter.numeric(value));
+    }
+
+    CopyRows jsonb(@Nullable String value) {
+        if (value == null) {
+            return nulls(1);
+        }
+        byte[] text = value.getBytes(UTF_8);
+        buffer.putInt(1 + text.length).put(JSONB_VERSION).put(text);
+        return this;
+    }
+
+    private void send(CopyIn copy) throws SQLException {
+        copy.writeToCopy(buffer.array(), 0, buffer.position());
+        buffer.clear();
+    }
+}

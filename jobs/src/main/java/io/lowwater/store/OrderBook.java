@@ -1,0 +1,76 @@
+package io.lowwater.store;
+
+import io.lowwater.config.JoinSettings;
+import io.lowwater.ingest.OrderRecord;
+import io.lowwater.result.JoinRow;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** The newest version of each of one order's records, and the rows that follow from them. */
+final class OrderBook {
+    private record Identity(String id, long key) {
+        static Identity of(OrderRecord record) {
+            return new Identity(record.id(), record.key());
+        }
+    }
+
+    private final JoinSettings join;
+    private final Map<Identity, OrderRecord> orders = new HashMap<>(2);
+    private final Map<Identity, OrderRecord> partners = new HashMap<>(8);
+
+    OrderBook(JoinSettings join) {
+        this.join = join;
+    }
+
+    void add(OrderRecord record) {
+        (record.isOrder() ? orders : partners)
+                .merge(Identity.of(record), record, (old, now) -> OrderRecord.BY_VERSION.compare(now, old) > 0 ? now : old);
+    }
+
+    /** The records on the other side, withdrawn ones included. */
+    Collection<OrderRecord> opposite(OrderRecord record) {
+        return (record.isOrder() ? partners : orders).values();
+    }
+
+    Map<JoinRow.Key, JoinRow> rows() {
+        NavigableMap<Long, List<OrderRecord>> byTime = new TreeMap<>();
+        for (OrderRecord order : orders.values()) {
+            if (!order.isWithdrawal()) {
+                byTime.computeIfAbsent(order.ts(), time -> new ArrayList<>(1)).add(order);
+            }
+        }
+        List<JoinRow> rows = new ArrayList<>();
+        Set<Long> matched = new HashSet<>();
+        for (OrderRecord partner : partners.values()) {
+            int before = rows.size();
+            if (!partner.isWithdrawal()) {
+                long from = join.earliestPartner(partner.stream(), partner.ts());
+                long to = join.latestPartner(partner.stream(), partner.ts());
+                byTime.subMap(from, true, to, true).values().stream()
+                        .flatMap(List::stream)
+                        .forEach(order -> {
+                            rows.add(new JoinRow(order, partner));
+                            matched.add(order.key());
+                        });
+            }
+            if (rows.size() == before) {
+                rows.add(JoinRow.single(partner));
+            }
+        }
+        for (OrderRecord order : orders.values()) {
+            if (!matched.contains(order.key())) {
+                rows.add(JoinRow.single(order));
+            }
+        }
+        Map<JoinRow.Key, JoinRow> byKey = new HashMap<>();
+        rows.forEach(row -> byKey.put(row.key(), row));
+        return byKey;
+    }
+}
