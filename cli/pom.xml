@@ -12,6 +12,11 @@
   <artifactId>lowwater-cli</artifactId>
   <description>The lowwater commands and the local stack</description>
 
+  <properties>
+    <postgres.platform>linux-amd64</postgres.platform>
+    <test.services>local</test.services>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.lowwater</groupId>
@@ -72,6 +77,52 @@
       <artifactId>log4j-slf4j-impl</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-csv</artifactId>
+      <version>1.14.1</version>
+    </dependency>
+    <dependency>
+      <groupId>commons-io</groupId>
+      <artifactId>commons-io</artifactId>
+      <version>2.21.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-compress</artifactId>
+      <version>1.28.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-lang3</artifactId>
+      <version>3.18.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.tukaani</groupId>
+      <artifactId>xz</artifactId>
+      <version>1.10</version>
+      <scope>runtime</scope>
+    </dependency>
+    <!-- The local stack's PostgreSQL, where the machine has none. -->
+    <dependency>
+      <groupId>io.zonky.test.postgres</groupId>
+      <artifactId>embedded-postgres-binaries-${postgres.platform}</artifactId>
+      <version>14.22.0</version>
+      <scope>runtime</scope>
+    </dependency>
+
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers-kafka</artifactId>
+      <version>2.0.5</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers-postgresql</artifactId>
+      <version>2.0.5</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -86,6 +137,14 @@
       </resource>
     </resources>
     <plugins>
+      <plugin>
+        <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <test.services>${test.services}</test.services>
+          </systemPropertyVariables>
+        </configuration>
+      </plugin>
       <!-- bin/lowwater starts Java with this class path. -->
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
@@ -106,4 +165,32 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Runs the tests on Testcontainers' Kafka and PostgreSQL, which needs Docker. -->
+    <profile>
+      <id>containers</id>
+      <properties>
+        <test.services>containers</test.services>
+      </properties>
+    </profile>
+    <profile>
+      <id>linux-arm</id>
+      <activation>
+        <os><name>linux</name><arch>aarch64</arch></os>
+      </activation>
+      <properties>
+        <postgres.platform>linux-arm64v8</postgres.platform>
+      </properties>
+    </profile>
+    <profile>
+      <id>mac</id>
+      <activation>
+        <os><family>mac</family></os>
+      </activation>
+      <properties>
+        <postgres.platform>darwin-amd64</postgres.platform>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -91,10 +91,14 @@ public record Settings(
         return List.of(sensors.lateTopic(), orders.lateTopic());
     }
 
+    /** The topics that a job reads. */
+    public List<String> readTopics() {
+        return Stream.concat(sourceTopics().stream(), lateTopics().stream()).toList();
+    }
+
     /** Every topic that the pipeline reads or writes. */
     public List<String> topics() {
-        List<String> topics = new ArrayList<>(sourceTopics());
-        topics.addAll(lateTopics());
+        List<String> topics = new ArrayList<>(readTopics());
         orders.joins().forEach(join -> topics.add(join.topic()));
         return topics;
     }

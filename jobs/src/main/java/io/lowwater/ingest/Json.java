@@ -57,7 +57,8 @@ final class Json {
     }
 
     /** The key that the next node had in an earlier document, and most likely has again. */
-    @Nullable String likelyName() {
+    @Nullable
+    String likelyName() {
         return size < names.length ? names[size] : null;
     }
 

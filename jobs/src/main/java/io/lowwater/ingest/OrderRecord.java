@@ -35,7 +35,8 @@ public record OrderRecord(
             .thenComparingInt(record -> record.position().index())
             .thenComparingInt(record -> record.position().generation());
 
-    public static OrderRecord withdrawal(OrderStream stream, String orderId, String id, long timestamp, Position position) {
+    public static OrderRecord withdrawal(
+            OrderStream stream, String orderId, String id, long timestamp, Position position) {
         return new OrderRecord(stream, Kind.WITHDRAWAL, orderId, id, 0, null, null, null, null, timestamp, position);
     }
 

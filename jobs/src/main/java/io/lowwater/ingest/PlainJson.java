@@ -46,7 +46,8 @@ final class PlainJson {
 
     private static void value(JsonParser parser, String name, int depth, Json json) throws IOException {
         JsonToken token = parser.currentToken();
-        int node = json.open(type(token), name, (int) parser.currentTokenLocation().getCharOffset());
+        int node =
+                json.open(type(token), name, (int) parser.currentTokenLocation().getCharOffset());
         if (token.isScalarValue()) {
             json.setText(node, parser.getText());
         } else if (depth > Limits.NESTING) {

@@ -86,7 +86,11 @@ final class RowReader {
     /** The end of the row whose ids are in {@code changed}, or where that lacks them, in {@code row}. */
     OrderRecord withdrawal(Json json, int changed, int row, Message message, int index) {
         return OrderRecord.withdrawal(
-                stream.stream(), id(orderId, json, changed, row), id == null ? "" : id(id, json, changed, row), message.timestamp(), message.position(index));
+                stream.stream(),
+                id(orderId, json, changed, row),
+                id == null ? "" : id(id, json, changed, row),
+                message.timestamp(),
+                message.position(index));
     }
 
     private static String id(Field field, Json json, int changed, int row) {

@@ -99,7 +99,9 @@ public record Times(ZoneId zone, EpochUnit unit) implements Serializable {
                     Math.min(part(parts, "second"), 59),
                     fraction == null ? 0 : Integer.parseInt(fraction + "00", 0, 3, 10) * 1_000_000);
             String offset = parts.group("offset");
-            return offset == null ? inZone(time) : time.toInstant(offset(offset)).toEpochMilli();
+            return offset == null
+                    ? inZone(time)
+                    : time.toInstant(offset(offset)).toEpochMilli();
         } catch (DateTimeException e) {
             throw new IllegalArgumentException("expected a date and time that exist", e);
         }

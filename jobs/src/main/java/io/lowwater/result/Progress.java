@@ -8,4 +8,5 @@ import java.io.Serializable;
  * @param newestTime the greatest event time seen, or {@link TaskWatermark#NONE}
  */
 public record Progress(
-        int generation, int partition, long nextOffset, long newestTime, long accepted, long skipped, long refused) implements Serializable {}
+        int generation, int partition, long nextOffset, long newestTime, long accepted, long skipped, long refused)
+        implements Serializable {}

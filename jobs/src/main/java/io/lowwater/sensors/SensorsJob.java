@@ -33,8 +33,8 @@ public final class SensorsJob {
         DataStream<Reading> readings = new Input<>(
                         "readings", topic, Reading.class, new ReadingDecoder(settings), Reading::ts)
                 .read(env, launch, watermarks(settings));
-        Floors floors =
-                Floors.of(sensors.window(), launch.horizon(), launch.start(topic).newestTime());
+        Floors floors = Floors.of(
+                sensors.window(), launch.horizon(), launch.start(topic).newestTime());
         SingleOutputStreamOperator<WindowUpdate> windows = windows(readings, sensors, floors);
         windows.sinkTo(BackgroundWriter.sink(settings.postgres(), new WindowStore(sensors.window())))
                 .name("sensor_windows")

@@ -15,7 +15,8 @@ final class Series {
     final List<Pane> panes = new ArrayList<>(4);
 
     /** The same sensor's series from another partition. */
-    @Nullable Series next;
+    @Nullable
+    Series next;
 
     /** Windows up to this one are written for the last time. It never moves back. */
     long expiredThrough;
@@ -30,7 +31,8 @@ final class Series {
     }
 
     /** The pane that holds the time; a new one unless all its windows have expired, and then null. */
-    @Nullable Pane pane(WindowShape shape, long time) {
+    @Nullable
+    Pane pane(WindowShape shape, long time) {
         int low = 0;
         int high = panes.size();
         // Most readings belong in the newest pane, or just after it.

@@ -159,7 +159,8 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
 
     /** Sends the results, and after them the watermark that closed them. */
     private void announce() {
-        long watermark = shards.stream().mapToLong(SensorWindows::watermark).min().orElseThrow();
+        long watermark =
+                shards.stream().mapToLong(SensorWindows::watermark).min().orElseThrow();
         if (watermark > announced || !results.isEmpty()) {
             announced = watermark;
             send();

@@ -51,11 +51,13 @@ final class Intake<T> extends ChainedOperator<Decoded<T>, T> {
     @Override
     public void initializeState(StateInitializationContext context) throws Exception {
         super.initializeState(context);
-        savedOwner = context.getOperatorStateStore().getUnionListState(new ListStateDescriptor<>("owner", Types.STRING));
+        savedOwner =
+                context.getOperatorStateStore().getUnionListState(new ListStateDescriptor<>("owner", Types.STRING));
         for (String owner : savedOwner.get()) {
             if (!owner.equals(owner())) {
-                throw new SuppressRestartsException(new LowwaterException("the saved state belongs to another "
-                        + "database, or to another topic than today's " + start.topic() + "; start the job without it"));
+                throw new SuppressRestartsException(new LowwaterException(
+                        "the saved state belongs to another " + "database, or to another topic than today's "
+                                + start.topic() + "; start the job without it"));
             }
         }
         // Partitions may move between tasks on a restore, so every task takes all tallies.

@@ -58,8 +58,8 @@ public final class Topics implements AutoCloseable {
 
     public Topic require(String name) {
         return find(name)
-                .orElseThrow(() -> new LowwaterException("Kafka at " + settings.bootstrapServers() + " has no topic "
-                        + name + "; run `lowwater init`"));
+                .orElseThrow(() -> new LowwaterException(
+                        "Kafka at " + settings.bootstrapServers() + " has no topic " + name + "; run `lowwater init`"));
     }
 
     /** Creates the topic with the broker's default replication, unless it exists. Returns whether it did. */

@@ -175,7 +175,10 @@ public final class BackgroundWriter<T> implements SinkWriter<T> {
                     throw e;
                 }
                 retries.inc();
-                LOG.warn("Writing again in {} ms: {}", pause, Database.explain(settings, e).getMessage());
+                LOG.warn(
+                        "Writing again in {} ms: {}",
+                        pause,
+                        Database.explain(settings, e).getMessage());
                 disconnect();
                 TimeUnit.MILLISECONDS.sleep(pause);
             }

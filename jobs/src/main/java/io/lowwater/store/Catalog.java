@@ -30,15 +30,10 @@ public final class Catalog {
     /** Records the join's bounds, or refuses them if stored rows have others. */
     public static void pin(Connection connection, JoinSettings join) throws SQLException {
         pin(connection, join.asSettings(), JoinTable.of(join.partners()).rows());
-        Sql.update(
-                connection,
-                """
+        Sql.update(connection, """
                 insert into join_bounds values (?, ? * interval '1 millisecond', ? * interval '1 millisecond')
                 on conflict (stage) do update
-                set lower_bound = excluded.lower_bound, upper_bound = excluded.upper_bound""",
-                join.partners().word(),
-                join.lower(),
-                join.upper());
+                set lower_bound = excluded.lower_bound, upper_bound = excluded.upper_bound""", join.partners().word(), join.lower(), join.upper());
     }
 
     /** Refuses settings that differ from the recorded ones, and changes nothing. */

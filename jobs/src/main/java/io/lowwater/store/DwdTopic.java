@@ -34,12 +34,14 @@ final class DwdTopic implements AutoCloseable {
     }
 
     /** Sends the row, or for null, a tombstone. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The callback takes the outcome.
     void send(JoinRow.Key key, @Nullable JoinRow row) throws SQLException {
         JsonObject json = DwdMessages.key(key);
         byte[] keyBytes = json.bytes();
-        byte[] value =
-                row == null ? null : DwdMessages.columns(json, join.partners(), row).bytes();
-        var unused = producer.send(new ProducerRecord<>(join.topic(), keyBytes, value), callback);
+        byte[] value = row == null
+                ? null
+                : DwdMessages.columns(json, join.partners(), row).bytes();
+        producer.send(new ProducerRecord<>(join.topic(), keyBytes, value), callback);
         if (failure.get() != null) {
             flush();
         }

@@ -127,7 +127,10 @@ public final class JoinRows {
         }
         Position at = record.position();
         ByteBuffer version = ByteBuffer.allocate(VERSION_BYTES).putLong(record.timestamp());
-        version.putInt(at.generation()).putInt(at.partition()).putLong(at.offset()).putInt(at.index());
+        version.putInt(at.generation())
+                .putInt(at.partition())
+                .putLong(at.offset())
+                .putInt(at.index());
         out.numeric(record.amount()).jsonb(record.extra()).bytes(version.array());
     }
 

@@ -33,7 +33,8 @@ public final class JoinStore implements Store<JoinUpdate> {
         int weight = 1;
         for (OrderChange change : update.changes()) {
             for (JoinRow row : change.added()) {
-                weight += 1 + (row.first().extra() == null ? 0 : row.first().extra().length() / 512);
+                weight += 1
+                        + (row.first().extra() == null ? 0 : row.first().extra().length() / 512);
             }
         }
         return weight;

@@ -31,7 +31,10 @@ final class OrderBook {
 
     void add(OrderRecord record) {
         (record.isOrder() ? orders : partners)
-                .merge(Identity.of(record), record, (old, now) -> OrderRecord.BY_VERSION.compare(now, old) > 0 ? now : old);
+                .merge(
+                        Identity.of(record),
+                        record,
+                        (old, now) -> OrderRecord.BY_VERSION.compare(now, old) > 0 ? now : old);
     }
 
     /** The records on the other side, withdrawn ones included. */

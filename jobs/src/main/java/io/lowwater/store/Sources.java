@@ -43,15 +43,9 @@ public final class Sources {
 
     /** Fixes where the partition's input begins, unless that is fixed already. */
     public static void begin(Connection connection, int generation, int partition, long offset) throws SQLException {
-        Sql.update(
-                connection,
-                """
+        Sql.update(connection, """
                 insert into source_progress (generation, kafka_partition, first_offset, next_offset)
-                values (?, ?, ?, ?) on conflict do nothing""",
-                generation,
-                partition,
-                offset,
-                offset);
+                values (?, ?, ?, ?) on conflict do nothing""", generation, partition, offset, offset);
     }
 
     /** Gives up the records before the offset, which Kafka no longer has. */

@@ -25,17 +25,10 @@ public final class Watermarks {
         if (mark.watermark() < Limits.EARLIEST_TIME) {
             return;
         }
-        Sql.update(
-                connection,
-                """
+        Sql.update(connection, """
                 with gone as (delete from watermarks where stage = ? and task >= ?)
                 insert into watermarks as w (stage, task, watermark) values (?, ?, from_millis(?))
                 on conflict (stage, task) do update set watermark = excluded.watermark, updated_at = now()
-                where excluded.watermark > w.watermark""",
-                stage,
-                mark.tasks(),
-                stage,
-                mark.task(),
-                mark.watermark());
+                where excluded.watermark > w.watermark""", stage, mark.tasks(), stage, mark.task(), mark.watermark());
     }
 }

@@ -79,7 +79,8 @@ public final class WindowStore implements Store<WindowUpdate> {
                 parts.put(source, window.partial());
                 changed.put(window.key(), parts);
                 if (old != null && old.reconciled() > 0) {
-                    recount.computeIfAbsent(window.key(), key -> new HashSet<>()).add(source);
+                    recount.computeIfAbsent(window.key(), key -> new HashSet<>())
+                            .add(source);
                 }
             }
         }

@@ -1,0 +1,105 @@
+package io.lowwater.cli.pipeline;
+
+import io.lowwater.Job;
+import io.lowwater.LowwaterException;
+import io.lowwater.cli.stack.Pause;
+import io.lowwater.cli.term.Text;
+import io.lowwater.config.Durations;
+import io.lowwater.config.Settings;
+import io.lowwater.source.TopicStart;
+import io.lowwater.source.Topics;
+import io.lowwater.source.Topics.Topic;
+import io.lowwater.store.Database;
+import io.lowwater.store.Sources;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.LongConsumer;
+import org.apache.kafka.common.TopicPartition;
+
+/** Waits until what the topics hold now is in PostgreSQL. */
+public final class CatchUp {
+    private static final Duration POLL = Duration.ofMillis(50);
+
+    private final Settings settings;
+    private final Duration timeout;
+    private final LongConsumer onPoll;
+    private final long started = System.nanoTime();
+
+    /** One job's inputs: where each partition ends, and each topic's generation. */
+    private record Goal(Job job, Map<TopicPartition, Long> ends, Map<String, Integer> generations) {}
+
+    private CatchUp(Settings settings, Duration timeout, LongConsumer onPoll) {
+        this.settings = settings;
+        this.timeout = timeout;
+        this.onPoll = onPoll;
+    }
+
+    /**
+     * Follows the source topics, and then the late topics, which by then hold every late record among those.
+     *
+     * @param onPoll is told how many messages remain
+     */
+    public static void await(Settings settings, Duration timeout, LongConsumer onPoll) {
+        CatchUp catchUp = new CatchUp(settings, timeout, onPoll);
+        catchUp.follow(List.of(Job.SENSORS, Job.ORDERS));
+        catchUp.follow(List.of(Job.RECONCILE));
+    }
+
+    /** Waits for one job alone. */
+    public static void await(Settings settings, Duration timeout, Job job) {
+        new CatchUp(settings, timeout, remaining -> {}).follow(List.of(job));
+    }
+
+    private void follow(List<Job> jobs) {
+        List<Goal> goals = jobs.stream().map(this::goal).toList();
+        Database.with(settings.postgres(), connection -> {
+            while (true) {
+                long remaining = 0;
+                for (Goal goal : goals) {
+                    long behind = behind(connection, goal);
+                    remaining += behind;
+                    if (behind > 0 && Duration.ofNanos(System.nanoTime() - started).compareTo(timeout) > 0) {
+                        throw new LowwaterException("after " + Durations.format(timeout.toMillis()) + ", the "
+                                + goal.job().word() + " job still has " + Text.count(behind, "message")
+                                + " to store; `lowwater status` tells why");
+                    }
+                }
+                if (remaining == 0) {
+                    return remaining;
+                }
+                onPoll.accept(remaining);
+                Pause.of(POLL);
+            }
+        });
+    }
+
+    private Goal goal(Job job) {
+        return Database.with(settings.postgres(), connection -> {
+            Goal goal = new Goal(job, new HashMap<>(), new HashMap<>());
+            try (Topics topics = new Topics(settings.kafka());
+                    TopicReader reader = new TopicReader(settings.kafka())) {
+                for (String name : job.inputs(settings)) {
+                    Topic topic = topics.require(name);
+                    goal.generations().put(name, TopicStart.generation(connection, topic));
+                    goal.ends().putAll(reader.ends(topic.partitions()));
+                }
+            }
+            return goal;
+        });
+    }
+
+    private static long behind(Connection connection, Goal goal) throws SQLException {
+        Map<TopicPartition, Long> behind = new HashMap<>(goal.ends());
+        for (Map.Entry<String, Integer> topic : goal.generations().entrySet()) {
+            Sources.progress(connection, topic.getValue())
+                    .forEach(one -> behind.computeIfPresent(
+                            new TopicPartition(topic.getKey(), one.partition()),
+                            (partition, end) -> Math.max(0, end - one.nextOffset())));
+        }
+        return behind.values().stream().mapToLong(Long::longValue).sum();
+    }
+}

@@ -1,0 +1,128 @@
+package io.lowwater.cli.stack;
+
+import io.lowwater.Job;
+import io.lowwater.cli.LogFile;
+import io.lowwater.cli.pipeline.Setup;
+import io.lowwater.config.Settings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.common.JobID;
+
+/** Kafka, PostgreSQL and Flink on this machine, with the topics and the schema in place. */
+public final class LocalStack {
+    private final StackFolder folder;
+    private final boolean lasting;
+    private final LocalPostgres postgres;
+    private final List<ChildProcess> servers;
+    private final LocalFlink flink;
+    private final Map<String, String> given;
+    private final Settings settings;
+
+    private LocalStack(Lifetime lifetime, Path path, boolean lasting, Map<String, String> wanted) throws Exception {
+        this.lasting = lasting;
+        folder = lifetime.own(() -> new StackFolder(path));
+        if (lasting) {
+            LogFile.moveTo(folder.resolve("lowwater.log"));
+        }
+        ChildProcess.awaitPredecessor("Kafka", folder.resolve("kafka"));
+        ChildProcess.awaitPredecessor("PostgreSQL", folder.resolve("postgres"));
+        LocalKafka kafka = new LocalKafka(folder.resolve("kafka"), port(9092), !lasting, Map.of());
+        ChildProcess broker = lifetime.own(kafka::launch);
+        PostgresBinaries binaries = lifetime.own(() -> PostgresBinaries.find(folder.resolve("postgres")));
+        postgres = new LocalPostgres(folder.resolve("postgres"), port(5432), binaries);
+        ChildProcess database = lifetime.own(postgres::launch);
+        servers = List.of(broker, database);
+        flink = lifetime.own(
+                () -> new LocalFlink(folder.resolve("flink/scratch"), Integer.toString(port(8081)), Map.of()));
+        given = new HashMap<>(wanted);
+        given.putAll(postgres.settings());
+        given.put("kafka.bootstrap-servers", kafka.address());
+        settings = Settings.of(given);
+        database.awaitReady(postgres::isReady);
+        Setup.migrate(settings);
+        broker.awaitReady(kafka::isReady);
+        Setup.prepareTopics(settings);
+    }
+
+    /** Starts or resumes the stack in the folder, on the usual ports where they are free. */
+    public static LocalStack in(Lifetime lifetime, Path folder, Map<String, String> given) throws Exception {
+        return new LocalStack(lifetime, folder, true, local(given));
+    }
+
+    /** Starts a stack that leaves nothing behind. It checkpoints often, since its commands wait for that. */
+    public static LocalStack throwAway(Lifetime lifetime, Map<String, String> given) throws Exception {
+        Map<String, String> wanted = local(given);
+        wanted.putIfAbsent("checkpoint-interval", "500ms");
+        wanted.remove("start");
+        return new LocalStack(lifetime, lifetime.own(Scratch::new).path(), false, wanted);
+    }
+
+    public Settings settings() {
+        return settings;
+    }
+
+    /** Submits the jobs, each from its newest checkpoint, and waits until they run. */
+    public void run(Collection<Job> jobs, int parallelism) throws IOException {
+        List<JobID> submitted = new ArrayList<>();
+        for (Job job : jobs) {
+            Map<String, String> options = Checkpoints.options(folder.resolve("flink/checkpoints"), job, settings);
+            options.put("parallelism.default", Integer.toString(parallelism));
+            submitted.add(flink.submit(job, settings, options));
+        }
+        submitted.forEach(flink::awaitRunning);
+    }
+
+    /** Writes {@code env} and {@code lowwater.yaml}, and returns a few lines on how to reach the stack. */
+    public String describe() throws IOException {
+        folder.describe(given, postgres, flink.restUrl().toString());
+        return """
+                Kafka       %s
+                PostgreSQL  %s:%d
+                Flink       %s
+                Log         %s
+                ready: in another shell, run  . %s"""
+                .formatted(
+                        settings.kafka().bootstrapServers(),
+                        Ports.LOOPBACK,
+                        postgres.port(),
+                        flink.restUrl(),
+                        LogFile.path(),
+                        StackFolder.quoted(folder.resolve("env").toString()));
+    }
+
+    /** Fails if a server or a job has. */
+    public void check() {
+        servers.forEach(ChildProcess::checkAlive);
+        flink.check(!lasting);
+    }
+
+    private int port(int usual) {
+        return lasting ? Ports.preferring(usual) : Ports.any();
+    }
+
+    /** The user's settings, checked, and without those that lead to other servers. */
+    private static Map<String, String> local(Map<String, String> given) {
+        Map<String, String> local = new HashMap<>(given);
+        local.keySet().removeIf(key -> key.matches("kafka\\.properties\\..*|postgres\\.(url|user|password.*)"));
+        local.putIfAbsent("kafka.partitions", "1");
+        Settings.of(local);
+        return local;
+    }
+
+    private record Scratch(Path path) implements AutoCloseable {
+        Scratch() throws IOException {
+            this(Files.createTempDirectory("lowwater"));
+        }
+
+        @Override
+        public void close() throws IOException {
+            Folders.delete(path);
+        }
+    }
+}
