@@ -1,6 +1,20 @@
 package io.lowwater.cli;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.command.DemoCommand;
+import io.lowwater.cli.command.RunCommand;
+import io.lowwater.cli.command.UpCommand;
+import io.lowwater.cli.command.InitCommand;
+import io.lowwater.cli.command.SendCommand;
+import io.lowwater.cli.command.GenerateCommand;
+import io.lowwater.cli.command.WaitCommand;
+import io.lowwater.cli.command.ExportCommand;
+import io.lowwater.cli.command.TraceCommand;
+import io.lowwater.cli.command.VerifyCommand;
+import io.lowwater.cli.command.StatusCommand;
+import io.lowwater.cli.command.ShowCommand;
+import io.lowwater.cli.command.PruneCommand;
+import io.lowwater.cli.command.CompletionCommand;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.SettingsException;
 import java.io.FileDescriptor;
@@ -26,6 +40,19 @@ import picocli.CommandLine.UnmatchedArgumentException;
         synopsisSubcommandLabel = "COMMAND",
         footer = {"  lowwater demo", "  lowwater run --help"},
         subcommands = {
+            DemoCommand.class,
+            RunCommand.class,
+            UpCommand.class,
+            InitCommand.class,
+            SendCommand.class,
+            GenerateCommand.class,
+            WaitCommand.class,
+            ExportCommand.class,
+            TraceCommand.class,
+            VerifyCommand.class,
+            StatusCommand.class,
+            ShowCommand.class,
+            PruneCommand.class,
             CompletionCommand.class,
         })
 public final class Main {

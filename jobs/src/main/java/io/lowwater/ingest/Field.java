@@ -1,7 +1,6 @@
 package io.lowwater.ingest;
 
 import io.lowwater.config.Durations;
-import io.lowwater.ingest.Json.Type;
 import io.lowwater.ingest.Refusal.Reason;
 import java.time.Instant;
 
@@ -22,10 +21,10 @@ record Field(String path, String setting) {
     }
 
     String id(Json json, int node) {
-        Type type = json.type(require(json, node));
+        Json.Type type = json.type(require(json, node));
         String text = json.text(node);
         // NaN and the infinities pass for numbers, but end in a letter.
-        if (type != Type.STRING && !(type == Type.NUMBER && Character.isDigit(text.charAt(text.length() - 1)))) {
+        if (type != Json.Type.STRING && !(type == Json.Type.NUMBER && Character.isDigit(text.charAt(text.length() - 1)))) {
             throw Reason.BAD_ID.because(path + " is " + Refusal.quote(text) + "; expected text or a number");
         }
         return Texts.id(path, text);

@@ -31,12 +31,12 @@ public final class SensorWindows {
 
     private final WindowShape shape;
     private final long lateness;
-    private final long maxPanes;
     private final Consumer<WindowPartial> results;
     private final Consumer<LateReading> late;
     private final Map<String, Series> sensors = new HashMap<>();
     private final List<Series> corrected = new ArrayList<>();
     private long watermark = TaskWatermark.NONE;
+    private long maxPanes;
     private long closedThrough;
     private long expiredThrough;
 
@@ -49,6 +49,12 @@ public final class SensorWindows {
         maxPanes = (span / shape.slide() + 2) * (shape.size() % shape.slide() == 0 ? 1 : 2) + SPARE_PANES;
         closedThrough = shape.closedBy(watermark);
         expiredThrough = closedThrough;
+    }
+
+    /** Lets nothing but the watermark expire a window, however many pile up. */
+    public SensorWindows withoutEarlyExpiry() {
+        maxPanes = Long.MAX_VALUE;
+        return this;
     }
 
     public long watermark() {

@@ -102,4 +102,18 @@ public final class Text {
                 || (point >= 0x2066 && point <= 0x2069)
                 || Character.getType(point) == Character.SURROGATE;
     }
+
+    /** JSON with the control characters that it allows unescaped, such as DEL and CSI, escaped too. */
+    public static String safeJson(String json) {
+        StringBuilder safe = new StringBuilder(json.length());
+        for (int i = 0; i < json.length(); i++) {
+            char c = json.charAt(i);
+            if (Character.isISOControl(c) && c != '\t') {
+                safe.append(String.format(Locale.ROOT, "\\u%04x", (int) c));
+            } else {
+                safe.append(c);
+            }
+        }
+        return safe.toString();
+    }
 }

@@ -1,0 +1,30 @@
+package io.lowwater.cli.command;
+
+import io.lowwater.cli.pipeline.Setup;
+import io.lowwater.config.Settings;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** {@code lowwater init}. */
+@Command(
+        name = "init",
+        description = "Creates missing topics and migrates the database. Safe to repeat.",
+        footer = "  lowwater init --config production.yaml")
+public final class InitCommand extends Subcommand {
+    @Option(
+            names = "--accept-loss",
+            description = "Goes on without the records that Kafka deleted before a job had read them.")
+    private boolean acceptLoss;
+
+    @Override
+    public Integer call() {
+        Settings settings = options.load();
+        Setup.migrate(settings).forEach(out()::println);
+        Setup.prepareTopics(settings).forEach(out()::println);
+        if (acceptLoss) {
+            Setup.acceptLoss(settings).forEach(out()::println);
+        }
+        out().println("The topics and the database are ready.");
+        return 0;
+    }
+}

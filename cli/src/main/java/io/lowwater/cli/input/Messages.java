@@ -1,0 +1,120 @@
+package io.lowwater.cli.input;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import com.fasterxml.jackson.databind.JsonNode;
+import io.lowwater.config.Settings;
+import io.lowwater.ingest.JsonObject;
+import io.lowwater.ingest.Times;
+import io.lowwater.result.IsoTime;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * Writes one kind's rows as the jobs read them, the same whatever form the file had. A value that makes no sense is
+ * passed on as it is, for the decoder to refuse.
+ */
+final class Messages {
+    /** The column that tells which stream a row of a mixed file belongs to. */
+    static final String STREAM = "stream";
+
+    private static final Pattern JSON_NUMBER = Pattern.compile("-?(0|[1-9]\\d*)(\\.\\d+)?([eE][-+]?\\d+)?");
+
+    private final Kind kind;
+    private final List<String> fields;
+    private final List<String> keys;
+    private final Times times;
+    private final String sensorId;
+
+    Messages(Kind kind, Settings settings, String sensorId) {
+        this.kind = kind;
+        this.sensorId = sensorId;
+        fields = kind.fields();
+        keys = fields.stream()
+                .map(field -> escaped(kind.inputName(settings, field)))
+                .toList();
+        times = new Times(
+                settings.timeZone(),
+                kind == Kind.READINGS
+                        ? settings.sensors().epochUnit()
+                        : settings.orders().epochUnit());
+    }
+
+    /**
+     * Writes the row.
+     *
+     * @param routed whether its {@link #STREAM} column chose this kind, and so is no field of the record
+     */
+    String json(Row.Cells row, ColumnMap columns, Notation notation, boolean routed) {
+        JsonObject json = new JsonObject();
+        for (int i = 0; i < fields.size(); i++) {
+            String field = fields.get(i);
+            int column = columns.of(field);
+            if (column == ColumnMap.NONE && field.equals("sensor_id") && !sensorId.isEmpty()) {
+                json.text(keys.get(i), sensorId);
+            }
+            JsonNode cell = column == ColumnMap.NONE || column >= row.cells().size() ? null : row.cells().get(column);
+            if (cell == null || cell.isNull() || (cell.isTextual() && cell.asText().isEmpty())) {
+                continue;
+            }
+            if (cell.isContainerNode() || cell.isBoolean()) {
+                json.raw(keys.get(i), cell.toString());
+            } else if (field.equals("ts")) {
+                json.text(keys.get(i), time(cell, row, columns.timeOfDay(), notation));
+            } else if (Kind.isNumber(field)) {
+                number(json, keys.get(i), cell.isNumber() ? cell.asText() : notation.number(cell.asText().strip()));
+            } else {
+                json.text(keys.get(i), cell.asText());
+            }
+        }
+        if (kind != Kind.READINGS) {
+            addOthers(json, row, columns, routed);
+        }
+        return json.toString();
+    }
+
+    private String time(JsonNode cell, Row.Cells row, int timeOfDay, Notation notation) {
+        String text = cell.asText().strip();
+        if (timeOfDay != ColumnMap.NONE) {
+            text += " " + (timeOfDay < row.cells().size() ? row.cells().get(timeOfDay).asText() : "?");
+        }
+        text = cell.isNumber() ? text : notation.time(text);
+        try {
+            return IsoTime.of(times.parse(text));
+        } catch (IllegalArgumentException noTime) {
+            return text;
+        }
+    }
+
+    private void number(JsonObject json, String key, String text) {
+        String number = text.startsWith("+") ? text.substring(1) : text;
+        if (!JSON_NUMBER.matcher(number).matches()) {
+            json.text(key, text);
+        } else if (kind == Kind.READINGS && number.length() < 30 && Double.parseDouble(number) != 0
+                && Double.isFinite(Double.parseDouble(number))) {
+            json.number(key, Double.parseDouble(number));
+        } else {
+            json.raw(key, number);
+        }
+    }
+
+    private void addOthers(JsonObject json, Row.Cells row, ColumnMap columns, boolean routed) {
+        Set<String> taken = new HashSet<>(keys);
+        for (int i = 0; i < row.cells().size(); i++) {
+            JsonNode cell = row.cells().get(i);
+            String name = i < row.names().size() ? row.names().get(i) : "";
+            if (columns.uses(i) || (routed && name.equals(STREAM)) || (cell.isTextual() && cell.asText().isEmpty())) {
+                continue;
+            }
+            // A nameless column, or one whose name is taken, must neither vanish nor replace another.
+            String key = escaped(name.isEmpty() ? "column" : name);
+            key = !name.isEmpty() && taken.add(key) ? key : key + "_" + (i + 1);
+            json.raw(key, cell.toString());
+        }
+    }
+
+    private static String escaped(String name) {
+        return new String(JsonStringEncoder.getInstance().quoteAsString(name));
+    }
+}

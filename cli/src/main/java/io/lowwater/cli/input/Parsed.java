@@ -1,0 +1,21 @@
+package io.lowwater.cli.input;
+
+import io.lowwater.cli.pipeline.Outgoing;
+import io.lowwater.ingest.OrderRecord;
+import io.lowwater.ingest.Reading;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One row of a file, as a message and as the jobs will decode that.
+ *
+ * @param message null for a row that cannot be sent
+ * @param problems why its records are refused
+ */
+public record Parsed(
+        long line, @Nullable Outgoing message, List<Reading> readings, List<OrderRecord> orders, List<String> problems) {
+
+    static Parsed unsendable(long line, String why) {
+        return new Parsed(line, null, List.of(), List.of(), List.of(why));
+    }
+}

@@ -1,0 +1,87 @@
+package io.lowwater.cli.input;
+
+import io.lowwater.cli.pipeline.Outgoing;
+import io.lowwater.config.Settings;
+import io.lowwater.ingest.DeadLetter;
+import io.lowwater.ingest.Decoder;
+import io.lowwater.ingest.Message;
+import io.lowwater.ingest.OrderDecoder;
+import io.lowwater.ingest.OrderRecord;
+import io.lowwater.ingest.Position;
+import io.lowwater.ingest.Reading;
+import io.lowwater.ingest.ReadingDecoder;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Runs a message through the jobs' own decoders, to learn its key and what they will make of it. */
+final class Preview {
+    private final Settings settings;
+    private final ReadingDecoder readings;
+    private final Map<String, OrderDecoder> orders = new HashMap<>();
+    private long offset;
+
+    Preview(Settings settings) {
+        this.settings = settings;
+        readings = new ReadingDecoder(settings);
+    }
+
+    Parsed of(long line, Kind kind, String text) {
+        if (text.indexOf(Encodings.UNDECODABLE) >= 0 && text.codePoints().anyMatch(c -> c == Encodings.UNDECODABLE)) {
+            return Parsed.unsendable(line, "the row has bytes that are not in the file's encoding; see --encoding");
+        }
+        byte[] value = bytes(text);
+        if (value.length > Lines.LONGEST) {
+            return Parsed.unsendable(line, "the row is longer than " + Lines.LONGEST + " bytes");
+        }
+        String topic = kind.topic(settings);
+        Message message = new Message(topic, 0, 0, offset++, System.currentTimeMillis(), value);
+        List<String> problems = new ArrayList<>(0);
+        if (kind == Kind.READINGS) {
+            List<Reading> records = decode(readings, message, problems);
+            String key = records.isEmpty() ? null : records.get(0).sensorId();
+            return new Parsed(line, new Outgoing(topic, key, value), records, List.of(), problems);
+        }
+        List<OrderRecord> records =
+                decode(orders.computeIfAbsent(topic, name -> new OrderDecoder(settings, name)), message, problems);
+        String key = records.isEmpty() ? null : records.get(records.size() - 1).orderId();
+        return new Parsed(line, new Outgoing(topic, key, value), List.of(), records, problems);
+    }
+
+    /** Half of a surrogate pair has no UTF-8, so it goes as the JSON escape that it came from. */
+    private static byte[] bytes(String text) {
+        byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
+        if (new String(bytes, StandardCharsets.UTF_8).equals(text)) {
+            return bytes;
+        }
+        StringBuilder escaped = new StringBuilder();
+        text.codePoints()
+                .forEach(c -> escaped.append(
+                        Character.getType(c) == Character.SURROGATE
+                                ? String.format(Locale.ROOT, "\\u%04x", c)
+                                : Character.toString(c)));
+        return escaped.toString().getBytes(StandardCharsets.UTF_8);
+    }
+
+    private static <T> List<T> decode(Decoder<T> decoder, Message message, List<String> problems) {
+        List<T> records = new ArrayList<>(1);
+        decoder.decode(message, new Decoder.Outcomes<>() {
+            @Override
+            public void accept(T record) {
+                records.add(record);
+            }
+
+            @Override
+            public void refuse(DeadLetter letter) {
+                problems.add(letter.detail());
+            }
+
+            @Override
+            public void skip(Position position) {}
+        });
+        return records;
+    }
+}

@@ -1,0 +1,27 @@
+package io.lowwater.cli.input;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One record of a file. */
+sealed interface Row {
+    /** The line that it starts on, from 1. */
+    long line();
+
+    /** Cells under column names. There may be fewer cells than names. */
+    record Cells(long line, List<String> names, List<JsonNode> cells) implements Row {}
+
+    /** Text that goes to the jobs as it stands. */
+    record Verbatim(long line, String text) implements Row {}
+
+    /** Something that cannot be sent. */
+    record Unreadable(long line, String why) implements Row {}
+
+    /** A file's rows, one by one. */
+    interface Rows {
+        /** Null at the end. */
+        @Nullable Row next() throws IOException;
+    }
+}

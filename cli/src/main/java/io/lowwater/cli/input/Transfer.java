@@ -1,0 +1,53 @@
+package io.lowwater.cli.input;
+
+import io.lowwater.LowwaterException;
+import io.lowwater.cli.pipeline.Outgoing;
+import io.lowwater.cli.term.Progress;
+import io.lowwater.cli.term.Text;
+import java.io.PrintWriter;
+import java.util.function.Consumer;
+
+/**
+ * Moves a file's rows to a destination, with progress and an account of refused rows.
+ *
+ * @param keepRefused whether refused rows go too, so that they end in {@code dead_letters}
+ */
+public record Transfer(Consumer<Outgoing> destination, boolean keepRefused, PrintWriter err) {
+    private static final int SHOWN = 20;
+
+    /** Returns the account as one line. Fails if there were rows, and all were refused. */
+    public String of(InputFile file) {
+        String name = file.source().name();
+        long good = 0;
+        long refused = 0;
+        long unsent = 0;
+        try (Progress progress = Progress.ofBytes(err, name, file.source().size())) {
+            for (Parsed row = file.next(); row != null; row = file.next()) {
+                boolean sound = row.problems().isEmpty();
+                if (row.message() != null && (sound || keepRefused)) {
+                    destination.accept(row.message());
+                }
+                if (sound) {
+                    good++;
+                } else if (refused++ < SHOWN) {
+                    progress.println(Text.oneLine(name + ", line " + row.line() + ": " + row.problems().get(0)));
+                }
+                unsent += row.message() == null ? 1 : 0;
+                progress.update(file.bytesRead());
+            }
+        } catch (LowwaterException e) {
+            throw good == 0 || !keepRefused
+                    ? e
+                    : new LowwaterException(e.getMessage() + " (after " + Text.count(good + refused, "row") + ")", e);
+        }
+        String account = Text.safe(name) + ": " + Text.count(good, "record");
+        if (refused > 0) {
+            account += ", " + Text.count(refused) + " refused" + (refused > SHOWN ? " (" + SHOWN + " shown)" : "");
+            account += keepRefused ? ", of which " + Text.count(refused - unsent) + " go to dead_letters" : "";
+        }
+        if (good == 0 && refused > 0) {
+            throw new LowwaterException(account);
+        }
+        return account;
+    }
+}
