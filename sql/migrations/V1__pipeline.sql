@@ -10,21 +10,23 @@ create function to_millis(moment timestamptz) returns bigint
     as $$ select round(extract(epoch from moment) * 1000)::bigint $$;
 
 create table pipeline (
-    only_row boolean primary key default true check (only_row),
-    id       uuid not null default gen_random_uuid(),
-    horizon  timestamptz
+    only_row       boolean primary key default true check (only_row),
+    id             uuid not null default gen_random_uuid(),
+    window_horizon timestamptz,
+    order_horizon  timestamptz
 );
 comment on column pipeline.id is 'Carried by late records and saved state, so that another pipeline''s are told apart.';
-comment on column pipeline.horizon is 'Results behind this event time are pruned.';
+comment on column pipeline.window_horizon is 'Windows that start before this are pruned.';
+comment on column pipeline.order_horizon is 'Orders that nothing from this time on can pair with are pruned.';
 insert into pipeline default values;
 
--- The lock lasts to the end of the transaction, so the horizon cannot move under a write.
-create function hold_horizon() returns bigint
-    language plpgsql set search_path from current
+-- The lock lasts to the end of the transaction, so no horizon can move under a write.
+create function hold_horizons(out windows bigint, out orders bigint)
+    language plpgsql
     as $$
 begin
     perform pg_advisory_xact_lock_shared('pipeline'::regclass::oid::bigint);
-    return (select to_millis(horizon) from pipeline);
+    select to_millis(window_horizon), to_millis(order_horizon) into windows, orders from pipeline;
 end $$;
 
 create table pinned_settings (
@@ -56,6 +58,16 @@ create table source_progress (
     primary key (generation, kafka_partition)
 );
 comment on table source_progress is 'Every record from first_offset up to next_offset is stored, or on a late topic.';
+
+create table progress_marks (
+    generation      integer not null,
+    kafka_partition integer not null,
+    next_offset     bigint not null,
+    records         bigint not null,
+    newest_time     timestamptz not null,
+    primary key (generation, kafka_partition, next_offset)
+);
+comment on table progress_marks is 'Past progress. It tells verify what Kafka has removed, and how new that can be.';
 
 create table watermarks (
     stage      text not null check (stage in ('sensors', 'lines', 'payments')),

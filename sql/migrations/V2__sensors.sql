@@ -7,6 +7,8 @@ create table window_rows (
     min_at              timestamptz not null,
     max_temperature     double precision not null,
     sum_temperature     double precision not null default 0,
+    latest_temperature  double precision,
+    latest_at           timestamptz,
     readings            bigint not null check (readings > 0),
     reconciled_readings bigint not null default 0,
     updated_at          timestamptz not null default now(),
@@ -17,6 +19,7 @@ create table window_rows (
     parts               bytea,
     primary key (sensor_id, window_start)
 ) with (fillfactor = 85);
+create index window_rows_time on window_rows using brin (window_start) with (autosummarize = on);
 comment on column window_rows.source is 'The generation times 2^32, plus the Kafka partition, of the readings.';
 comment on column window_rows.last_offset is 'The sensors job covers the source up to here; late_readings adds the rest.';
 comment on column window_rows.parts is 'The figures of each source, if there are several.';
@@ -51,5 +54,19 @@ select sensor_id,
                then 'closed'
            else 'open'
        end as status,
-       updated_at
+       updated_at,
+       latest_temperature,
+       latest_at
 from window_rows;
+
+-- Steps from sensor to sensor through the primary key, so its cost does not grow with history.
+create view sensor_latest as
+with recursive newest as (
+    (select sensor_id, latest_at, latest_temperature from window_rows order by sensor_id desc, window_start desc limit 1)
+    union all
+    select next.*
+    from newest,
+         lateral (select sensor_id, latest_at, latest_temperature from window_rows
+                  where sensor_id < newest.sensor_id order by sensor_id desc, window_start desc limit 1) next
+)
+select sensor_id, latest_at as ts, latest_temperature as temperature, now() - latest_at as silent_for from newest;

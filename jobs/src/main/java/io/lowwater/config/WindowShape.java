@@ -53,11 +53,6 @@ public record WindowShape(long size, long slide, long offset) implements Seriali
         return Math.floorDiv(time - offset, slide);
     }
 
-    /** The start of the latest window that holds the time. */
-    public long floor(long time) {
-        return start(last(time));
-    }
-
     /** The latest window whose last millisecond the watermark has reached. */
     public long closedBy(long watermark) {
         return first(watermark + 1) - 1;

@@ -24,7 +24,8 @@ record Field(String path, String setting) {
         Json.Type type = json.type(require(json, node));
         String text = json.text(node);
         // NaN and the infinities pass for numbers, but end in a letter.
-        if (type != Json.Type.STRING && !(type == Json.Type.NUMBER && Character.isDigit(text.charAt(text.length() - 1)))) {
+        if (type != Json.Type.STRING
+                && !(type == Json.Type.NUMBER && Character.isDigit(text.charAt(text.length() - 1)))) {
             throw Reason.BAD_ID.because(path + " is " + Refusal.quote(text) + "; expected text or a number");
         }
         return Texts.id(path, text);

@@ -69,7 +69,7 @@ public final class OrdersJob {
                         OrderRecord.class,
                         new OrderDecoder(settings, topic),
                         record -> record.isWithdrawal() ? TaskWatermark.NONE : record.ts())
-                .read(env, launch, EventClock.perPartition(settings.orders().watermarkDelay(), settings.idleTimeout()));
+                .read(env, launch, settings.orders().watermarkDelay());
         return new OrderBundler().after(records, stream.word() + "-bundles");
     }
 }

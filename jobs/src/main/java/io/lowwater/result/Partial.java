@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
  * folded, and then the late ones beyond it.
  *
  * @param source the partition, as given by {@link #source}
+ * @param latest the value of the newest reading, the highest on a tie
  * @param reconciled how many of the readings lie beyond the position
  * @param lastOffset -1 if the job folded none
  */
@@ -18,13 +19,15 @@ public record Partial(
         long minAt,
         double max,
         double sum,
+        double latest,
+        long latestAt,
         long readings,
         long reconciled,
         long lastOffset,
         int lastIndex) {
 
     /** The length of the stored form. */
-    public static final int BYTES = 8 * Long.BYTES + Integer.BYTES;
+    public static final int BYTES = 10 * Long.BYTES + Integer.BYTES;
 
     public static long source(Position position) {
         return (long) position.generation() << Integer.SIZE | position.partition();
@@ -33,14 +36,7 @@ public record Partial(
     /** A late reading on its own. */
     public static Partial late(Reading reading) {
         double value = reading.temperature();
-        return new Partial(source(reading.position()), value, reading.ts(), value, value, 1, 1, -1, 0);
-    }
-
-    /** A reading on its own, covered by the position. */
-    public static Partial folded(Reading reading) {
-        double value = reading.temperature();
-        Position at = reading.position();
-        return new Partial(source(at), value, reading.ts(), value, value, 1, 0, at.offset(), at.index());
+        return new Partial(source(reading.position()), value, reading.ts(), value, value, value, reading.ts(), 1, 1, -1, 0);
     }
 
     public static Partial read(ByteBuffer in) {
@@ -50,6 +46,8 @@ public record Partial(
                 in.getLong(),
                 in.getDouble(),
                 in.getDouble(),
+                in.getDouble(),
+                in.getLong(),
                 in.getLong(),
                 in.getLong(),
                 in.getLong(),
@@ -58,19 +56,21 @@ public record Partial(
 
     public void write(ByteBuffer out) {
         out.putLong(source).putDouble(min).putLong(minAt).putDouble(max).putDouble(sum);
+        out.putDouble(latest).putLong(latestAt);
         out.putLong(readings).putLong(reconciled).putLong(lastOffset).putInt(lastIndex);
     }
 
     /** The figures of both, with this one's source and the greater position. */
     public Partial plus(Partial other) {
         Partial lower = other.min < min || (other.min == min && other.minAt < minAt) ? other : this;
+        Partial newer = other.latestAt > latestAt || (other.latestAt == latestAt && other.latest > latest) ? other : this;
         Partial later = covers(other.lastOffset, other.lastIndex) ? this : other;
         return new Partial(
                 source,
                 lower.min,
                 lower.minAt,
                 Math.max(max, other.max),
-                sum + other.sum,
+                sum + other.sum, newer.latest, newer.latestAt,
                 readings + other.readings,
                 reconciled + other.reconciled,
                 later.lastOffset,

@@ -8,6 +8,8 @@ class Figures {
     long minAt;
     double max = Double.NEGATIVE_INFINITY;
     double sum;
+    double latest;
+    long latestAt = Long.MIN_VALUE;
     long readings;
     long lastOffset = -1;
     int lastIndex;
@@ -15,6 +17,7 @@ class Figures {
     /** Readings come in the order of their positions. */
     final void add(long time, double value, long offset, int index) {
         lower(value, time);
+        newer(value, time);
         max = value > max ? value : max;
         sum += value;
         readings++;
@@ -24,6 +27,7 @@ class Figures {
 
     final Figures add(Figures other) {
         lower(other.min, other.minAt);
+        newer(other.latest, other.latestAt);
         max = Math.max(max, other.max);
         sum += other.sum;
         readings += other.readings;
@@ -35,13 +39,20 @@ class Figures {
     }
 
     final Partial toPartial(long source) {
-        return new Partial(source, min, minAt, max, sum, readings, 0, lastOffset, lastIndex);
+        return new Partial(source, min, minAt, max, sum, latest, latestAt, readings, 0, lastOffset, lastIndex);
     }
 
     private void lower(double value, long time) {
         if (value < min || (value == min && time < minAt)) {
             min = value;
             minAt = time;
+        }
+    }
+
+    private void newer(double value, long time) {
+        if (time > latestAt || (time == latestAt && value > latest)) {
+            latest = value;
+            latestAt = time;
         }
     }
 }

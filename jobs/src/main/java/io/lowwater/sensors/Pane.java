@@ -31,6 +31,8 @@ final class Pane extends Figures {
         pane.min = in.readDouble();
         pane.max = in.readDouble();
         pane.sum = in.readDouble();
+        pane.latest = in.readDouble();
+        pane.latestAt = in.readLong();
         pane.readings = in.readLong();
         pane.lastOffset = in.readLong();
         pane.lastIndex = in.readInt();
@@ -43,6 +45,8 @@ final class Pane extends Figures {
         out.writeDouble(min);
         out.writeDouble(max);
         out.writeDouble(sum);
+        out.writeDouble(latest);
+        out.writeLong(latestAt);
         out.writeLong(readings);
         out.writeLong(lastOffset);
         out.writeInt(lastIndex);

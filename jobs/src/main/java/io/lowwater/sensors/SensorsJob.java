@@ -30,12 +30,9 @@ public final class SensorsJob {
         SensorSettings sensors = settings.sensors();
         String topic = sensors.topic();
         String pipelineId = launch.pipelineId();
-        DataStream<Reading> readings = new Input<>(
-                        "readings", topic, Reading.class, new ReadingDecoder(settings), Reading::ts)
-                .read(env, launch, watermarks(settings));
         Floors floors = Floors.of(
                 sensors.window(), launch.horizon(), launch.start(topic).newestTime());
-        SingleOutputStreamOperator<WindowUpdate> windows = windows(readings, sensors, floors);
+        SingleOutputStreamOperator<WindowUpdate> windows = windows(readings(env, launch), sensors, floors);
         windows.sinkTo(BackgroundWriter.sink(settings.postgres(), new WindowStore(sensors.window())))
                 .name("sensor_windows")
                 .uid("windows-sink");
@@ -58,13 +55,14 @@ public final class SensorsJob {
                 .setMaxParallelism(Shards.COUNT);
     }
 
-    private static WatermarkStrategy<Decoded<Reading>> watermarks(Settings settings) {
-        SensorSettings sensors = settings.sensors();
+    private static DataStream<Reading> readings(StreamExecutionEnvironment env, Launch launch) {
+        SensorSettings sensors = launch.settings().sensors();
+        Input<Reading> input = new Input<>("readings", sensors.topic(), Reading.class, new ReadingDecoder(launch.settings()), Reading::ts);
         if (sensors.time() == SensorSettings.Time.PROCESSING) {
-            return EventClock.wallClock();
+            return input.read(env, launch, EventClock.wallClock());
         }
         return sensors.isPunctuated()
-                ? WatermarkStrategy.noWatermarks()
-                : EventClock.perPartition(sensors.watermarkDelay(), settings.idleTimeout());
+                ? input.read(env, launch, WatermarkStrategy.noWatermarks())
+                : input.read(env, launch, sensors.watermarkDelay());
     }
 }

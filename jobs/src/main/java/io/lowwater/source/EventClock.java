@@ -17,7 +17,7 @@ public final class EventClock {
     }
 
     /** One clock for each Kafka partition. A silent partition stops holding back the others. */
-    public static <T> WatermarkStrategy<Decoded<T>> perPartition(Duration delay, Duration idleTimeout) {
+    static <T> WatermarkStrategy<Decoded<T>> perPartition(Duration delay, Duration idleTimeout) {
         WatermarkStrategy<Decoded<T>> strategy = context -> new Generator<>(new EventClock(delay));
         return strategy.withIdleness(idleTimeout);
     }

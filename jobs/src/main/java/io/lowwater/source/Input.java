@@ -1,5 +1,7 @@
 package io.lowwater.source;
 
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import io.lowwater.config.Settings;
 import io.lowwater.ingest.DeadLetter;
 import io.lowwater.ingest.Decoder;
@@ -27,7 +29,16 @@ public record Input<T>(String uid, String topic, Class<T> type, Decoder<T> decod
     /** A record's event time, or {@link io.lowwater.result.TaskWatermark#NONE} if it has none. */
     public interface Time<T> extends ToLongFunction<T>, Serializable {}
 
+    /** Reads with a watermark for each partition, which trails its greatest time by the delay. */
+    public DataStream<T> read(StreamExecutionEnvironment env, Launch launch, Duration delay) {
+        return read(env, launch, EventClock.perPartition(delay, launch.settings().idleTimeout()), delay);
+    }
+
     public DataStream<T> read(StreamExecutionEnvironment env, Launch launch, WatermarkStrategy<Decoded<T>> watermarks) {
+        return read(env, launch, watermarks, null);
+    }
+
+    private DataStream<T> read(StreamExecutionEnvironment env, Launch launch, WatermarkStrategy<Decoded<T>> watermarks, @Nullable Duration delay) {
         Settings settings = launch.settings();
         TopicStart start = launch.start(topic);
         TypeInformation<T> records = TypeInformation.of(type);
@@ -41,7 +52,7 @@ public record Input<T>(String uid, String topic, Class<T> type, Decoder<T> decod
                 .setStartingOffsets(start)
                 .setDeserializer(new Deserializer<>(start.generation(), decoder, time, records))
                 .build();
-        SingleOutputStreamOperator<T> accepted = new Intake<T>(settings, launch.pipelineId(), start)
+        SingleOutputStreamOperator<T> accepted = new Intake<T>(settings, launch.pipelineId(), start, delay)
                 .after(env.fromSource(source, watermarks, topic).uid(uid + "-source"), uid + "-intake", records);
         accepted.getSideOutput(REFUSED)
                 .sinkTo(BackgroundWriter.sink(settings.postgres(), new DeadLetterStore()))

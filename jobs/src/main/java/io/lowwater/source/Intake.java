@@ -1,5 +1,8 @@
 package io.lowwater.source;
 
+import java.time.Duration;
+import org.apache.flink.streaming.api.watermark.Watermark;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import io.lowwater.LowwaterException;
 import io.lowwater.config.Settings;
 import io.lowwater.result.Progress;
@@ -32,6 +35,7 @@ final class Intake<T> extends ChainedOperator<Decoded<T>, T> {
     private final Settings settings;
     private final String pipelineId;
     private final TopicStart start;
+    private final @Nullable Duration delay;
 
     private transient List<Tally> tallies;
     private transient NavigableMap<Long, List<Progress>> unconfirmed;
@@ -42,7 +46,8 @@ final class Intake<T> extends ChainedOperator<Decoded<T>, T> {
     private transient Counter skipped;
     private transient Counter refused;
 
-    Intake(Settings settings, String pipelineId, TopicStart start) {
+    Intake(Settings settings, String pipelineId, TopicStart start, @Nullable Duration delay) {
+        this.delay = delay;
         this.settings = settings;
         this.pipelineId = pipelineId;
         this.start = start;
@@ -92,12 +97,15 @@ final class Intake<T> extends ChainedOperator<Decoded<T>, T> {
             throw e;
         }
         writer = BackgroundWriter.start(settings.postgres(), store, getMetricGroup());
+        // Connects now, so that `status` sees the job before its first checkpoint.
+        writer.add(List.of());
     }
 
     @Override
     public void processElement(StreamRecord<Decoded<T>> element) {
         Decoded<T> decoded = element.getValue();
         Tally tally = tally(decoded.partition());
+        tally.read = true;
         tally.nextOffset = decoded.offset() + 1;
         T record = decoded.record();
         if (record != null) {
@@ -115,6 +123,19 @@ final class Intake<T> extends ChainedOperator<Decoded<T>, T> {
             tally.skipped++;
             skipped.inc();
         }
+    }
+
+    /** Partitions that all fall silent at once would leave Flink's watermark with the slowest, for good. */
+    @Override
+    public void processWatermarkStatus(WatermarkStatus status) throws Exception {
+        if (status.isIdle() && delay != null) {
+            EventClock clock = new EventClock(delay);
+            tallies.stream().filter(tally -> tally.read).forEach(tally -> clock.observe(tally.newestTime));
+            if (clock.watermark() != TaskWatermark.NONE) {
+                processWatermark(new Watermark(clock.watermark()));
+            }
+        }
+        super.processWatermarkStatus(status);
     }
 
     @Override
@@ -170,6 +191,9 @@ final class Intake<T> extends ChainedOperator<Decoded<T>, T> {
     }
 
     private static final class Tally {
+        /** Whether this task reads the partition, and does not only know of it. */
+        boolean read;
+
         long nextOffset;
         long newestTime = TaskWatermark.NONE;
         long accepted;

@@ -15,7 +15,7 @@ import java.util.Objects;
  * What a job learns from Kafka and PostgreSQL as it is submitted, so that mistakes show before it starts.
  *
  * @param group its consumer group, and its name in Flink
- * @param horizon the event time behind which results are pruned
+ * @param horizon windows that start before this time are pruned
  */
 public record Launch(Settings settings, String group, String pipelineId, long horizon, Map<String, TopicStart> starts)
         implements Serializable {
@@ -32,7 +32,7 @@ public record Launch(Settings settings, String group, String pipelineId, long ho
                 starts.put(topic, TopicStart.resolve(connection, topics, topic, start));
             }
         }
-        return new Launch(settings, group, Catalog.pipelineId(connection), Catalog.horizon(connection), starts);
+        return new Launch(settings, group, Catalog.pipelineId(connection), Catalog.horizons(connection).windows(), starts);
     }
 
     public TopicStart start(String topic) {

@@ -32,6 +32,7 @@ final class ProgressStore implements Store<List<Progress>> {
     @Override
     public void write(Connection connection, List<List<Progress>> checkpoints) throws SQLException {
         checkTopic();
+        Sources.attend(connection, start.generation());
         Sources.advance(connection, checkpoints.get(checkpoints.size() - 1));
     }
 

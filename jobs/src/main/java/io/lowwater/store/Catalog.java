@@ -17,9 +17,15 @@ public final class Catalog {
         return Sql.one(connection, "select id from pipeline", row -> row.getString(1));
     }
 
-    /** The time behind which results are pruned, or {@link TaskWatermark#NONE}. It stays put until the commit. */
-    public static long horizon(Connection connection) throws SQLException {
-        return Sql.one(connection, "select hold_horizon()", row -> Sql.longOr(row, 1, TaskWatermark.NONE));
+    /** The event times behind which results are pruned; {@link TaskWatermark#NONE} where nothing is. */
+    public record Horizons(long windows, long orders) {}
+
+    /** The horizons, which stay put until the commit. */
+    public static Horizons horizons(Connection connection) throws SQLException {
+        return Sql.one(
+                connection,
+                "select * from hold_horizons()",
+                row -> new Horizons(Sql.longOr(row, 1, TaskWatermark.NONE), Sql.longOr(row, 2, TaskWatermark.NONE)));
     }
 
     /** Records the window's shape and kind of time, or refuses them if stored windows have others. */

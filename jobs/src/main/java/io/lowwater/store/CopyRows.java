@@ -13,23 +13,23 @@ import org.postgresql.copy.CopyIn;
 import org.postgresql.util.ByteConverter;
 
 /** Streams rows to {@code COPY} in its binary format, which PostgreSQL takes at twice the rate of an insert. */
-final class CopyRows {
+public final class CopyRows {
     private static final byte[] SIGNATURE = "PGCOPY\n\377\r\n\0".getBytes(ISO_8859_1);
     private static final long POSTGRES_EPOCH_MILLIS = 946_684_800_000L;
     private static final byte JSONB_VERSION = 1;
     private static final int CHUNK = 64 << 10;
 
-    /** More than any row that the limits on records allow. */
-    private static final int ROW_BYTES = 1 << 20;
+    /** More than a row's fields of fixed length take. */
+    private static final int SPARE = 1 << 10;
 
-    private final ByteBuffer buffer = ByteBuffer.allocate(CHUNK + ROW_BYTES);
+    private ByteBuffer buffer = ByteBuffer.allocate(2 * CHUNK);
 
     /** Writes one row's fields. */
-    interface Encoder<T> {
+    public interface Encoder<T> {
         void encode(T row, CopyRows out);
     }
 
-    <T> void copy(Connection connection, String table, String columns, Iterable<T> rows, Encoder<T> encoder)
+    public <T> void copy(Connection connection, String table, String columns, Iterable<T> rows, Encoder<T> encoder)
             throws SQLException {
         short fields = (short) columns.split(",", -1).length;
         CopyIn copy = connection
@@ -49,46 +49,62 @@ final class CopyRows {
         copy.endCopy();
     }
 
-    CopyRows nulls(int count) {
+    public CopyRows nulls(int count) {
         for (int i = 0; i < count; i++) {
             buffer.putInt(-1);
         }
         return this;
     }
 
-    CopyRows bigint(long value) {
+    public CopyRows bigint(long value) {
         buffer.putInt(Long.BYTES).putLong(value);
         return this;
     }
 
-    CopyRows time(long millis) {
-        return bigint((millis - POSTGRES_EPOCH_MILLIS) * 1000);
+    public CopyRows float8(double value) {
+        return bigint(Double.doubleToRawLongBits(value));
     }
 
-    CopyRows bytes(byte[] value) {
-        buffer.putInt(value.length).put(value);
+    public CopyRows bool(boolean value) {
+        buffer.putInt(1).put((byte) (value ? 1 : 0));
         return this;
     }
 
-    CopyRows text(@Nullable String value) {
+    public CopyRows time(long millis) {
+        return bigint((millis - POSTGRES_EPOCH_MILLIS) * 1000);
+    }
+
+    public CopyRows bytes(byte[] value) {
+        room(value.length).putInt(value.length).put(value);
+        return this;
+    }
+
+    public CopyRows text(@Nullable String value) {
         return value == null ? nulls(1) : bytes(value.getBytes(UTF_8));
     }
 
-    CopyRows numeric(@Nullable BigDecimal value) {
+    public CopyRows numeric(@Nullable BigDecimal value) {
         return value == null ? nulls(1) : bytes(ByteConverter.numeric(value));
     }
 
-    CopyRows jsonb(@Nullable String value) {
+    public CopyRows jsonb(@Nullable String value) {
         if (value == null) {
             return nulls(1);
         }
         byte[] text = value.getBytes(UTF_8);
-        buffer.putInt(1 + text.length).put(JSONB_VERSION).put(text);
+        room(text.length).putInt(1 + text.length).put(JSONB_VERSION).put(text);
         return this;
     }
 
     private void send(CopyIn copy) throws SQLException {
         copy.writeToCopy(buffer.array(), 0, buffer.position());
         buffer.clear();
+    }
+
+    private ByteBuffer room(int bytes) {
+        if (buffer.remaining() < bytes + SPARE) {
+            buffer = ByteBuffer.allocate(buffer.capacity() + bytes + SPARE).put(buffer.flip());
+        }
+        return buffer;
     }
 }

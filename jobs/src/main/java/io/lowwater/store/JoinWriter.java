@@ -45,7 +45,7 @@ public final class JoinWriter implements AutoCloseable {
      * @param changes sorted by order id, one for each
      */
     void apply(Connection connection, List<OrderChange> changes) throws SQLException {
-        long horizon = Catalog.horizon(connection);
+        long horizon = Catalog.horizons(connection).orders();
         Set<String> stale = heads.advance(connection, changes);
         List<JoinRow> added = new ArrayList<>();
         List<JoinRow> removed = new ArrayList<>();
@@ -83,14 +83,14 @@ public final class JoinWriter implements AutoCloseable {
 
     /** Joins the records with everything stored for their orders. */
     void merge(Connection connection, List<OrderRecord> records) throws SQLException {
-        List<OrderRecord> kept = refuseBehind(connection, records, Catalog.horizon(connection));
+        List<OrderRecord> kept = refuseBehind(connection, records, Catalog.horizons(connection).orders());
         heads.takeOver(connection, orderIds(kept));
         rebuild(connection, kept, Set.of());
     }
 
     /** Locks the orders for {@link #replace}. */
     public void lock(Connection connection, SortedSet<String> orderIds) throws SQLException {
-        Catalog.horizon(connection);
+        Catalog.horizons(connection);
         heads.takeOver(connection, orderIds);
     }
 

@@ -52,7 +52,7 @@ public final class LedgerStore implements Store<LateReading> {
 
     /** Creates the missing rows and locks the others. */
     private static final String CREATE =
-            WindowRows.INSERT + "set source = w.source where false returning sensor_id, to_millis(window_start)";
+            WindowRows.INSERT + WindowRows.LOCK + "returning sensor_id, to_millis(window_start)";
 
     private final SensorSettings sensors;
     private final WindowShape shape;
@@ -69,7 +69,7 @@ public final class LedgerStore implements Store<LateReading> {
 
     @Override
     public void write(Connection connection, List<LateReading> batch) throws SQLException {
-        long earliest = shape.floor(Catalog.horizon(connection));
+        long earliest = Catalog.horizons(connection).windows();
         List<LateReading> kept = new ArrayList<>(batch.size());
         List<DeadLetter> refused = new ArrayList<>();
         for (LateReading late : batch) {

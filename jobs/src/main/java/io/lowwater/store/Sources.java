@@ -80,11 +80,20 @@ public final class Sources {
         Sql.update(
                 connection,
                 """
+                with input (g, part, next, newest, accepted, skipped, refused) as (
+                    select * from unnest(?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[],
+                                         ?::bigint[])
+                ), times as (
+                    select *, from_millis(nullif(newest, ?)) as newest_time from input
+                ), marked as (
+                    insert into progress_marks
+                    select g, part, next, accepted + skipped + refused, newest_time from times
+                    where newest_time is not null order by g, part
+                    on conflict do nothing
+                )
                 insert into source_progress as p (generation, kafka_partition, first_offset, next_offset, newest_time,
                                                   accepted, skipped, refused, advanced_at, checkpointed_at)
-                select g, part, 0, next, from_millis(nullif(newest, ?)), accepted, skipped, refused, now(), now()
-                from unnest(?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[])
-                     as i (g, part, next, newest, accepted, skipped, refused)
+                select g, part, 0, next, newest_time, accepted, skipped, refused, now(), now() from times
                 order by g, part
                 on conflict (generation, kafka_partition) do update
                 set next_offset = greatest(p.next_offset, excluded.next_offset),
@@ -94,13 +103,28 @@ public final class Sources {
                     refused = greatest(p.refused, excluded.refused),
                     advanced_at = case when excluded.next_offset > p.next_offset then now() else p.advanced_at end,
                     checkpointed_at = now()""",
-                TaskWatermark.NONE,
                 Sql.longs(all, Progress::generation),
                 Sql.longs(all, Progress::partition),
                 Sql.longs(all, Progress::nextOffset),
                 Sql.longs(all, Progress::newestTime),
                 Sql.longs(all, Progress::accepted),
                 Sql.longs(all, Progress::skipped),
-                Sql.longs(all, Progress::refused));
+                Sql.longs(all, Progress::refused), TaskWatermark.NONE);
+    }
+
+    /** Shows, for as long as the connection lives, that a job is reading the generation. */
+    public static void attend(Connection connection, int generation) throws SQLException {
+        Sql.update(connection, "select pg_advisory_lock_shared('source_topics'::regclass::oid::int, ?)", generation);
+    }
+
+    /** Whether a job is reading the generation now. */
+    public static boolean isAttended(Connection connection, int generation) throws SQLException {
+        return Sql.exists(
+                connection,
+                """
+                select from pg_locks
+                where locktype = 'advisory' and classid = 'source_topics'::regclass and objid = ?::oid and objsubid = 2
+                  and database = (select oid from pg_database where datname = current_database())""",
+                generation);
     }
 }

@@ -1,5 +1,7 @@
 package io.lowwater.store;
 
+import java.util.SortedMap;
+import java.util.Objects;
 import io.lowwater.config.WindowShape;
 import io.lowwater.result.Partial;
 import io.lowwater.result.WindowKey;
@@ -22,21 +24,25 @@ public final class WindowRows {
     static final String INSERT = """
             insert into window_rows as w (sensor_id, window_start, window_end, source, min_temperature, min_at,
                                           max_temperature, sum_temperature, readings, reconciled_readings,
-                                          last_offset, last_index)
+                                          last_offset, last_index, latest_temperature, latest_at)
             select id, from_millis(start), from_millis(start + ?), source, min, from_millis(at), max, sum, readings,
-                   reconciled, last_offset, last_index
+                   reconciled, last_offset, last_index, latest, from_millis(latest_at)
             from unnest(?::text[], ?::bigint[], ?::bigint[], ?::float8[], ?::bigint[], ?::float8[], ?::float8[],
-                        ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[])
-                 as i (id, start, source, min, at, max, sum, readings, reconciled, last_offset, last_index)
+                        ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::float8[], ?::bigint[])
+                 as i (id, start, source, min, at, max, sum, readings, reconciled, last_offset, last_index,
+                       latest, latest_at)
             on conflict (sensor_id, window_start) do update
             """;
+
+    /** Changes nothing, but locks the row. */
+    static final String LOCK = "set source = w.source where false ";
 
     /** Takes over every figure of the inserted row. */
     static final String REPLACE = """
             set min_temperature = excluded.min_temperature, min_at = excluded.min_at,
                 max_temperature = excluded.max_temperature, sum_temperature = excluded.sum_temperature,
                 readings = excluded.readings, last_offset = excluded.last_offset, last_index = excluded.last_index,
-                updated_at = now()
+                latest_temperature = excluded.latest_temperature, latest_at = excluded.latest_at, updated_at = now()
             """;
 
     private static final String BY_KEYS = """
@@ -45,6 +51,25 @@ public final class WindowRows {
             """;
 
     private WindowRows() {}
+
+    /**
+     * Replaces expired windows outright, keeping only the late readings that lie beyond the given partials. The job
+     * would overwrite any other window.
+     */
+    public static void repair(Connection connection, WindowShape shape, SortedMap<WindowKey, Map<Long, Partial>> rows)
+            throws SQLException {
+        long horizon = Catalog.horizons(connection).windows();
+        rows.keySet().removeIf(key -> key.start() < horizon);
+        List<WindowPartial> any = new ArrayList<>();
+        rows.forEach((key, parts) -> any.add(new WindowPartial(key, parts.values().iterator().next())));
+        Sql.update(connection, INSERT + LOCK, parameters(shape, any));
+        LedgerStore.read(
+                connection,
+                shape,
+                rows.keySet(),
+                (key, reading) -> LedgerStore.addIfUncovered(Objects.requireNonNull(rows.get(key)), reading));
+        save(connection, shape, rows);
+    }
 
     static Object[] parameters(WindowShape shape, Collection<WindowPartial> windows) {
         return new Object[] {
@@ -59,7 +84,9 @@ public final class WindowRows {
             Sql.longs(windows, window -> window.partial().readings()),
             Sql.longs(windows, window -> window.partial().reconciled()),
             Sql.longs(windows, window -> window.partial().lastOffset()),
-            Sql.longs(windows, window -> window.partial().lastIndex())
+            Sql.longs(windows, window -> window.partial().lastIndex()),
+ Sql.doubles(windows, window -> window.partial().latest()),
+ Sql.longs(windows, window -> window.partial().latestAt())
         };
     }
 
@@ -82,7 +109,8 @@ public final class WindowRows {
                 connection,
                 """
                 select i.id, i.start, parts, source, min_temperature, to_millis(min_at), max_temperature,
-                       sum_temperature, readings, reconciled_readings, last_offset, last_index
+                       sum_temperature, readings, reconciled_readings, last_offset, last_index,
+                       latest_temperature, to_millis(latest_at)
                 from window_rows,""" + BY_KEYS,
                 row -> rows.put(new WindowKey(row.getString(1), row.getLong(2)), partials(row)),
                 Sql.texts(keys, WindowKey::sensorId),
@@ -123,14 +151,6 @@ public final class WindowRows {
         }
     }
 
-    static void delete(Connection connection, Collection<WindowKey> keys) throws SQLException {
-        Sql.update(
-                connection,
-                "delete from window_rows using" + BY_KEYS,
-                Sql.texts(keys, WindowKey::sensorId),
-                Sql.longs(keys, WindowKey::start));
-    }
-
     private static Map<Long, Partial> partials(ResultSet row) throws SQLException {
         Map<Long, Partial> parts = new TreeMap<>();
         byte @Nullable [] several = row.getBytes(3);
@@ -142,7 +162,7 @@ public final class WindowRows {
                             row.getDouble(5),
                             row.getLong(6),
                             row.getDouble(7),
-                            row.getDouble(8),
+                            row.getDouble(8), row.getDouble(13), row.getLong(14),
                             row.getLong(9),
                             row.getLong(10),
                             row.getLong(11),

@@ -38,7 +38,7 @@ public final class WindowStore implements Store<WindowUpdate> {
 
     @Override
     public void write(Connection connection, List<WindowUpdate> batch) throws SQLException {
-        List<WindowPartial> windows = newest(batch, Catalog.horizon(connection));
+        List<WindowPartial> windows = newest(batch, Catalog.horizons(connection).windows());
         if (!windows.isEmpty()) {
             Object[] parameters = WindowRows.parameters(shape, WindowRows.onePerKey(windows));
             if (Sql.update(connection, UPSERT, parameters) < windows.size()) {
@@ -50,8 +50,7 @@ public final class WindowStore implements Store<WindowUpdate> {
     }
 
     /** The last partial for each window and source, in lock order. */
-    private List<WindowPartial> newest(List<WindowUpdate> batch, long horizon) {
-        long earliest = shape.floor(horizon);
+    private static List<WindowPartial> newest(List<WindowUpdate> batch, long earliest) {
         List<WindowPartial> all = new ArrayList<>();
         batch.forEach(update -> all.addAll(List.of(update.windows())));
         all.sort(WindowPartial.BY_KEY_AND_SOURCE);

@@ -1,5 +1,6 @@
 package io.lowwater.cli.pipeline;
 
+import java.util.ArrayList;
 import io.lowwater.Job;
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.stack.Pause;
@@ -49,9 +50,28 @@ public final class CatchUp {
         catchUp.follow(List.of(Job.RECONCILE));
     }
 
-    /** Waits for one job alone. */
-    public static void await(Settings settings, Duration timeout, Job job) {
-        new CatchUp(settings, timeout, remaining -> {}).follow(List.of(job));
+    /** Waits a while for the jobs that run. Returns those that do not, although records wait for them. */
+    public static List<Job> briefly(Settings settings, Duration patience) {
+        CatchUp catchUp = new CatchUp(settings, patience, remaining -> {});
+        List<Job> stopped = new ArrayList<>();
+        for (Job job : Job.values()) {
+            Goal goal = catchUp.goal(job);
+            Database.with(settings.postgres(), connection -> {
+                int generation = goal.generations().values().iterator().next();
+                while (behind(connection, goal) > 0 && !catchUp.isOverdue()) {
+                    if (!Sources.isAttended(connection, generation)) {
+                        return stopped.add(job);
+                    }
+                    Pause.of(POLL);
+                }
+                return false;
+            });
+        }
+        return stopped;
+    }
+
+    private boolean isOverdue() {
+        return Duration.ofNanos(System.nanoTime() - started).compareTo(timeout) > 0;
     }
 
     private void follow(List<Job> jobs) {
@@ -62,7 +82,7 @@ public final class CatchUp {
                 for (Goal goal : goals) {
                     long behind = behind(connection, goal);
                     remaining += behind;
-                    if (behind > 0 && Duration.ofNanos(System.nanoTime() - started).compareTo(timeout) > 0) {
+                    if (behind > 0 && isOverdue()) {
                         throw new LowwaterException("after " + Durations.format(timeout.toMillis()) + ", the "
                                 + goal.job().word() + " job still has " + Text.count(behind, "message")
                                 + " to store; `lowwater status` tells why");

@@ -1,0 +1,142 @@
+package io.lowwater.cli.status;
+
+import io.lowwater.Job;
+import io.lowwater.cli.status.JobState.Partition;
+import io.lowwater.cli.term.Text;
+import io.lowwater.config.Durations;
+import io.lowwater.config.OrderStream;
+import io.lowwater.config.SensorSettings;
+import io.lowwater.config.Settings;
+import io.lowwater.result.IsoTime;
+import io.lowwater.result.TaskWatermark;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * A survey in plain words.
+ *
+ * @param problems why results are not fresh; none if the pipeline is healthy
+ * @param advice settings that the traffic suggests
+ */
+record Diagnosis(List<String> problems, List<String> advice) {
+    private static final long PATIENCE_MILLIS = 30_000;
+    private static final double MANY = 0.1;
+
+    static Diagnosis of(Settings settings, Survey survey) {
+        Diagnosis diagnosis = new Diagnosis(new ArrayList<>(), new ArrayList<>());
+        for (JobState job : survey.jobs().values()) {
+            diagnosis.checkProgress(settings, survey, job);
+        }
+        diagnosis.checkWatermarks(settings, survey);
+        if (survey.lateness() >= 0) {
+            long unit = survey.lateness() > 600_000 ? 60_000 : 1000;
+            diagnosis.advice.add("An allowed lateness of " + Durations.format((survey.lateness() + unit - 1) / unit * unit)
+                    + " would have caught 99% of the late readings.");
+        }
+        survey.outOfBounds().forEach((partners, share) -> {
+            if (share >= MANY) {
+                diagnosis.advice.add("Warning: " + Math.round(100 * share) + "% of " + partners.word()
+                        + " fall outside the join's bounds, and so are in no pair; see " + partners.prefix()
+                        + ".lower and " + partners.prefix() + ".upper.");
+            }
+        });
+        return diagnosis;
+    }
+
+    private void checkProgress(Settings settings, Survey survey, JobState job) {
+        String name = job.job() == Job.RECONCILE ? "The reconciler" : "The " + job.job().word() + " job";
+        long lag = job.sum(Partition::lag);
+        long patience = PATIENCE_MILLIS + 4 * settings.checkpointInterval().toMillis();
+        long waiting = job.partitions().stream()
+                .filter(partition -> partition.waitingSince() > 0)
+                .mapToLong(partition -> System.currentTimeMillis() - partition.waitingSince())
+                .max()
+                .orElse(0);
+        job.partitions().stream()
+                .filter(Partition::lost)
+                .forEach(partition -> problems.add("Kafka has deleted records of " + describe(partition)
+                        + " before they were stored; see `lowwater init --accept-loss`."));
+        if (!job.running()) {
+            // A pipeline may do without one of its two main jobs.
+            boolean unused = job.job() != Job.RECONCILE && job.sinceCheckpoint() < 0 && lag == 0
+                    && (survey.of(Job.SENSORS).running() || survey.of(Job.ORDERS).running());
+            if (!unused) {
+                problems.add(name + " is not running" + (lag > 0 ? " and " + backlog(settings, job) + " waiting." : "."));
+            }
+        } else if (job.sinceCheckpoint() > patience) {
+            problems.add(name + " has completed no checkpoint for " + Text.elapsed(Duration.ofMillis(job.sinceCheckpoint()))
+                    + "; look for back-pressure or failed checkpoints in Flink's web UI.");
+        } else if (waiting > 2 * patience) {
+            problems.add(name + " is behind: " + backlog(settings, job) + " waiting, the first for "
+                    + Text.elapsed(Duration.ofMillis(waiting)) + ".");
+        }
+    }
+
+    private void checkWatermarks(Settings settings, Survey survey) {
+        SensorSettings sensors = settings.sensors();
+        JobState job = survey.of(Job.SENSORS);
+        if (job.running() && sensors.time() != SensorSettings.Time.PROCESSING) {
+            long watermark = job.watermarks().values().iterator().next();
+            long slack = sensors.window().slide() + settings.checkpointInterval().toMillis();
+            long delay = sensors.watermarkDelay().toMillis();
+            if (!sensors.isPunctuated()) {
+                checkHeld(job.partitions(), watermark, delay, slack);
+            } else if (newest(job.partitions()) - delay - watermark > slack + PATIENCE_MILLIS) {
+                problems.add("No marker sensor has moved the watermark" + at(watermark) + "; see sensors.watermark.markers.");
+            }
+        }
+        JobState orders = survey.of(Job.ORDERS);
+        for (OrderStream partners : orders.running() ? List.of(OrderStream.LINES, OrderStream.PAYMENTS) : List.<OrderStream>of()) {
+            List<String> topics = List.of(
+                    settings.orders().stream(OrderStream.ORDERS).topic(),
+                    settings.orders().stream(partners).topic());
+            checkHeld(
+                    orders.partitions().stream()
+                            .filter(partition -> topics.contains(partition.topic()))
+                            .toList(),
+                    orders.watermarks().getOrDefault(partners.word(), TaskWatermark.NONE),
+                    settings.orders().watermarkDelay().toMillis(),
+                    2 * PATIENCE_MILLIS);
+        }
+    }
+
+    /** The slowest partition that the watermark has not left behind as idle is the one that holds it. */
+    private void checkHeld(List<Partition> partitions, long watermark, long delay, long slack) {
+        long newest = newest(partitions);
+        partitions.stream()
+                .filter(partition -> watermark == TaskWatermark.NONE || partition.progress().newestTime() - delay > watermark)
+                .min(Comparator.comparingLong(partition -> partition.progress().newestTime()))
+                .filter(slowest -> newest - slowest.progress().newestTime() > slack)
+                .map(slowest -> describe(slowest) + " is holding the watermark" + at(watermark)
+                        + (slowest.progress().newestTime() == TaskWatermark.NONE ? ": it has had no record" : "")
+                        + ", while others have reached " + IsoTime.of(newest)
+                        + ". A silent partition lets go after idle-timeout.")
+                .filter(problem -> !problems.contains(problem))
+                .ifPresent(problems::add);
+    }
+
+    private static long newest(List<Partition> partitions) {
+        long newest = partitions.stream()
+                .mapToLong(partition -> partition.progress().newestTime())
+                .max()
+                .orElse(TaskWatermark.NONE);
+        return Math.min(newest, System.currentTimeMillis());
+    }
+
+    private static String backlog(Settings settings, JobState job) {
+        long lag = job.sum(Partition::lag);
+        long readings = job.sum(settings.sensors().lateTopic(), Partition::lag);
+        String noun = job.job() != Job.RECONCILE ? "message" : readings == lag ? "late reading" : "late record";
+        return Text.count(lag, noun) + (lag == 1 ? " is" : " are");
+    }
+
+    private static String describe(Partition partition) {
+        return "partition " + partition.number() + " of " + partition.topic();
+    }
+
+    private static String at(long watermark) {
+        return watermark == TaskWatermark.NONE ? "" : " at " + IsoTime.of(watermark);
+    }
+}

@@ -1,0 +1,135 @@
+package io.lowwater.cli.status;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.lowwater.Job;
+import io.lowwater.LowwaterException;
+import io.lowwater.cli.Failures;
+import io.lowwater.cli.status.JobState.Partition;
+import io.lowwater.cli.term.Table;
+import io.lowwater.cli.term.Text;
+import io.lowwater.config.Settings;
+import io.lowwater.result.IsoTime;
+import io.lowwater.result.TaskWatermark;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The pipeline's health, for people or as JSON. */
+public final class Status {
+    private final Settings settings;
+    private final @Nullable Survey survey;
+    private final Diagnosis diagnosis;
+
+    private Status(Settings settings, @Nullable Survey survey, Diagnosis diagnosis) {
+        this.settings = settings;
+        this.survey = survey;
+        this.diagnosis = diagnosis;
+    }
+
+    /** A server that cannot be reached is a finding like any other. */
+    public static Status take(Settings settings) {
+        try {
+            Survey survey = Survey.take(settings);
+            return new Status(settings, survey, Diagnosis.of(settings, survey));
+        } catch (LowwaterException e) {
+            String line = Failures.line(e);
+            String problem = line.startsWith("cannot reach PostgreSQL") ? "The database is down: " + line : line;
+            return new Status(settings, null, new Diagnosis(List.of(problem), List.of()));
+        }
+    }
+
+    public boolean isHealthy() {
+        return diagnosis.problems().isEmpty();
+    }
+
+    public void print(PrintWriter out) {
+        if (survey != null) {
+            Table jobs = new Table("job", "state", "lag", "watermark", "last checkpoint");
+            for (JobState job : survey.jobs().values()) {
+                jobs.row(
+                        job.job().word(),
+                        job.running() ? "running" : "not running",
+                        Text.count(job.sum(Partition::lag)),
+                        watermark(job),
+                        job.sinceCheckpoint() < 0
+                                ? "none"
+                                : Text.elapsed(Duration.ofMillis(job.sinceCheckpoint())) + " ago");
+            }
+            Table records = new Table("records", "on time", "late", "reconciled", "skipped", "refused");
+            for (Job job : List.of(Job.SENSORS, Job.ORDERS)) {
+                List<Object> cells = new ArrayList<>(List.of(job.word()));
+                counts(survey, job).values().forEach(count -> cells.add(Text.count(count)));
+                records.row(cells.toArray());
+            }
+            for (Table table : List.of(jobs, records)) {
+                table.print(out);
+                out.println();
+            }
+            if (!survey.deadLetters().isEmpty()) {
+                out.println(survey.deadLetters().entrySet().stream()
+                        .map(letters -> Text.count(letters.getValue()) + " " + Text.safe(letters.getKey()))
+                        .collect(Collectors.joining(", ", "Dead letters: ", ".")));
+            }
+        }
+        diagnosis.advice().forEach(out::println);
+        diagnosis.problems().forEach(problem -> out.println("Unhealthy: " + problem));
+        if (isHealthy()) {
+            out.println("Healthy: the jobs are running, and results are fresh.");
+        }
+    }
+
+    public String json() {
+        ObjectNode json = JsonNodeFactory.instance.objectNode().put("healthy", isHealthy());
+        diagnosis.problems().forEach(json.putArray("problems")::add);
+        diagnosis.advice().forEach(json.putArray("advice")::add);
+        if (survey != null) {
+            ArrayNode jobs = json.putArray("jobs");
+            for (JobState job : survey.jobs().values()) {
+                ObjectNode one = jobs.addObject()
+                        .put("job", job.job().word())
+                        .put("running", job.running())
+                        .put("lag", job.sum(Partition::lag))
+                        .put("watermark", watermark(job))
+                        .put("checkpoint_age_ms", job.sinceCheckpoint() < 0 ? null : job.sinceCheckpoint());
+                if (job.job() != Job.RECONCILE) {
+                    counts(survey, job.job()).forEach(one::put);
+                }
+            }
+            survey.deadLetters().forEach(json.putObject("dead_letters")::put);
+            json.put("lateness_p99_ms", survey.lateness() < 0 ? null : survey.lateness());
+        }
+        return json.toString();
+    }
+
+    /** Late records are counted on their topic, where an order counts once for each join, and a replay once more. */
+    private Map<String, Long> counts(Survey all, Job job) {
+        String lateTopic = job == Job.SENSORS
+                ? settings.sensors().lateTopic()
+                : settings.orders().lateTopic();
+        JobState reconciler = all.of(Job.RECONCILE);
+        long reconciled = reconciler.sum(lateTopic, one -> one.progress().accepted());
+        long late = reconciled + reconciler.sum(lateTopic, Partition::lag);
+        Map<String, Long> counts = new LinkedHashMap<>();
+        counts.put("on_time", Math.max(0, all.of(job).sum(one -> one.progress().accepted()) - late));
+        counts.put("late", late);
+        counts.put("reconciled", reconciled);
+        counts.put("skipped", all.of(job).sum(one -> one.progress().skipped()));
+        counts.put("refused", all.of(job).sum(one -> one.progress().refused()));
+        return counts;
+    }
+
+    private static @Nullable String watermark(JobState job) {
+        return job.watermarks().values().stream()
+                .filter(watermark -> watermark != TaskWatermark.NONE)
+                .min(Long::compare)
+                .map(IsoTime::of)
+                .orElse(null);
+    }
+}

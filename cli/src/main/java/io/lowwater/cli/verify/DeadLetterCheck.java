@@ -1,0 +1,82 @@
+package io.lowwater.cli.verify;
+
+import io.lowwater.ingest.DeadLetter;
+import io.lowwater.store.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+
+/** Compares {@code dead_letters} with what the current settings refuse. A range applies to Kafka's timestamps here. */
+final class DeadLetterCheck {
+    private static final String SAME_PLACE = """
+            (d.generation, d.kafka_partition, d.kafka_offset, d.record_index)
+                = (e.generation, e.part, e.kafka_offset, e.record_index)
+            """;
+
+    private final Connection connection;
+    private final Range range;
+    private final Staging<Expected> expected;
+
+    private record Expected(DeadLetter letter, boolean inRange) {}
+
+    DeadLetterCheck(Connection connection, Range range) throws SQLException {
+        this.connection = connection;
+        this.range = range;
+        expected = new Staging<>(
+                connection,
+                "refused",
+                "in_range boolean, topic text, reason text, detail text, payload bytea",
+                (row, out) -> out.bool(row.inRange())
+                        .text(row.letter().topic())
+                        .text(row.letter().reason())
+                        .text(row.letter().detail())
+                        .bytes(row.letter().payload()));
+        Sql.update(
+                connection,
+                "create temporary table covered (generation int, part int, first bigint, next bigint, last bigint)");
+    }
+
+    void expect(DeadLetter letter, long timestamp) {
+        expected.add(new Expected(letter, timestamp >= range.from() && timestamp < range.to()), letter.position(), false);
+    }
+
+    /** The partition was read whole from the first offset to its end, and was stored up to the next. */
+    void covers(int generation, int partition, long first, long next, long end) throws SQLException {
+        Sql.update(connection, "insert into covered values (?, ?, ?, ?, ?)", generation, partition, first, next, end);
+    }
+
+    void compare(Findings findings, boolean allTime) throws SQLException {
+        expected.finish();
+        Sql.update(connection, """
+                create temporary table letter_differences as
+                select e.generation, e.part, e.kafka_offset, e.record_index, true as refused,
+                       format('%s, partition %s, offset %s is %s', e.topic, e.part, e.kafka_offset,
+                              case when d.topic is null then 'missing' else 'wrong' end) as what
+                from refused e left join dead_letters d on""" + " " + SAME_PLACE + """
+                where e.in_range and (d.topic, d.reason, d.payload) is distinct from (e.topic, e.reason, e.payload)
+                union all
+                select d.generation, d.kafka_partition, d.kafka_offset, d.record_index, false,
+                       format('%s, partition %s, offset %s is surplus: the current settings do not refuse it',
+                              d.topic, d.kafka_partition, d.kafka_offset)
+                from dead_letters d join covered c on (c.generation, c.part) = (d.generation, d.kafka_partition)
+                where d.reason <> 'behind_horizon' and""" + " " + allTime + """
+                 and ((d.kafka_offset >= c.first and d.kafka_offset < c.next) or d.kafka_offset >= greatest(c.next, c.last))
+                and not exists (select from refused e where""" + " " + SAME_PLACE + ")");
+        long rows = Sql.one(connection, "select count(*) from refused where in_range", row -> row.getLong(1));
+        findings.relation(connection, "dead_letters", rows, 0, "letter_differences");
+    }
+
+    /** A surplus letter stays for as long as its record is not in the results, so that nothing vanishes. */
+    void repair(Findings findings, boolean resultsWhole) throws SQLException {
+        String chosen = resultsWhole ? "true" : "e.refused";
+        Sql.update(connection, "delete from dead_letters d using letter_differences e where " + chosen + " and " + SAME_PLACE);
+        Sql.update(connection, """
+                insert into dead_letters
+                    (topic, generation, kafka_partition, kafka_offset, record_index, reason, detail, payload)
+                select topic, generation, part, kafka_offset, record_index, reason, detail, payload
+                from refused join letter_differences using (generation, part, kafka_offset, record_index)
+                on conflict do nothing""");
+        findings.repaired(
+                Sql.one(connection, "select count(*) from letter_differences e where " + chosen, row -> row.getLong(1)));
+        connection.commit();
+    }
+}

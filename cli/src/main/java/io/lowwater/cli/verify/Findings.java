@@ -1,0 +1,90 @@
+package io.lowwater.cli.verify;
+
+import io.lowwater.cli.term.Table;
+import io.lowwater.cli.term.Text;
+import io.lowwater.store.Sql;
+import java.io.PrintWriter;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What a verification found, and what it mended. */
+final class Findings {
+    private static final int SHOWN = 10;
+    private static final int LONGEST_LINE = 400;
+
+    private final List<String> accounts = new ArrayList<>();
+    private final Table relations = new Table("relation", "checked", "different", "not stored yet");
+    private final List<String> differences = new ArrayList<>();
+    private final List<String> notes = new ArrayList<>();
+    private long checked;
+    private long different;
+    private long repaired;
+    private boolean stalled;
+
+    /** Where one job's records went. */
+    void account(String name, Account account, long inResults, long outside) {
+        String terms = Text.count(inResults) + " in results + " + Text.count(account.refused, "dead letter") + " + "
+                + Text.count(account.read - account.pending - account.refused - inResults - outside) + " skipped";
+        accounts.add(name + ": " + Text.count(account.read, "record") + " read = " + terms
+                + (outside > 0 ? " + " + Text.count(outside) + " outside the range" : "")
+                + (account.pending > 0 ? " + " + Text.count(account.pending) + " not stored yet" : ""));
+    }
+
+    /**
+     * Adds one relation's result.
+     *
+     * @param table a temporary table of differences, each described in its column {@code what}
+     * @return the number of differences
+     */
+    long relation(Connection connection, String relation, long rows, long pending, String table) throws SQLException {
+        long count = Sql.one(connection, "select count(*) from " + table, row -> row.getLong(1));
+        relations.row(relation, Text.count(rows), Text.count(count), Text.count(pending));
+        Sql.each(
+                connection,
+                "select what from " + table + " order by what limit " + SHOWN,
+                row -> differences.add(relation + ": " + row.getString(1)));
+        if (count > SHOWN) {
+            differences.add(relation + ": and " + Text.count(count - SHOWN) + " more");
+        }
+        checked += rows;
+        different += count;
+        return count;
+    }
+
+    void note(String note) {
+        notes.add(note);
+    }
+
+    /** Records wait for a job that does not run, so the results are not what a batch query gives. */
+    void stalled(String note) {
+        stalled = true;
+        note(note);
+    }
+
+    void repaired(long count) {
+        repaired += count;
+    }
+
+    /** Returns whether the stored results are right now. */
+    boolean print(PrintWriter out, boolean repairing) {
+        accounts.forEach(out::println);
+        out.println();
+        relations.print(out, "  ");
+        out.println();
+        differences.forEach(line -> out.println(Text.safe(Text.shorten(line, LONGEST_LINE))));
+        notes.forEach(line -> out.println(Text.safe(line)));
+        if (different == 0) {
+            out.println(
+                    checked == 0
+                            ? "No differences, and no rows to check."
+                            : "No differences: the " + Text.count(checked, "row") + " checked equal the batch answer.");
+        } else if (repairing) {
+            out.println("Repaired " + Text.count(repaired) + " of " + Text.count(different, "difference") + ".");
+        } else {
+            out.println(Text.count(different, "difference") + " from the batch answer; `lowwater verify --repair` mends them.");
+        }
+        return different == repaired && !stalled;
+    }
+}

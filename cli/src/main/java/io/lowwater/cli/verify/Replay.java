@@ -1,0 +1,213 @@
+package io.lowwater.cli.verify;
+
+import io.lowwater.cli.pipeline.TopicReader;
+import io.lowwater.cli.term.Progress;
+import io.lowwater.ingest.DeadLetter;
+import io.lowwater.ingest.Decoder;
+import io.lowwater.ingest.Limits;
+import io.lowwater.ingest.Message;
+import io.lowwater.ingest.Position;
+import io.lowwater.result.TaskWatermark;
+import io.lowwater.source.TopicStart;
+import io.lowwater.source.Topics;
+import io.lowwater.source.Topics.Topic;
+import io.lowwater.store.Sql;
+import java.io.PrintWriter;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
+
+/**
+ * Reads topics again, against a snapshot of the database. A record before the snapshot's progress is in its rows or on
+ * a late topic. A later one is pending: the rows may or may not have it, so those it bears on are not compared.
+ */
+final class Replay {
+    private final Connection connection;
+    private final Topics topics;
+    private final TopicReader reader;
+    private final DeadLetterCheck letters;
+    private final PrintWriter err;
+    private final Map<List<Integer>, Long> stored = new HashMap<>();
+
+    /** Before this offset the job had seen so many records, none newer than this. */
+    private record Mark(long offset, long records, long newestTime) {}
+
+    Replay(Connection connection, Topics topics, TopicReader reader, DeadLetterCheck letters, PrintWriter err) {
+        this.connection = connection;
+        this.topics = topics;
+        this.reader = reader;
+        this.letters = letters;
+        this.err = err;
+    }
+
+    /** Whether the snapshot's progress had not reached the position, in a topic that has been read. */
+    boolean isPending(Position position) {
+        return position.offset() >= stored.getOrDefault(List.of(position.generation(), position.partition()), Long.MAX_VALUE);
+    }
+
+    /** Gives each accepted record of a source topic, and whether it is pending, to the taker. */
+    <T> void source(String name, Decoder<T> decoder, Account account, BiConsumer<T, Boolean> taker) throws SQLException {
+        Topic topic = topics.require(name);
+        int generation = TopicStart.generation(connection, topic);
+        account.removedThrough = Math.max(
+                account.removedThrough,
+                Sql.one(
+                        connection,
+                        """
+                        select to_millis(max(newest_time)) from source_progress join source_topics using (generation)
+                        where topic = ? and generation <> ?""",
+                        row -> Sql.longOr(row, 1, TaskWatermark.NONE),
+                        name,
+                        generation));
+        Map<TopicPartition, Long> ends = reader.ends(topic.partitions());
+        Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
+        long total = ends.keySet().stream()
+                .mapToLong(one -> Math.max(0, ends.getOrDefault(one, 0L) - beginnings.getOrDefault(one, 0L)))
+                .sum();
+        try (Progress progress = Progress.ofCount(err, "Reading " + name, total)) {
+            long[] messages = {0};
+            for (TopicPartition partition : topic.partitions()) {
+                List<Mark> marks = marks(generation, partition.partition());
+                long next = marks.get(marks.size() - 1).offset();
+                stored.put(List.of(generation, partition.partition()), next);
+                Tally<T> tally = new Tally<>(marks, account, taker);
+                long from = Math.max(marks.get(0).offset(), beginnings.getOrDefault(partition, 0L));
+                read(generation, partition, from, ends.getOrDefault(partition, 0L), message -> {
+                    tally.begin(message);
+                    decoder.decode(message, tally);
+                    progress.update(++messages[0]);
+                });
+                Mark whole = tally.wholeFrom();
+                account.removedThrough =
+                        Math.max(account.removedThrough, from > next ? Limits.LATEST_TIME : whole.newestTime());
+                letters.covers(generation, partition.partition(), Math.max(from, whole.offset()), next, ends.getOrDefault(partition, 0L));
+            }
+        }
+    }
+
+    /** Gives each record that the reconciler had yet to store to the taker. Returns their number. */
+    <T> long late(String name, Decoder<T> decoder, Consumer<T> taker) throws SQLException {
+        Topic topic = topics.require(name);
+        int generation = TopicStart.generation(connection, topic);
+        Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
+        Account account = new Account();
+        for (Map.Entry<TopicPartition, Long> end : reader.ends(topic.partitions()).entrySet()) {
+            List<Mark> marks = marks(generation, end.getKey().partition());
+            Tally<T> tally = new Tally<>(marks, account, (record, pending) -> taker.accept(record));
+            long from = Math.max(marks.get(marks.size() - 1).offset(), beginnings.getOrDefault(end.getKey(), 0L));
+            read(generation, end.getKey(), from, end.getValue(), message -> {
+                tally.begin(message);
+                decoder.decode(message, tally);
+            });
+        }
+        return account.read;
+    }
+
+    private void read(int generation, TopicPartition partition, long from, long to, Consumer<Message> taker)
+            throws SQLException {
+        try {
+            reader.read(
+                    partition,
+                    from,
+                    to,
+                    raw -> taker.accept(new Message(
+                            raw.topic(), generation, raw.partition(), raw.offset(), raw.timestamp(), raw.value())));
+        } catch (Staging.Failed e) {
+            throw e.cause;
+        }
+    }
+
+    /** From where the partition's input begins to the snapshot's progress. */
+    private List<Mark> marks(int generation, int partition) throws SQLException {
+        List<Mark> marks = new ArrayList<>(Sql.list(
+                connection,
+                """
+                with p as (select * from source_progress where generation = ? and kafka_partition = ?)
+                select first_offset, 0, null::bigint from p
+                union
+                select m.next_offset, records, to_millis(m.newest_time)
+                from progress_marks m join p using (generation, kafka_partition) where m.next_offset < p.next_offset
+                union
+                select next_offset, accepted + skipped + refused, to_millis(newest_time) from p
+                order by 1, 2""",
+                row -> new Mark(row.getLong(1), row.getLong(2), Sql.longOr(row, 3, TaskWatermark.NONE)),
+                generation,
+                partition));
+        if (marks.isEmpty()) {
+            marks.add(new Mark(0, 0, TaskWatermark.NONE));
+        }
+        return marks;
+    }
+
+    /** Counts the records between marks. Fewer than the job saw means that retention or compaction has been there. */
+    private final class Tally<T> implements Decoder.Outcomes<T> {
+        private final List<Mark> marks;
+        private final long[] found;
+        private final Account account;
+        private final BiConsumer<T, Boolean> taker;
+        private int stretch;
+        private long timestamp;
+
+        Tally(List<Mark> marks, Account account, BiConsumer<T, Boolean> taker) {
+            this.marks = marks;
+            this.account = account;
+            this.taker = taker;
+            found = new long[marks.size() + 1];
+        }
+
+        void begin(Message message) {
+            while (stretch < marks.size() && marks.get(stretch).offset() <= message.offset()) {
+                stretch++;
+            }
+            timestamp = message.timestamp();
+        }
+
+        /** The mark after which nothing is missing. */
+        Mark wholeFrom() {
+            int mark = marks.size() - 1;
+            while (mark > 0 && found[mark] >= marks.get(mark).records() - marks.get(mark - 1).records()) {
+                mark--;
+            }
+            return marks.get(mark);
+        }
+
+        @Override
+        public void accept(T record) {
+            taker.accept(record, count());
+        }
+
+        @Override
+        public void implied(T record) {
+            taker.accept(record, stretch == marks.size());
+        }
+
+        @Override
+        public void refuse(DeadLetter letter) {
+            if (!count()) {
+                account.refused++;
+                letters.expect(letter, timestamp);
+            }
+        }
+
+        @Override
+        public void skip(Position position) {
+            count();
+        }
+
+        /** Returns whether the record is pending. */
+        private boolean count() {
+            boolean pending = stretch == marks.size();
+            found[stretch]++;
+            account.read++;
+            account.pending += pending ? 1 : 0;
+            return pending;
+        }
+    }
+}

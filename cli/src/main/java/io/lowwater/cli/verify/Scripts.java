@@ -1,0 +1,37 @@
+package io.lowwater.cli.verify;
+
+import io.lowwater.store.Sql;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Map;
+import java.util.Objects;
+
+/** Runs the batch queries, which are resources beside this class. */
+final class Scripts {
+    private Scripts() {}
+
+    /** Each {@code ${name}} is replaced by a number or one of the schema's own names, never by a user's text. */
+    static void run(Connection connection, String name, Map<String, Object> values) throws SQLException {
+        try (InputStream in = Objects.requireNonNull(Scripts.class.getResourceAsStream(name));
+                Statement statement = connection.createStatement()) {
+            String script = new String(in.readAllBytes(), StandardCharsets.UTF_8);
+            for (Map.Entry<String, Object> value : values.entrySet()) {
+                Object given = value.getValue();
+                script = script.replace(
+                        "${" + value.getKey() + "}", given instanceof Long ? "(" + given + "::bigint)" : given.toString());
+            }
+            statement.execute(script);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static long count(Connection connection, String rows) throws SQLException {
+        return Sql.one(connection, "select count(*) from " + rows, row -> row.getLong(1));
+    }
+}

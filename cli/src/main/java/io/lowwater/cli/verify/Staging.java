@@ -1,0 +1,74 @@
+package io.lowwater.cli.verify;
+
+import io.lowwater.ingest.Position;
+import io.lowwater.store.CopyRows;
+import io.lowwater.store.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A temporary table that decoded records stream into, so that the batch answer is literally a query. */
+final class Staging<T> {
+    private static final int BATCH = 2000;
+    private static final String COMMON =
+            "generation bigint, part bigint, kafka_offset bigint, record_index bigint, pending boolean";
+
+    private final Connection connection;
+    private final String table;
+    private final String names;
+    private final CopyRows.Encoder<T> encoder;
+    private final CopyRows copier = new CopyRows();
+    private final List<Staged<T>> batch = new ArrayList<>();
+
+    /** A pending record may or may not be in the stored rows. */
+    private record Staged<T>(T record, Position position, boolean pending) {}
+
+    /** Creates the table: a record's position, whether it is pending, and the given columns. */
+    Staging(Connection connection, String table, String columns, CopyRows.Encoder<T> encoder) throws SQLException {
+        this.connection = connection;
+        this.table = table;
+        this.encoder = encoder;
+        Sql.update(connection, "create temporary table " + table + " (" + COMMON + ", " + columns + ")");
+        names = Stream.of((COMMON + ", " + columns).split(","))
+                .map(column -> column.strip().replaceFirst(" .*", ""))
+                .collect(Collectors.joining(","));
+    }
+
+    void add(T record, Position position, boolean pending) {
+        batch.add(new Staged<>(record, position, pending));
+        if (batch.size() >= BATCH) {
+            try {
+                flush();
+            } catch (SQLException e) {
+                throw new Failed(e);
+            }
+        }
+    }
+
+    void finish() throws SQLException {
+        flush();
+        Sql.update(connection, "analyze " + table);
+    }
+
+    private void flush() throws SQLException {
+        copier.copy(connection, table, names, batch, (row, out) -> {
+            Position at = row.position();
+            out.bigint(at.generation()).bigint(at.partition()).bigint(at.offset()).bigint(at.index());
+            encoder.encode(row.record(), out.bool(row.pending()));
+        });
+        batch.clear();
+    }
+
+    /** Carries a database's failure out of a decoder's callback. */
+    static final class Failed extends RuntimeException {
+        final SQLException cause;
+
+        Failed(SQLException cause) {
+            super(cause);
+            this.cause = cause;
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package io.lowwater.cli.verify;
+
+import io.lowwater.Job;
+import io.lowwater.cli.pipeline.CatchUp;
+import io.lowwater.cli.pipeline.TopicReader;
+import io.lowwater.config.JoinSettings;
+import io.lowwater.config.SensorSettings;
+import io.lowwater.config.Settings;
+import io.lowwater.result.IsoTime;
+import io.lowwater.result.TaskWatermark;
+import io.lowwater.source.Topics;
+import io.lowwater.store.Catalog;
+import io.lowwater.store.Catalog.Horizons;
+import io.lowwater.store.Database;
+import io.lowwater.store.Sql;
+import java.io.PrintWriter;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+
+/**
+ * Recomputes the results from the source topics, with SQL over temporary tables, and compares them with one snapshot of
+ * the stored ones. It shares only the decoders with the jobs.
+ */
+public record Verification(Settings settings, Range range, boolean repair) {
+
+    /** Checks everything, and changes nothing. */
+    public static boolean check(Settings settings, PrintWriter out, PrintWriter err) {
+        return new Verification(settings, Range.ALL, false).run(out, err);
+    }
+
+    /** Prints the findings, and returns whether the stored results are right. */
+    public boolean run(PrintWriter out, PrintWriter err) {
+        Findings findings = new Findings();
+        Duration patience = settings.checkpointInterval().multipliedBy(4).plusSeconds(10);
+        for (Job job : CatchUp.briefly(settings, patience)) {
+            findings.stalled("The " + job.word() + " job is not running, and records wait for it.");
+        }
+        Database.with(settings.postgres(), connection -> {
+            Catalog.check(connection, settings.sensors().pinned());
+            for (JoinSettings join : settings.orders().joins()) {
+                Catalog.check(connection, join.asSettings());
+            }
+            Horizons horizons = Catalog.horizons(connection);
+            connection.setNetworkTimeout(Runnable::run, 0);
+            Sql.update(connection, "set timezone = 'UTC'; set work_mem = '128MB'; set jit = off");
+            connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+            connection.setAutoCommit(false);
+            // The snapshot comes before any look at Kafka, so whatever it holds has been read by the end.
+            Catalog.pipelineId(connection);
+            try (Topics topics = new Topics(settings.kafka());
+                    TopicReader reader = new TopicReader(settings.kafka())) {
+                DeadLetterCheck letters = new DeadLetterCheck(connection, range.startingAt(horizons.orders()));
+                compare(connection, new Replay(connection, topics, reader, letters, err), letters, horizons, findings);
+            }
+            return findings;
+        });
+        return findings.print(out, repair);
+    }
+
+    private void compare(
+            Connection connection, Replay replay, DeadLetterCheck letters, Horizons horizons, Findings findings)
+            throws SQLException {
+        if (horizons.orders() != TaskWatermark.NONE) {
+            findings.note("The check starts at the horizon, " + IsoTime.of(horizons.orders()) + ".");
+        }
+        WindowCheck windows = new WindowCheck(connection, settings, findings);
+        boolean repeatable = settings.sensors().time() != SensorSettings.Time.PROCESSING;
+        boolean whole = !repeatable || windows.compare(replay, range.startingAt(horizons.windows()));
+        if (!repeatable) {
+            findings.note("Windows of processing time cannot be checked: no replay gives the same times.");
+        }
+        JoinCheck joins = new JoinCheck(connection, settings, findings, replay);
+        whole &= joins.compare(range, horizons.orders());
+        letters.compare(findings, range.equals(Range.ALL));
+        connection.commit();
+        if (repair) {
+            connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
+            whole &= !repeatable || windows.repair();
+            joins.repair();
+            letters.repair(findings, whole);
+        }
+    }
+}

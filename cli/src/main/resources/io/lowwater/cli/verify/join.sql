@@ -1,0 +1,55 @@
+-- One full outer join of the winning records, and how the stored one differs. An order is compared whole, or not at all.
+
+create temporary table ${name}_orders as
+with seen as (
+    select order_id, ts, pending from order_records where stream in ('ORDERS', '${stream}')
+    union all
+    select order_id, to_millis(moment), false from ${name}_rows, lateral (values (order_time), (${noun}_time)) as t (moment)
+    where moment is not null
+    union all
+    -- A stored withdrawal has no time, and Kafka may have removed it.
+    select order_id, ${whole_from} - 1, false from ${name}_rows
+    where ${removed} and order_time is null and ${noun}_time is null
+)
+select order_id, bool_or(pending) as pending
+from seen
+group by order_id
+having bool_or(ts >= ${from} and ts < ${to}) and min(ts) >= ${whole_from};
+
+analyze ${name}_orders;
+
+create temporary table ${name}_expected as
+with o as (select * from winners where stream = 'ORDERS' and ts is not null),
+     p as (select * from winners where stream = '${stream}' and ts is not null)
+select coalesce(o.order_id, p.order_id) as order_id, from_millis(o.ts) as order_time, o.label as user_id,
+       o.amount as total_amount, o.extra as order_extra, p.id, from_millis(p.ts) as partner_time, p.label, p.quantity,
+       p.amount, p.extra,
+       case
+           when o.ts is not null and p.ts is not null then 'matched'
+           when exists (select from winners w where w.order_id = coalesce(o.order_id, p.order_id) and w.ts is not null
+                          and w.stream = case when o.ts is null then 'ORDERS' else '${stream}' end) then 'out_of_bounds'
+           else 'no_partner'
+       end as match_status
+from o full join p on p.order_id = o.order_id and p.ts - o.ts between ${lower} and ${upper}
+where coalesce(o.order_id, p.order_id) in (select order_id from ${name}_orders where not pending);
+
+create temporary table ${name}_differences as
+with stored as (
+    select order_id, order_time, user_id, total_amount, order_extra, ${noun}_id, ${noun}_time, ${label}, ${quantity},
+           amount, ${noun}_extra, replace(match_status, 'waiting', 'no_partner')
+    from dwd_${name}_outer
+    where order_id in (select order_id from ${name}_orders where not pending)
+), different as (
+    select 'missing' as fault, * from (table ${name}_expected except all table stored) as missing
+    union all
+    select 'surplus', * from (table stored except all table ${name}_expected) as surplus
+)
+select order_id,
+       format('order %s: %s', order_id,
+              string_agg(format('%s row %s', fault, jsonb_strip_nulls(jsonb_build_object(
+                  'order_time', order_time, 'user_id', user_id, 'total_amount', total_amount, 'order_extra', order_extra,
+                  '${noun}_id', id, '${noun}_time', partner_time, '${label}', label, 'quantity', quantity,
+                  'amount', amount, '${noun}_extra', extra))), '; ' order by id, order_time, fault)
+              filter (where place <= 2)) as what
+from (select *, row_number() over (partition by order_id order by id, order_time, fault) as place from different) d
+group by order_id;
