@@ -2,8 +2,6 @@ package io.lowwater.ingest;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.lowwater.ingest.Json.Type;
-
 /**
  * Reads the usual JSON document straight from its bytes: ASCII, with no escapes and no exponents. It gives up on any
  * other, valid or not, and leaves it to {@link PlainJson}.
@@ -34,18 +32,18 @@ final class FastJson {
         return switch (bytes[at]) {
             case '"' -> {
                 int quote = closingQuote(at);
-                yield quote == GIVE_UP ? GIVE_UP : scalar(Type.STRING, name, at + 1, quote) + 1;
+                yield quote == GIVE_UP ? GIVE_UP : scalar(Json.Type.STRING, name, at + 1, quote) + 1;
             }
-            case '{' -> container(Type.OBJECT, '}', at, name, depth);
-            case '[' -> container(Type.ARRAY, ']', at, name, depth);
-            case 't' -> word(Type.BOOLEAN, "true", name, at);
-            case 'f' -> word(Type.BOOLEAN, "false", name, at);
-            case 'n' -> word(Type.NULL, "null", name, at);
+            case '{' -> container(Json.Type.OBJECT, '}', at, name, depth);
+            case '[' -> container(Json.Type.ARRAY, ']', at, name, depth);
+            case 't' -> word(Json.Type.BOOLEAN, "true", name, at);
+            case 'f' -> word(Json.Type.BOOLEAN, "false", name, at);
+            case 'n' -> word(Json.Type.NULL, "null", name, at);
             default -> number(name, at);
         };
     }
 
-    private int container(Type type, char closer, int from, String name, int depth) {
+    private int container(Json.Type type, char closer, int from, String name, int depth) {
         int node = json.open(type, name, from);
         int at = Texts.skipSpace(bytes, from + 1, end);
         if (depth > Limits.NESTING) {
@@ -53,7 +51,7 @@ final class FastJson {
         }
         boolean more = !is(at, closer);
         while (more) {
-            at = type == Type.OBJECT ? member(at, depth + 1) : value(at, "", depth + 1);
+            at = type == Json.Type.OBJECT ? member(at, depth + 1) : value(at, "", depth + 1);
             if (at == GIVE_UP) {
                 return GIVE_UP;
             }
@@ -100,7 +98,7 @@ final class FastJson {
         if (at != GIVE_UP && is(at, '.')) {
             at = digits(at + 1);
         }
-        return at == GIVE_UP ? GIVE_UP : scalar(Type.NUMBER, name, from, at);
+        return at == GIVE_UP ? GIVE_UP : scalar(Json.Type.NUMBER, name, from, at);
     }
 
     private int digits(int from) {
@@ -111,12 +109,12 @@ final class FastJson {
         return at == from ? GIVE_UP : at;
     }
 
-    private int word(Type type, String word, String name, int at) {
+    private int word(Json.Type type, String word, String name, int at) {
         int after = at + word.length();
         return after <= end && startsWith(word, at) ? scalar(type, name, at, after) : GIVE_UP;
     }
 
-    private int scalar(Type type, String name, int from, int to) {
+    private int scalar(Json.Type type, String name, int from, int to) {
         json.close(json.open(type, name, from), to);
         return to;
     }

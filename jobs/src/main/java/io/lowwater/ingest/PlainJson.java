@@ -6,7 +6,6 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
-import io.lowwater.ingest.Json.Type;
 import io.lowwater.ingest.Refusal.Reason;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -60,14 +59,14 @@ final class PlainJson {
         json.close(node, (int) parser.currentLocation().getCharOffset());
     }
 
-    private static Type type(JsonToken token) {
+    private static Json.Type type(JsonToken token) {
         return switch (token) {
-            case START_OBJECT -> Type.OBJECT;
-            case START_ARRAY -> Type.ARRAY;
-            case VALUE_STRING -> Type.STRING;
-            case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> Type.NUMBER;
-            case VALUE_TRUE, VALUE_FALSE -> Type.BOOLEAN;
-            default -> Type.NULL;
+            case START_OBJECT -> Json.Type.OBJECT;
+            case START_ARRAY -> Json.Type.ARRAY;
+            case VALUE_STRING -> Json.Type.STRING;
+            case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> Json.Type.NUMBER;
+            case VALUE_TRUE, VALUE_FALSE -> Json.Type.BOOLEAN;
+            default -> Json.Type.NULL;
         };
     }
 

@@ -10,7 +10,6 @@ import io.lowwater.ingest.OrderDecoder;
 import io.lowwater.ingest.OrderRecord;
 import io.lowwater.result.JoinUpdate;
 import io.lowwater.result.TaskWatermark;
-import io.lowwater.source.EventClock;
 import io.lowwater.source.Input;
 import io.lowwater.source.LateTopic;
 import io.lowwater.source.Launch;

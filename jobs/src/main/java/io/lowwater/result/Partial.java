@@ -36,7 +36,8 @@ public record Partial(
     /** A late reading on its own. */
     public static Partial late(Reading reading) {
         double value = reading.temperature();
-        return new Partial(source(reading.position()), value, reading.ts(), value, value, value, reading.ts(), 1, 1, -1, 0);
+        return new Partial(
+                source(reading.position()), value, reading.ts(), value, value, value, reading.ts(), 1, 1, -1, 0);
     }
 
     public static Partial read(ByteBuffer in) {
@@ -63,14 +64,17 @@ public record Partial(
     /** The figures of both, with this one's source and the greater position. */
     public Partial plus(Partial other) {
         Partial lower = other.min < min || (other.min == min && other.minAt < minAt) ? other : this;
-        Partial newer = other.latestAt > latestAt || (other.latestAt == latestAt && other.latest > latest) ? other : this;
+        Partial newer =
+                other.latestAt > latestAt || (other.latestAt == latestAt && other.latest > latest) ? other : this;
         Partial later = covers(other.lastOffset, other.lastIndex) ? this : other;
         return new Partial(
                 source,
                 lower.min,
                 lower.minAt,
                 Math.max(max, other.max),
-                sum + other.sum, newer.latest, newer.latestAt,
+                sum + other.sum,
+                newer.latest,
+                newer.latestAt,
                 readings + other.readings,
                 reconciled + other.reconciled,
                 later.lastOffset,

@@ -7,7 +7,6 @@ import io.lowwater.ingest.LateReading;
 import io.lowwater.ingest.Reading;
 import io.lowwater.ingest.ReadingDecoder;
 import io.lowwater.result.WindowUpdate;
-import io.lowwater.source.Decoded;
 import io.lowwater.source.EventClock;
 import io.lowwater.source.Input;
 import io.lowwater.source.LateTopic;
@@ -57,7 +56,8 @@ public final class SensorsJob {
 
     private static DataStream<Reading> readings(StreamExecutionEnvironment env, Launch launch) {
         SensorSettings sensors = launch.settings().sensors();
-        Input<Reading> input = new Input<>("readings", sensors.topic(), Reading.class, new ReadingDecoder(launch.settings()), Reading::ts);
+        Input<Reading> input = new Input<>(
+                "readings", sensors.topic(), Reading.class, new ReadingDecoder(launch.settings()), Reading::ts);
         if (sensors.time() == SensorSettings.Time.PROCESSING) {
             return input.read(env, launch, EventClock.wallClock());
         }

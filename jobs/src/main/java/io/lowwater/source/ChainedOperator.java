@@ -20,6 +20,7 @@ public abstract class ChainedOperator<I, O> extends AbstractStreamOperator<O> im
     }
 
     /** Runs the action on the task's thread, again and again. A stalled task does not catch up on missed runs. */
+    @SuppressWarnings("FutureReturnValueIgnored") // Flink fails the task if the action throws.
     protected final void every(long millis, Runnable action) {
         getProcessingTimeService().scheduleWithFixedDelay(time -> action.run(), millis, millis);
     }

@@ -1,13 +1,12 @@
 package io.lowwater.source;
 
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 import io.lowwater.config.Settings;
 import io.lowwater.ingest.DeadLetter;
 import io.lowwater.ingest.Decoder;
 import io.lowwater.store.BackgroundWriter;
 import io.lowwater.store.DeadLetterStore;
 import java.io.Serializable;
+import java.time.Duration;
 import java.util.function.ToLongFunction;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -16,6 +15,7 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.OutputTag;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One topic as a stream of records. Refused records go to {@code dead_letters}, and progress to PostgreSQL.
@@ -31,14 +31,19 @@ public record Input<T>(String uid, String topic, Class<T> type, Decoder<T> decod
 
     /** Reads with a watermark for each partition, which trails its greatest time by the delay. */
     public DataStream<T> read(StreamExecutionEnvironment env, Launch launch, Duration delay) {
-        return read(env, launch, EventClock.perPartition(delay, launch.settings().idleTimeout()), delay);
+        return read(
+                env, launch, EventClock.perPartition(delay, launch.settings().idleTimeout()), delay);
     }
 
     public DataStream<T> read(StreamExecutionEnvironment env, Launch launch, WatermarkStrategy<Decoded<T>> watermarks) {
         return read(env, launch, watermarks, null);
     }
 
-    private DataStream<T> read(StreamExecutionEnvironment env, Launch launch, WatermarkStrategy<Decoded<T>> watermarks, @Nullable Duration delay) {
+    private DataStream<T> read(
+            StreamExecutionEnvironment env,
+            Launch launch,
+            WatermarkStrategy<Decoded<T>> watermarks,
+            @Nullable Duration delay) {
         Settings settings = launch.settings();
         TopicStart start = launch.start(topic);
         TypeInformation<T> records = TypeInformation.of(type);

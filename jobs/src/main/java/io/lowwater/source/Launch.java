@@ -32,7 +32,12 @@ public record Launch(Settings settings, String group, String pipelineId, long ho
                 starts.put(topic, TopicStart.resolve(connection, topics, topic, start));
             }
         }
-        return new Launch(settings, group, Catalog.pipelineId(connection), Catalog.horizons(connection).windows(), starts);
+        return new Launch(
+                settings,
+                group,
+                Catalog.pipelineId(connection),
+                Catalog.horizons(connection).windows(),
+                starts);
     }
 
     public TopicStart start(String topic) {

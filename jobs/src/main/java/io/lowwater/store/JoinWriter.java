@@ -83,7 +83,8 @@ public final class JoinWriter implements AutoCloseable {
 
     /** Joins the records with everything stored for their orders. */
     void merge(Connection connection, List<OrderRecord> records) throws SQLException {
-        List<OrderRecord> kept = refuseBehind(connection, records, Catalog.horizons(connection).orders());
+        List<OrderRecord> kept =
+                refuseBehind(connection, records, Catalog.horizons(connection).orders());
         heads.takeOver(connection, orderIds(kept));
         rebuild(connection, kept, Set.of());
     }

@@ -109,7 +109,8 @@ public final class Sources {
                 Sql.longs(all, Progress::newestTime),
                 Sql.longs(all, Progress::accepted),
                 Sql.longs(all, Progress::skipped),
-                Sql.longs(all, Progress::refused), TaskWatermark.NONE);
+                Sql.longs(all, Progress::refused),
+                TaskWatermark.NONE);
     }
 
     /** Shows, for as long as the connection lives, that a job is reading the generation. */
@@ -119,12 +120,9 @@ public final class Sources {
 
     /** Whether a job is reading the generation now. */
     public static boolean isAttended(Connection connection, int generation) throws SQLException {
-        return Sql.exists(
-                connection,
-                """
+        return Sql.exists(connection, """
                 select from pg_locks
                 where locktype = 'advisory' and classid = 'source_topics'::regclass and objid = ?::oid and objsubid = 2
-                  and database = (select oid from pg_database where datname = current_database())""",
-                generation);
+                  and database = (select oid from pg_database where datname = current_database())""", generation);
     }
 }

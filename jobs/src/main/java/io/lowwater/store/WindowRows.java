@@ -1,7 +1,5 @@
 package io.lowwater.store;
 
-import java.util.SortedMap;
-import java.util.Objects;
 import io.lowwater.config.WindowShape;
 import io.lowwater.result.Partial;
 import io.lowwater.result.WindowKey;
@@ -15,6 +13,8 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +61,8 @@ public final class WindowRows {
         long horizon = Catalog.horizons(connection).windows();
         rows.keySet().removeIf(key -> key.start() < horizon);
         List<WindowPartial> any = new ArrayList<>();
-        rows.forEach((key, parts) -> any.add(new WindowPartial(key, parts.values().iterator().next())));
+        rows.forEach((key, parts) ->
+                any.add(new WindowPartial(key, parts.values().iterator().next())));
         Sql.update(connection, INSERT + LOCK, parameters(shape, any));
         LedgerStore.read(
                 connection,
@@ -85,8 +86,8 @@ public final class WindowRows {
             Sql.longs(windows, window -> window.partial().reconciled()),
             Sql.longs(windows, window -> window.partial().lastOffset()),
             Sql.longs(windows, window -> window.partial().lastIndex()),
- Sql.doubles(windows, window -> window.partial().latest()),
- Sql.longs(windows, window -> window.partial().latestAt())
+            Sql.doubles(windows, window -> window.partial().latest()),
+            Sql.longs(windows, window -> window.partial().latestAt())
         };
     }
 
@@ -162,7 +163,9 @@ public final class WindowRows {
                             row.getDouble(5),
                             row.getLong(6),
                             row.getDouble(7),
-                            row.getDouble(8), row.getDouble(13), row.getLong(14),
+                            row.getDouble(8),
+                            row.getDouble(13),
+                            row.getLong(14),
                             row.getLong(9),
                             row.getLong(10),
                             row.getLong(11),

@@ -28,7 +28,8 @@ import picocli.CommandLine.Command;
 /** {@code lowwater demo}. */
 @Command(
         name = "demo",
-        description = "Streams disordered readings and orders through a local stack, and shows late ones correcting it.",
+        description =
+                "Streams disordered readings and orders through a local stack, and shows late ones correcting it.",
         footer = "  lowwater demo")
 public final class DemoCommand extends Subcommand {
     private static final Duration LENGTH = Duration.ofMinutes(10);
@@ -58,7 +59,10 @@ public final class DemoCommand extends Subcommand {
 
     private int play(LocalStack stack) throws Exception {
         Settings settings = stack.settings();
-        long start = Instant.now().minus(1, ChronoUnit.HOURS).truncatedTo(ChronoUnit.HOURS).toEpochMilli();
+        long start = Instant.now()
+                .minus(1, ChronoUnit.HOURS)
+                .truncatedTo(ChronoUnit.HOURS)
+                .toEpochMilli();
         long moment = start + 65_000;
         BigDecimal price = new BigDecimal("59.90");
         Traffic traffic = new Traffic(settings, TRAFFIC, 1, start);

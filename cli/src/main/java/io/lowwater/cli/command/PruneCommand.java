@@ -41,7 +41,8 @@ public final class PruneCommand extends Subcommand {
         long now = System.currentTimeMillis();
         long time = before != null
                 ? time("--before", before, settings)
-                : Math.max(Limits.EARLIEST_TIME, now - Objects.requireNonNull(age).toMillis());
+                : Math.max(
+                        Limits.EARLIEST_TIME, now - Objects.requireNonNull(age).toMillis());
         require(time <= now, "the horizon lies in the future, so every new record would be refused");
         return Database.with(settings.postgres(), connection -> {
             Table table = new Table("relation", dryRun ? "rows that would go" : "rows removed");

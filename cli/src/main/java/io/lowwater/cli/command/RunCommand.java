@@ -42,7 +42,8 @@ public final class RunCommand extends Subcommand {
     @Option(
             names = "--export",
             paramLabel = "RELATION",
-            description = "One of: ${COMPLETION-CANDIDATES}. Default: sensor_windows, or without readings, dwd_order_detail.")
+            description =
+                    "One of: ${COMPLETION-CANDIDATES}. Default: sensor_windows, or without readings, dwd_order_detail.")
     private @Nullable Relation relation;
 
     @Mixin

@@ -31,7 +31,8 @@ public final class ShowCommand extends Subcommand {
     @Option(names = "--windows", paramLabel = "N", description = "How many (default: ${DEFAULT-VALUE}).")
     private int count = 20;
 
-    private record Window(long start, double min, long minAt, double max, double mean, long readings, long late, String status) {}
+    private record Window(
+            long start, double min, long minAt, double max, double mean, long readings, long late, String status) {}
 
     @Override
     public Integer call() {
@@ -82,9 +83,12 @@ public final class ShowCommand extends Subcommand {
                 sensor,
                 count);
         if (windows.isEmpty()) {
-            List<String> some = Sql.list(connection, "select sensor_id from sensor_latest limit 5", row -> row.getString(1));
+            List<String> some =
+                    Sql.list(connection, "select sensor_id from sensor_latest limit 5", row -> row.getString(1));
             throw new LowwaterException("no window of " + sensor + " is stored"
-                    + (some.isEmpty() ? ", nor of any other sensor" : "; there are, for example, " + String.join(", ", some)));
+                    + (some.isEmpty()
+                            ? ", nor of any other sensor"
+                            : "; there are, for example, " + String.join(", ", some)));
         }
         return windows;
     }
@@ -98,7 +102,8 @@ public final class ShowCommand extends Subcommand {
                 select to_millis(ts), temperature, to_millis(arrived_at), count(*) over ()
                 from late_readings where sensor_id = ? and ts >= from_millis(?) order by ts desc limit ?""",
                 row -> {
-                    table.row(IsoTime.of(row.getLong(1)), CsvExport.number(row.getDouble(2)), IsoTime.of(row.getLong(3)));
+                    table.row(
+                            IsoTime.of(row.getLong(1)), CsvExport.number(row.getDouble(2)), IsoTime.of(row.getLong(3)));
                     all[0] = row.getLong(4);
                 },
                 sensor,

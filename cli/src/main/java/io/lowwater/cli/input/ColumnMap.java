@@ -22,8 +22,10 @@ record ColumnMap(Map<String, Integer> fields, int timeOfDay) {
     static boolean isHeader(Kind kind, Settings settings, InputOptions options, List<String> cells) {
         Map<String, String> named = options.columns(kind);
         return kind.fields().stream()
-                        .filter(field -> !candidates(kind, settings, field, cells).isEmpty()
-                                || (named.containsKey(field) && !named(named.get(field), cells).isEmpty()))
+                        .filter(field -> !candidates(kind, settings, field, cells)
+                                        .isEmpty()
+                                || (named.containsKey(field)
+                                        && !named(named.get(field), cells).isEmpty()))
                         .count()
                 >= 2;
     }
@@ -35,7 +37,12 @@ record ColumnMap(Map<String, Integer> fields, int timeOfDay) {
      * @param strict whether a missing column is an error, as opposed to one record's missing field
      */
     static ColumnMap byName(
-            Kind kind, Settings settings, InputOptions options, List<String> names, List<String> first, boolean strict) {
+            Kind kind,
+            Settings settings,
+            InputOptions options,
+            List<String> names,
+            List<String> first,
+            boolean strict) {
         Map<String, Integer> fields = chosen(kind, options, names, strict);
         int timeOfDay = NONE;
         for (String field : kind.fields()) {
@@ -46,7 +53,8 @@ record ColumnMap(Map<String, Integer> fields, int timeOfDay) {
             found.removeAll(fields.values());
             if (field.equals("ts") && found.size() == 2) {
                 timeOfDay = found.stream()
-                        .filter(i -> i < first.size() && first.get(i).matches("(?i)\\d\\d?:\\d\\d[\\d:.,]*\\s?([ap]m|z)?"))
+                        .filter(i ->
+                                i < first.size() && first.get(i).matches("(?i)\\d\\d?:\\d\\d[\\d:.,]*\\s?([ap]m|z)?"))
                         .findFirst()
                         .orElse(NONE);
                 found.remove(Integer.valueOf(timeOfDay));
@@ -65,9 +73,9 @@ record ColumnMap(Map<String, Integer> fields, int timeOfDay) {
     static ColumnMap byPlace(Kind kind, Settings settings, InputOptions options, Layout layout) {
         Map<String, Integer> fields = chosen(kind, options, layout.names(), true);
         List<String> order = usualOrder(kind, settings, layout);
-        for (int index = 0; index < order.size(); index++) {
-            // Once the user has moved a field, the places of the others are a guess.
-            if (fields.containsKey(order.get(index)) ? fields.get(order.get(index)) != index : fields.containsValue(index)) {
+        for (Map.Entry<String, Integer> field : fields.entrySet()) {
+            // Once the user has moved a field, the places of the others would be a guess.
+            if (order.indexOf(field.getKey()) != field.getValue()) {
                 order = List.of();
             }
         }

@@ -11,7 +11,7 @@ import org.apache.commons.csv.CSVRecord;
 /** How a delimited file separates its cells. */
 record Dialect(char separator) {
     /** Commas come late, since in a file of any other separator they may be decimal marks. */
-    private static final String USUAL = "\t;|,";
+    private static final List<Character> USUAL = List.of('\t', ';', '|', ',');
 
     private static final int SNIFFED_LINES = 200;
 
@@ -23,7 +23,7 @@ record Dialect(char separator) {
         List<String> sniffed = lines.subList(0, Math.min(lines.size(), SNIFFED_LINES));
         Dialect best = new Dialect(' ');
         long most = best.splits(sniffed) / 2;
-        for (char separator : USUAL.toCharArray()) {
+        for (char separator : USUAL) {
             Dialect dialect = new Dialect(separator);
             long splits = dialect.splits(sniffed);
             // A title with a comma in it must not outvote the separator of the rows.

@@ -51,7 +51,8 @@ public final class InputFile implements AutoCloseable {
         preview = new Preview(settings);
         notation = new Notation(options.decimal, options.dateOrder);
         try {
-            counted = BoundedInputStream.builder().setInputStream(source.bytes()).get();
+            counted =
+                    BoundedInputStream.builder().setInputStream(source.bytes()).get();
             rows = open(new Lines(Encodings.reader(counted, options.encoding, this.notes), source.mayPause()));
         } catch (IOException | Unclear e) {
             throw failure(e);
@@ -119,10 +120,12 @@ public final class InputFile implements AutoCloseable {
                 .allMatch(field ->
                         !kind.requires(settings, field) || options.columns(kind).containsKey(field));
         if (layout.rowsOutrunHeader() && !allNamed) {
-            throw new Unclear("its rows have more cells than its header. If numbers have decimal commas, quote them; "
-                    + "if the header is right as far as it goes, confirm each field with --column FIELD=NAME_OR_NUMBER");
+            throw new Unclear(
+                    "its rows have more cells than its header. If numbers have decimal commas, quote them; "
+                            + "if the header is right as far as it goes, confirm each field with --column FIELD=NAME_OR_NUMBER");
         }
-        List<String> first = layout.sample().isEmpty() ? List.of() : layout.sample().get(0);
+        List<String> first =
+                layout.sample().isEmpty() ? List.of() : layout.sample().get(0);
         ColumnMap columns = layout.hasHeader()
                 ? ColumnMap.byName(kind, settings, options, layout.names(), first, true)
                 : ColumnMap.byPlace(kind, settings, options, layout);
@@ -136,7 +139,10 @@ public final class InputFile implements AutoCloseable {
         List<String> times = columns.of("ts") == ColumnMap.NONE ? List.of() : layout.column(columns.of("ts"));
         checkEpochs(times);
         notation = Notation.learn(options, layout.dialect().separator(), numbers, times);
-        long titles = lines.sample().stream().limit(layout.titles()).filter(line -> !line.isBlank()).count();
+        long titles = lines.sample().stream()
+                .limit(layout.titles())
+                .filter(line -> !line.isBlank())
+                .count();
         if (titles > 0) {
             notes.accept("passed over " + Text.count(titles, "line") + " before the table");
         }
@@ -152,7 +158,9 @@ public final class InputFile implements AutoCloseable {
                 ? settings.sensors().epochUnit()
                 : settings.orders().epochUnit();
         String dayNumberOrDate = "[34]\\d{4}([.,]\\d+)?|20\\d\\d[01]\\d[0-3]\\d(\\d{4}|\\d{6})?";
-        if (unit == EpochUnit.AUTO && !times.isEmpty() && times.stream().allMatch(time -> time.matches(dayNumberOrDate))) {
+        if (unit == EpochUnit.AUTO
+                && !times.isEmpty()
+                && times.stream().allMatch(time -> time.matches(dayNumberOrDate))) {
             throw new Unclear("times such as " + times.get(0) + " look like a spreadsheet's day numbers or like dates "
                     + "without separators. Save them as dates, or if they are epoch seconds, say --set "
                     + (kind == Kind.READINGS ? "sensors" : "orders") + ".epoch-unit=s");
@@ -164,14 +172,16 @@ public final class InputFile implements AutoCloseable {
         Kind own = routed == null ? kind : routed;
         ColumnMap columns = fixed != null ? fixed : columns(own, row);
         // In JSON, one record without an id among others is a bad record, and no sensor of its own.
-        boolean fallBack = fixed != null || options.sensorId != null || shapes.values().stream()
-                .allMatch(shape -> shape.of("sensor_id") == ColumnMap.NONE);
+        boolean fallBack = fixed != null
+                || options.sensorId != null
+                || shapes.values().stream().allMatch(shape -> shape.of("sensor_id") == ColumnMap.NONE);
         try {
             if (!fallBack && columns.of("sensor_id") == ColumnMap.NONE && own == Kind.READINGS) {
                 return preview.of(row.line(), own, new Messages(own, settings, "").json(row, columns, notation, false));
             }
             Messages writer = messages.computeIfAbsent(
-                    own, key -> new Messages(key, settings, Objects.requireNonNullElse(options.sensorId, source.stem())));
+                    own,
+                    key -> new Messages(key, settings, Objects.requireNonNullElse(options.sensorId, source.stem())));
             return preview.of(row.line(), own, writer.json(row, columns, notation, routed != null));
         } catch (Unclear e) {
             return Parsed.unsendable(row.line(), e.why());

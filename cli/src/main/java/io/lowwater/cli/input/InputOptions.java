@@ -35,24 +35,31 @@ public final class InputOptions {
             names = "--sensor-id",
             paramLabel = "TEXT",
             description = "The sensor of a file with no id column (default: the file's name).")
-    @Nullable String sensorId;
+    @Nullable
+    String sensorId;
 
     @Option(names = "--encoding", paramLabel = "NAME", description = "The file's encoding, such as GBK.")
-    @Nullable Charset encoding;
+    @Nullable
+    Charset encoding;
 
     @Option(names = "--separator", paramLabel = "CHAR", description = "What separates cells; tab and space by name.")
-    @Nullable String separator;
+    @Nullable
+    String separator;
 
     @Option(names = "--decimal", paramLabel = "point|comma", description = "The decimal mark.")
-    @Nullable Decimal decimal;
+    @Nullable
+    Decimal decimal;
 
     @Option(names = "--date-order", paramLabel = "dmy|mdy|ymd", description = "How to read a date such as 01/02/2024.")
-    @Nullable DateOrder dateOrder;
+    @Nullable
+    DateOrder dateOrder;
 
     /** Refuses a {@code --column} that is no field of any of these kinds. */
     public void check(Collection<Kind> kinds) {
-        List<String> fields =
-                kinds.stream().flatMap(kind -> kind.fields().stream()).distinct().toList();
+        List<String> fields = kinds.stream()
+                .flatMap(kind -> kind.fields().stream())
+                .distinct()
+                .toList();
         for (String key : columns.keySet()) {
             if (kinds.stream().noneMatch(kind -> kind.fields().contains(field(kind, key)))) {
                 throw new SettingsException(
@@ -73,7 +80,8 @@ public final class InputOptions {
         return named;
     }
 
-    @Nullable Character separator() {
+    @Nullable
+    Character separator() {
         if (separator == null) {
             return null;
         }

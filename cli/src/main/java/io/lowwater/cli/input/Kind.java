@@ -41,7 +41,9 @@ public enum Kind {
 
     /** The standard field names, in the order of a file without a header. */
     List<String> fields() {
-        return this == READINGS ? List.of("sensor_id", "ts", "temperature") : stream().fields();
+        return this == READINGS
+                ? List.of("sensor_id", "ts", "temperature")
+                : stream().fields();
     }
 
     /** The field's name in this pipeline's messages. */
@@ -50,8 +52,7 @@ public enum Kind {
             return settings.orders().stream(stream()).fields().getOrDefault(field, field);
         }
         SensorSettings.Fields fields = settings.sensors().fields();
-        return List.of(fields.sensorId(), fields.ts(), fields.temperature())
-                .get(fields().indexOf(field));
+        return List.of(fields.sensorId(), fields.ts(), fields.temperature()).get(fields().indexOf(field));
     }
 
     boolean requires(Settings settings, String field) {
@@ -75,8 +76,7 @@ public enum Kind {
             case "ts" ->
                 this == READINGS
                         ? TIMES
-                        : Stream.concat(
-                                        TIMES.stream(), Stream.of(stream().noun() + "time"))
+                        : Stream.concat(TIMES.stream(), Stream.of(stream().noun() + "time"))
                                 .collect(Collectors.toSet());
             case "sensor_id" -> Set.of("id", "sensor", "device", "deviceid", "sensorname", "station", "stationid");
             case "temperature" -> Set.of("temp", "value", "reading", "tempc", "temperaturec", "celsius");

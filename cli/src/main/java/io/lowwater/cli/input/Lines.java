@@ -66,7 +66,8 @@ final class Lines extends Reader {
     }
 
     /** The next line, cut just past the longest allowed; null at the end. */
-    @Nullable String readLine() throws IOException {
+    @Nullable
+    String readLine() throws IOException {
         StringBuilder line = new StringBuilder();
         while (refill()) {
             char c = ahead.charAt(at++);

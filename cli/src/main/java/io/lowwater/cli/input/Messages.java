@@ -54,8 +54,12 @@ final class Messages {
             if (column == ColumnMap.NONE && field.equals("sensor_id") && !sensorId.isEmpty()) {
                 json.text(keys.get(i), sensorId);
             }
-            JsonNode cell = column == ColumnMap.NONE || column >= row.cells().size() ? null : row.cells().get(column);
-            if (cell == null || cell.isNull() || (cell.isTextual() && cell.asText().isEmpty())) {
+            JsonNode cell = column == ColumnMap.NONE || column >= row.cells().size()
+                    ? null
+                    : row.cells().get(column);
+            if (cell == null
+                    || cell.isNull()
+                    || (cell.isTextual() && cell.asText().isEmpty())) {
                 continue;
             }
             if (cell.isContainerNode() || cell.isBoolean()) {
@@ -63,7 +67,12 @@ final class Messages {
             } else if (field.equals("ts")) {
                 json.text(keys.get(i), time(cell, row, columns.timeOfDay(), notation));
             } else if (Kind.isNumber(field)) {
-                number(json, keys.get(i), cell.isNumber() ? cell.asText() : notation.number(cell.asText().strip()));
+                number(
+                        json,
+                        keys.get(i),
+                        cell.isNumber()
+                                ? cell.asText()
+                                : notation.number(cell.asText().strip()));
             } else {
                 json.text(keys.get(i), cell.asText());
             }
@@ -77,7 +86,10 @@ final class Messages {
     private String time(JsonNode cell, Row.Cells row, int timeOfDay, Notation notation) {
         String text = cell.asText().strip();
         if (timeOfDay != ColumnMap.NONE) {
-            text += " " + (timeOfDay < row.cells().size() ? row.cells().get(timeOfDay).asText() : "?");
+            text += " "
+                    + (timeOfDay < row.cells().size()
+                            ? row.cells().get(timeOfDay).asText()
+                            : "?");
         }
         text = cell.isNumber() ? text : notation.time(text);
         try {
@@ -91,7 +103,9 @@ final class Messages {
         String number = text.startsWith("+") ? text.substring(1) : text;
         if (!JSON_NUMBER.matcher(number).matches()) {
             json.text(key, text);
-        } else if (kind == Kind.READINGS && number.length() < 30 && Double.parseDouble(number) != 0
+        } else if (kind == Kind.READINGS
+                && number.length() < 30
+                && Double.parseDouble(number) != 0
                 && Double.isFinite(Double.parseDouble(number))) {
             json.number(key, Double.parseDouble(number));
         } else {
@@ -104,7 +118,9 @@ final class Messages {
         for (int i = 0; i < row.cells().size(); i++) {
             JsonNode cell = row.cells().get(i);
             String name = i < row.names().size() ? row.names().get(i) : "";
-            if (columns.uses(i) || (routed && name.equals(STREAM)) || (cell.isTextual() && cell.asText().isEmpty())) {
+            if (columns.uses(i)
+                    || (routed && name.equals(STREAM))
+                    || (cell.isTextual() && cell.asText().isEmpty())) {
                 continue;
             }
             // A nameless column, or one whose name is taken, must neither vanish nor replace another.

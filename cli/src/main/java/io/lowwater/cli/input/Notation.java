@@ -13,8 +13,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Rewrites numbers and dates from a locale's notation into the one that the jobs read. Null means "not known". */
 record Notation(@Nullable Decimal decimal, @Nullable DateOrder dateOrder) {
-    private static final Pattern VALUE = Pattern.compile("[-+\u2212]?[.,]?\\d[\\d.,]*([eE][-+]?\\d+)?|\\d{1,4}[-/.]\\d.*");
-    private static final Pattern WITH_COMMA = Pattern.compile("[-+]?(\\d*|\\d{1,3}([. '\u202f]\\d{3})+)(,\\d+([eE][-+]?\\d+)?)?");
+    private static final Pattern VALUE =
+            Pattern.compile("[-+\u2212]?[.,]?\\d[\\d.,]*([eE][-+]?\\d+)?|\\d{1,4}[-/.]\\d.*");
+    private static final Pattern WITH_COMMA =
+            Pattern.compile("[-+]?(\\d*|\\d{1,3}([. '\u202f]\\d{3})+)(,\\d+([eE][-+]?\\d+)?)?");
     private static final Pattern GROUPED_BY_COMMA = Pattern.compile("[-+]?[1-9]\\d{0,2}(,\\d{3})+(\\.\\d+)?");
     private static final Pattern EITHER = Pattern.compile("[-+]?[1-9]\\d{0,2}[.,]\\d{3}");
     private static final Pattern DATE = Pattern.compile("(\\d{1,4})([-/.])(\\d{1,2})\\2(\\d{1,4})(?:(?:T|,?\\s+)"
@@ -89,7 +91,8 @@ record Notation(@Nullable Decimal decimal, @Nullable DateOrder dateOrder) {
     private static String epoch(String cell) {
         String text = cell.matches("\\d+,\\d+([eE].*)?") ? cell.replace(',', '.') : cell;
         if (text.matches("\\d(\\.\\d{1,7})?[eE]\\+?\\d\\d?") && new BigDecimal(text).scale() < 0) {
-            throw new Unclear("the time '" + cell + "' has lost digits; format its column as a plain number and save again");
+            throw new Unclear(
+                    "the time '" + cell + "' has lost digits; format its column as a plain number and save again");
         }
         return text;
     }
@@ -102,8 +105,10 @@ record Notation(@Nullable Decimal decimal, @Nullable DateOrder dateOrder) {
         List<String> telling = numbers.stream()
                 .filter(text -> looksLikeValue(text) && !EITHER.matcher(text).matches())
                 .toList();
-        long commas = telling.stream().filter(text -> text.matches("[^,]*,\\d+")).count();
-        long points = telling.stream().filter(text -> text.matches("[^.]*\\.\\d+")).count();
+        long commas =
+                telling.stream().filter(text -> text.matches("[^,]*,\\d+")).count();
+        long points =
+                telling.stream().filter(text -> text.matches("[^.]*\\.\\d+")).count();
         if (commas != points) {
             return commas > points ? Decimal.COMMA : Decimal.POINT;
         }

@@ -13,7 +13,11 @@ import org.jspecify.annotations.Nullable;
  * @param problems why its records are refused
  */
 public record Parsed(
-        long line, @Nullable Outgoing message, List<Reading> readings, List<OrderRecord> orders, List<String> problems) {
+        long line,
+        @Nullable Outgoing message,
+        List<Reading> readings,
+        List<OrderRecord> orders,
+        List<String> problems) {
 
     static Parsed unsendable(long line, String why) {
         return new Parsed(line, null, List.of(), List.of(), List.of(why));

@@ -22,6 +22,7 @@ sealed interface Row {
     /** A file's rows, one by one. */
     interface Rows {
         /** Null at the end. */
-        @Nullable Row next() throws IOException;
+        @Nullable
+        Row next() throws IOException;
     }
 }

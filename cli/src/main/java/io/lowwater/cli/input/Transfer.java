@@ -30,7 +30,8 @@ public record Transfer(Consumer<Outgoing> destination, boolean keepRefused, Prin
                 if (sound) {
                     good++;
                 } else if (refused++ < SHOWN) {
-                    progress.println(Text.oneLine(name + ", line " + row.line() + ": " + row.problems().get(0)));
+                    progress.println(Text.oneLine(name + ", line " + row.line() + ": "
+                            + row.problems().get(0)));
                 }
                 unsent += row.message() == null ? 1 : 0;
                 progress.update(file.bytesRead());

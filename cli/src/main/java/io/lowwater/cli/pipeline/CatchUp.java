@@ -1,6 +1,5 @@
 package io.lowwater.cli.pipeline;
 
-import java.util.ArrayList;
 import io.lowwater.Job;
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.stack.Pause;
@@ -15,6 +14,7 @@ import io.lowwater.store.Sources;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -53,13 +53,9 @@ public final class Pruning {
         connection.setAutoCommit(false);
         if (!dryRun) {
             Sql.update(connection, "select pg_advisory_xact_lock('pipeline'::regclass::oid::bigint)");
-            Sql.update(
-                    connection,
-                    """
+            Sql.update(connection, """
                     update pipeline set window_horizon = greatest(window_horizon, from_millis(?)),
-                                        order_horizon = greatest(order_horizon, from_millis(?))""",
-                    windows < Limits.EARLIEST_TIME ? null : windows,
-                    time);
+                                        order_horizon = greatest(order_horizon, from_millis(?))""", windows < Limits.EARLIEST_TIME ? null : windows, time);
             connection.commit();
         }
         return horizons;
@@ -84,15 +80,20 @@ public final class Pruning {
         remove("", "progress_marks", """
                  m where exists (select from progress_marks later
                                 where (later.generation, later.kafka_partition) = (m.generation, m.kafka_partition)
-                                  and later.next_offset > m.next_offset and later.newest_time < from_millis(?))""",
-                Math.max(Limits.EARLIEST_TIME, horizons.windows()));
+                                  and later.next_offset > m.next_offset and later.newest_time < from_millis(?))""", Math.max(Limits.EARLIEST_TIME, horizons.windows()));
         removed.remove("");
         return removed;
     }
 
     private void remove(String relation, String table, String condition, Object... parameters) throws SQLException {
         if (dryRun) {
-            add(relation, Sql.one(connection, "select count(*) from " + table + condition, row -> row.getLong(1), parameters));
+            add(
+                    relation,
+                    Sql.one(
+                            connection,
+                            "select count(*) from " + table + condition,
+                            row -> row.getLong(1),
+                            parameters));
             return;
         }
         String some = "array(select ctid from " + table + condition + " limit " + ROWS_AT_ONCE + ")";
@@ -132,7 +133,13 @@ public final class Pruning {
                 Sql.update(connection, lock, ids);
                 ids = orderIds(behind, ids);
             }
-            add(relation, Sql.one(connection, "select count(*) from " + relation + " where order_id = any (?)", row -> row.getLong(1), ids));
+            add(
+                    relation,
+                    Sql.one(
+                            connection,
+                            "select count(*) from " + relation + " where order_id = any (?)",
+                            row -> row.getLong(1),
+                            ids));
             for (String name : dryRun ? List.<String>of() : List.of(table.rows(), table.heads())) {
                 Sql.update(connection, "delete from " + name + " where order_id = any (?)", ids);
             }

@@ -23,6 +23,7 @@ import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.graph.StreamGraph;
 
 /** A Flink mini cluster in this JVM, with its web UI on loopback. */
 public final class LocalFlink implements AutoCloseable {
@@ -38,16 +39,26 @@ public final class LocalFlink implements AutoCloseable {
         String temporary = Files.createDirectories(scratch).toString();
         Configuration config = Configuration.fromMap(options);
         Map.of(
-                        "rest.address", Ports.LOOPBACK,
-                        "rest.bind-address", Ports.LOOPBACK,
-                        "rest.bind-port", restPorts,
-                        "jobmanager.bind-host", Ports.LOOPBACK,
-                        "taskmanager.bind-host", Ports.LOOPBACK,
-                        "web.submit.enable", "false",
-                        "web.tmpdir", temporary,
-                        "io.tmp.dirs", temporary,
-                        "taskmanager.memory.network.min", "128m",
-                        "taskmanager.memory.network.max", "128m")
+                        "rest.address",
+                        Ports.LOOPBACK,
+                        "rest.bind-address",
+                        Ports.LOOPBACK,
+                        "rest.bind-port",
+                        restPorts,
+                        "jobmanager.bind-host",
+                        Ports.LOOPBACK,
+                        "taskmanager.bind-host",
+                        Ports.LOOPBACK,
+                        "web.submit.enable",
+                        "false",
+                        "web.tmpdir",
+                        temporary,
+                        "io.tmp.dirs",
+                        temporary,
+                        "taskmanager.memory.network.min",
+                        "128m",
+                        "taskmanager.memory.network.max",
+                        "128m")
                 .forEach(config::setString);
         // A laptop that wakes from sleep has missed its heartbeats, and nothing is wrong.
         config.setString("heartbeat.timeout", Long.toString(Duration.ofDays(365).toMillis()));
@@ -71,8 +82,9 @@ public final class LocalFlink implements AutoCloseable {
     public JobID submit(Job job, Settings settings, Map<String, String> options) {
         StreamExecutionEnvironment env = new StreamExecutionEnvironment(Configuration.fromMap(options));
         job.define(env, settings);
-        JobGraph graph = env.getStreamGraph().getJobGraph();
-        graph.setName(job.jobName(settings));
+        StreamGraph streams = env.getStreamGraph();
+        streams.setJobName(job.jobName(settings));
+        JobGraph graph = streams.getJobGraph();
         cluster.submitJob(graph).join();
         jobs.put(graph.getJobID(), graph.getName());
         return graph.getJobID();

@@ -127,7 +127,11 @@ public final class LocalPostgres {
     private ChildProcess run(String program, String home, List<String> arguments) {
         List<String> command = new ArrayList<>();
         if (ROOT) {
-            command.addAll(List.of("/bin/sh", "-c", "exec \"$@\" 7<\"$0\"", folder.resolve(home).toString()));
+            command.addAll(List.of(
+                    "/bin/sh",
+                    "-c",
+                    "exec \"$@\" 7<\"$0\"",
+                    folder.resolve(home).toString()));
             command.addAll(
                     ChildProcess.onPath("setpriv").isPresent()
                             ? List.of("setpriv", "--reuid=" + NOBODY, "--regid=" + NOBODY, "--clear-groups")

@@ -86,8 +86,7 @@ public final class LocalStack {
                 PostgreSQL  %s:%d
                 Flink       %s
                 Log         %s
-                ready: in another shell, run  . %s"""
-                .formatted(
+                ready: in another shell, run  . %s""".formatted(
                         settings.kafka().bootstrapServers(),
                         Ports.LOOPBACK,
                         postgres.port(),

@@ -25,14 +25,16 @@ import org.jspecify.annotations.Nullable;
  * A folder with {@code postgres} and {@code initdb}: the machine's own, or else embedded ones, unpacked until closed.
  * The system property {@code lowwater.postgres} names another folder, or {@code embedded}.
  */
-public record PostgresBinaries(Path bin, int major, @Nullable Path unpacked) implements AutoCloseable {
+public record PostgresBinaries(
+        Path bin, int major, @Nullable Path unpacked) implements AutoCloseable {
     private static final int OLDEST = 14;
     private static final Pattern VERSION = Pattern.compile("\\(PostgreSQL\\) (\\d+)");
 
     /** The newest binaries, or those of the major version that made the folder's database. */
     public static PostgresBinaries find(Path folder) throws IOException {
         Path made = folder.resolve("data/PG_VERSION");
-        int needed = Files.exists(made) ? Integer.parseInt(Files.readString(made).strip()) : 0;
+        int needed =
+                Files.exists(made) ? Integer.parseInt(Files.readString(made).strip()) : 0;
         Optional<PostgresBinaries> installed = candidates().stream()
                 .filter(bin -> Files.isExecutable(bin.resolve("initdb")))
                 .map(bin -> new PostgresBinaries(bin, major(bin), null))
@@ -44,8 +46,9 @@ public record PostgresBinaries(Path bin, int major, @Nullable Path unpacked) imp
         PostgresBinaries embedded = unpack();
         if (embedded.major < OLDEST || (needed != 0 && embedded.major != needed)) {
             embedded.close();
-            throw new LowwaterException("the local stack needs PostgreSQL " + (needed == 0 ? OLDEST + " or later" : needed)
-                    + "; install it, and if need be name its folder in LOWWATER_JAVA_OPTS=-Dlowwater.postgres=FOLDER");
+            throw new LowwaterException(
+                    "the local stack needs PostgreSQL " + (needed == 0 ? OLDEST + " or later" : needed)
+                            + "; install it, and if need be name its folder in LOWWATER_JAVA_OPTS=-Dlowwater.postgres=FOLDER");
         }
         return embedded;
     }
@@ -90,7 +93,8 @@ public record PostgresBinaries(Path bin, int major, @Nullable Path unpacked) imp
                 .map(platform -> PostgresBinaries.class.getResourceAsStream("/postgres-" + platform + ".txz"))
                 .filter(Objects::nonNull)
                 .findFirst()
-                .orElseThrow(() -> new LowwaterException("this build holds no PostgreSQL; install version 14 or later"));
+                .orElseThrow(
+                        () -> new LowwaterException("this build holds no PostgreSQL; install version 14 or later"));
         Path home = Files.createTempDirectory("lowwater-postgres");
         try (TarArchiveInputStream tar =
                 new TarArchiveInputStream(new XZCompressorInputStream(new BufferedInputStream(archive)))) {

@@ -32,8 +32,9 @@ record Diagnosis(List<String> problems, List<String> advice) {
         diagnosis.checkWatermarks(settings, survey);
         if (survey.lateness() >= 0) {
             long unit = survey.lateness() > 600_000 ? 60_000 : 1000;
-            diagnosis.advice.add("An allowed lateness of " + Durations.format((survey.lateness() + unit - 1) / unit * unit)
-                    + " would have caught 99% of the late readings.");
+            diagnosis.advice.add(
+                    "An allowed lateness of " + Durations.format((survey.lateness() + unit - 1) / unit * unit)
+                            + " would have caught 99% of the late readings.");
         }
         survey.outOfBounds().forEach((partners, share) -> {
             if (share >= MANY) {
@@ -46,7 +47,9 @@ record Diagnosis(List<String> problems, List<String> advice) {
     }
 
     private void checkProgress(Settings settings, Survey survey, JobState job) {
-        String name = job.job() == Job.RECONCILE ? "The reconciler" : "The " + job.job().word() + " job";
+        String name = job.job() == Job.RECONCILE
+                ? "The reconciler"
+                : "The " + job.job().word() + " job";
         long lag = job.sum(Partition::lag);
         long patience = PATIENCE_MILLIS + 4 * settings.checkpointInterval().toMillis();
         long waiting = job.partitions().stream()
@@ -60,14 +63,19 @@ record Diagnosis(List<String> problems, List<String> advice) {
                         + " before they were stored; see `lowwater init --accept-loss`."));
         if (!job.running()) {
             // A pipeline may do without one of its two main jobs.
-            boolean unused = job.job() != Job.RECONCILE && job.sinceCheckpoint() < 0 && lag == 0
-                    && (survey.of(Job.SENSORS).running() || survey.of(Job.ORDERS).running());
+            boolean unused = job.job() != Job.RECONCILE
+                    && job.sinceCheckpoint() < 0
+                    && lag == 0
+                    && (survey.of(Job.SENSORS).running()
+                            || survey.of(Job.ORDERS).running());
             if (!unused) {
-                problems.add(name + " is not running" + (lag > 0 ? " and " + backlog(settings, job) + " waiting." : "."));
+                problems.add(
+                        name + " is not running" + (lag > 0 ? " and " + backlog(settings, job) + " waiting." : "."));
             }
         } else if (job.sinceCheckpoint() > patience) {
-            problems.add(name + " has completed no checkpoint for " + Text.elapsed(Duration.ofMillis(job.sinceCheckpoint()))
-                    + "; look for back-pressure or failed checkpoints in Flink's web UI.");
+            problems.add(
+                    name + " has completed no checkpoint for " + Text.elapsed(Duration.ofMillis(job.sinceCheckpoint()))
+                            + "; look for back-pressure or failed checkpoints in Flink's web UI.");
         } else if (waiting > 2 * patience) {
             problems.add(name + " is behind: " + backlog(settings, job) + " waiting, the first for "
                     + Text.elapsed(Duration.ofMillis(waiting)) + ".");
@@ -79,16 +87,19 @@ record Diagnosis(List<String> problems, List<String> advice) {
         JobState job = survey.of(Job.SENSORS);
         if (job.running() && sensors.time() != SensorSettings.Time.PROCESSING) {
             long watermark = job.watermarks().values().iterator().next();
-            long slack = sensors.window().slide() + settings.checkpointInterval().toMillis();
+            long slack =
+                    sensors.window().slide() + settings.checkpointInterval().toMillis();
             long delay = sensors.watermarkDelay().toMillis();
             if (!sensors.isPunctuated()) {
                 checkHeld(job.partitions(), watermark, delay, slack);
             } else if (newest(job.partitions()) - delay - watermark > slack + PATIENCE_MILLIS) {
-                problems.add("No marker sensor has moved the watermark" + at(watermark) + "; see sensors.watermark.markers.");
+                problems.add("No marker sensor has moved the watermark" + at(watermark)
+                        + "; see sensors.watermark.markers.");
             }
         }
         JobState orders = survey.of(Job.ORDERS);
-        for (OrderStream partners : orders.running() ? List.of(OrderStream.LINES, OrderStream.PAYMENTS) : List.<OrderStream>of()) {
+        for (OrderStream partners :
+                orders.running() ? List.of(OrderStream.LINES, OrderStream.PAYMENTS) : List.<OrderStream>of()) {
             List<String> topics = List.of(
                     settings.orders().stream(OrderStream.ORDERS).topic(),
                     settings.orders().stream(partners).topic());
@@ -106,7 +117,8 @@ record Diagnosis(List<String> problems, List<String> advice) {
     private void checkHeld(List<Partition> partitions, long watermark, long delay, long slack) {
         long newest = newest(partitions);
         partitions.stream()
-                .filter(partition -> watermark == TaskWatermark.NONE || partition.progress().newestTime() - delay > watermark)
+                .filter(partition ->
+                        watermark == TaskWatermark.NONE || partition.progress().newestTime() - delay > watermark)
                 .min(Comparator.comparingLong(partition -> partition.progress().newestTime()))
                 .filter(slowest -> newest - slowest.progress().newestTime() > slack)
                 .map(slowest -> describe(slowest) + " is holding the watermark" + at(watermark)

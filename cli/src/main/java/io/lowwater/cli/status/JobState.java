@@ -22,13 +22,7 @@ record JobState(
      * @param waitingSince the Kafka timestamp of the first of those
      * @param lost whether Kafka has deleted some of those
      */
-    record Partition(
-            String topic,
-            int number,
-            long lag,
-            long waitingSince,
-            boolean lost,
-            Progress progress) {}
+    record Partition(String topic, int number, long lag, long waitingSince, boolean lost, Progress progress) {}
 
     long sum(ToLongFunction<Partition> field) {
         return partitions.stream().mapToLong(field).sum();

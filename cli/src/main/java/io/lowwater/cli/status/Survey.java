@@ -79,15 +79,10 @@ record Survey(
             Topic topic = topics.require(name);
             int generation = TopicStart.generation(connection, topic);
             running |= Sources.isAttended(connection, generation);
-            sinceCheckpoint = Math.max(
-                    sinceCheckpoint,
-                    Sql.one(
-                            connection,
-                            """
+            sinceCheckpoint =
+                    Math.max(sinceCheckpoint, Sql.one(connection, """
                             select round(1000 * extract(epoch from clock_timestamp() - max(checkpointed_at)))
-                            from source_progress where generation = ?""",
-                            row -> Sql.longOr(row, 1, -1),
-                            generation));
+                            from source_progress where generation = ?""", row -> Sql.longOr(row, 1, -1), generation));
             partitions.addAll(partitions(connection, topics, reader, topic, generation));
         }
         List<String> stages =

@@ -17,7 +17,8 @@ public final class Chart {
     private Chart() {}
 
     public static List<String> lines(List<Point> points) {
-        DoubleSummaryStatistics values = points.stream().mapToDouble(Point::value).summaryStatistics();
+        DoubleSummaryStatistics values =
+                points.stream().mapToDouble(Point::value).summaryStatistics();
         double span = values.getMax() - values.getMin();
         int top = span > 0 ? HEIGHT - 1 : 0;
         int step = Math.max(1, Math.min(WIDEST_STEP, WIDTH / points.size()));

@@ -17,6 +17,7 @@ public final class Terminal {
         return isStandardError() && !"dumb".equals(System.getenv("TERM"));
     }
 
+    @SuppressWarnings("SystemConsoleNull") // Only a fallback, for a start without the launcher.
     private static boolean sees(String property) {
         return Boolean.parseBoolean(System.getProperty(property, String.valueOf(System.console() != null)));
     }

@@ -22,7 +22,8 @@ public final class Events {
     /** Starts a row of the input, and reports what of it is refused. */
     public void begin(Parsed row) {
         line = row.line();
-        if (!row.problems().isEmpty() || (row.readings().isEmpty() && row.orders().isEmpty())) {
+        if (!row.problems().isEmpty()
+                || (row.readings().isEmpty() && row.orders().isEmpty())) {
             heading(row.problems().isEmpty() ? "skipped: no record for this pipeline" : "a bad record");
         }
         row.problems().forEach(why -> event("rejected", why, event -> event.text("reason", why)));
@@ -43,8 +44,9 @@ public final class Events {
 
     void event(String name, String words, UnaryOperator<JsonObject> fields) {
         if (json) {
-            out.println(Text.safeJson(fields.apply(new JsonObject().number("line", line).text("event", name))
-                    .toString()));
+            out.println(Text.safeJson(
+                    fields.apply(new JsonObject().number("line", line).text("event", name))
+                            .toString()));
         } else {
             out.println("  " + name + " ".repeat(11 - name.length()) + Text.safe(words));
         }

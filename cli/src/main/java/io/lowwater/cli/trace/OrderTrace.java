@@ -62,7 +62,9 @@ public final class OrderTrace implements Consumer<Parsed> {
             (record.isOrder() ? left : right).observe(record.ts());
         }
         long watermark = Math.min(left.watermark(), right.watermark());
-        String slower = left.watermark() <= right.watermark() ? "orders" : settings.partners().word();
+        String slower = left.watermark() <= right.watermark()
+                ? "orders"
+                : settings.partners().word();
         if (watermark > join.watermark()) {
             events.event(
                     "watermark",

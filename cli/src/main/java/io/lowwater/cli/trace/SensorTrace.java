@@ -50,16 +50,17 @@ public final class SensorTrace implements Consumer<Parsed> {
     }
 
     private void add(Reading reading) {
-        events.heading(
-                reading.sensorId() + " at " + events.time(reading.ts()) + ", " + CsvExport.number(reading.temperature()));
+        events.heading(reading.sensorId() + " at " + events.time(reading.ts()) + ", "
+                + CsvExport.number(reading.temperature()));
         windows.add(reading);
         windows.writeCorrections();
         report("is written again, as it is within the allowed lateness");
         long last = shape.last(reading.ts());
         if (last > shape.closedBy(windows.watermark())) {
             long next = Math.max(shape.first(reading.ts()), shape.closedBy(windows.watermark()) + 1);
-            events.remark("waits in " + range(shape.start(next)) + (last > next ? " and " + (last - next) + " more" : "")
-                    + ", which fires when the watermark reaches " + events.time(shape.end(next) - 1));
+            events.remark(
+                    "waits in " + range(shape.start(next)) + (last > next ? " and " + (last - next) + " more" : "")
+                            + ", which fires when the watermark reaches " + events.time(shape.end(next) - 1));
         }
         boolean moves = !settings.isPunctuated() || settings.markers().contains(reading.sensorId());
         if (moves) {
@@ -67,11 +68,16 @@ public final class SensorTrace implements Consumer<Parsed> {
         }
         long watermark = clock.watermark();
         if (watermark <= windows.watermark()) {
-            events.remark((watermark == TaskWatermark.NONE ? "there is no watermark yet" : "the watermark stays at "
-                    + events.time(watermark)) + (moves ? "" : ": this sensor is not in sensors.watermark.markers"));
+            events.remark((watermark == TaskWatermark.NONE
+                            ? "there is no watermark yet"
+                            : "the watermark stays at " + events.time(watermark))
+                    + (moves ? "" : ": this sensor is not in sensors.watermark.markers"));
             return;
         }
-        events.event("watermark", "moves to " + events.time(watermark), json -> json.text("watermark", IsoTime.of(watermark)));
+        events.event(
+                "watermark",
+                "moves to " + events.time(watermark),
+                json -> json.text("watermark", IsoTime.of(watermark)));
         windows.advance(watermark);
         report("fires");
         while (!unexpired.isEmpty() && unexpired.first() <= shape.closedBy(watermark - lateness)) {
@@ -86,8 +92,9 @@ public final class SensorTrace implements Consumer<Parsed> {
     }
 
     private void report(String verb) {
-        results.sort(Comparator.comparingLong((WindowPartial window) -> window.key().start())
-                .thenComparing(WindowPartial::key));
+        results.sort(
+                Comparator.comparingLong((WindowPartial window) -> window.key().start())
+                        .thenComparing(WindowPartial::key));
         for (WindowPartial window : results) {
             long start = window.key().start();
             Partial figures = window.partial();
@@ -119,13 +126,10 @@ public final class SensorTrace implements Consumer<Parsed> {
                 + events.time(shape.end(window) - 1 + lateness) + ". The reading goes to " + settings.lateTopic()
                 + " for the reconciler; an allowed lateness of " + Durations.format(late.lateness())
                 + " would have kept it";
-        events.event(
-                "late",
-                why,
-                json -> json.text("sensor_id", reading.sensorId())
-                        .text("ts", IsoTime.of(reading.ts()))
-                        .number("temperature", reading.temperature())
-                        .text("reason", why));
+        events.event("late", why, json -> json.text("sensor_id", reading.sensorId())
+                .text("ts", IsoTime.of(reading.ts()))
+                .number("temperature", reading.temperature())
+                .text("reason", why));
     }
 
     private String range(long start) {

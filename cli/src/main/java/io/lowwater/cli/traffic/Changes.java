@@ -31,7 +31,9 @@ record Changes(Settings settings) {
         }
         RowFilter filter = own.filter();
         if (filter != null && !filter.negated()) {
-            row.text(filter.field(), filter.values().stream().sorted().findFirst().orElseThrow());
+            row.text(
+                    filter.field(),
+                    filter.values().stream().sorted().findFirst().orElseThrow());
         }
         int dot = own.table().indexOf('.');
         String database = dot < 0 ? "shop" : own.table().substring(0, dot);
@@ -45,7 +47,12 @@ record Changes(Settings settings) {
                         new JsonObject()
                                 .text("op", "c")
                                 .raw("after", row.toString())
-                                .raw("source", new JsonObject().text("db", database).text("table", table).toString());
+                                .raw(
+                                        "source",
+                                        new JsonObject()
+                                                .text("db", database)
+                                                .text("table", table)
+                                                .toString());
                 };
         return new Outgoing(own.topic(), orderId, message.bytes());
     }

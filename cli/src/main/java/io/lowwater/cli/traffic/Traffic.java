@@ -101,7 +101,9 @@ public final class Traffic {
             json.text(sensors.fields().ts(), IsoTime.of(time));
         }
         return new Outgoing(
-                sensors.topic(), id, json.number(sensors.fields().temperature(), value).bytes());
+                sensors.topic(),
+                id,
+                json.number(sensors.fields().temperature(), value).bytes());
     }
 
     /** One to four lines at once; nine orders in ten are paid, most within seconds. */
@@ -114,10 +116,21 @@ public final class Traffic {
             BigDecimal amount = BigDecimal.valueOf((199L + sku * 150L) * quantity, 2);
             total = total.add(amount);
             Map<String, Object> values = Map.of(
-                    "line_id", "" + line, "sku_id", "sku-" + sku, "quantity", BigDecimal.valueOf(quantity), "amount", amount);
+                    "line_id",
+                    "" + line,
+                    "sku_id",
+                    "sku-" + sku,
+                    "quantity",
+                    BigDecimal.valueOf(quantity),
+                    "amount",
+                    amount);
             queue(OrderStream.LINES, id, time + orderRandom.nextInt(500), values);
         }
-        queue(OrderStream.ORDERS, id, time, Map.of("user_id", "user-" + orderRandom.nextInt(USERS), "total_amount", total));
+        queue(
+                OrderStream.ORDERS,
+                id,
+                time,
+                Map.of("user_id", "user-" + orderRandom.nextInt(USERS), "total_amount", total));
         if (orderRandom.nextInt(10) > 0) {
             String method = METHODS.get(orderRandom.nextInt(METHODS.size()));
             long paid = time + 1000 + (long) (orderRandom.nextExponential() * 10_000);

@@ -36,7 +36,8 @@ final class DeadLetterCheck {
     }
 
     void expect(DeadLetter letter, long timestamp) {
-        expected.add(new Expected(letter, timestamp >= range.from() && timestamp < range.to()), letter.position(), false);
+        expected.add(
+                new Expected(letter, timestamp >= range.from() && timestamp < range.to()), letter.position(), false);
     }
 
     /** The partition was read whole from the first offset to its end, and was stored up to the next. */
@@ -68,15 +69,17 @@ final class DeadLetterCheck {
     /** A surplus letter stays for as long as its record is not in the results, so that nothing vanishes. */
     void repair(Findings findings, boolean resultsWhole) throws SQLException {
         String chosen = resultsWhole ? "true" : "e.refused";
-        Sql.update(connection, "delete from dead_letters d using letter_differences e where " + chosen + " and " + SAME_PLACE);
+        Sql.update(
+                connection,
+                "delete from dead_letters d using letter_differences e where " + chosen + " and " + SAME_PLACE);
         Sql.update(connection, """
                 insert into dead_letters
                     (topic, generation, kafka_partition, kafka_offset, record_index, reason, detail, payload)
                 select topic, generation, part, kafka_offset, record_index, reason, detail, payload
                 from refused join letter_differences using (generation, part, kafka_offset, record_index)
                 on conflict do nothing""");
-        findings.repaired(
-                Sql.one(connection, "select count(*) from letter_differences e where " + chosen, row -> row.getLong(1)));
+        findings.repaired(Sql.one(
+                connection, "select count(*) from letter_differences e where " + chosen, row -> row.getLong(1)));
         connection.commit();
     }
 }

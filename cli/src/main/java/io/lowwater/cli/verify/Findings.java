@@ -83,7 +83,8 @@ final class Findings {
         } else if (repairing) {
             out.println("Repaired " + Text.count(repaired) + " of " + Text.count(different, "difference") + ".");
         } else {
-            out.println(Text.count(different, "difference") + " from the batch answer; `lowwater verify --repair` mends them.");
+            out.println(Text.count(different, "difference")
+                    + " from the batch answer; `lowwater verify --repair` mends them.");
         }
         return different == repaired && !stalled;
     }

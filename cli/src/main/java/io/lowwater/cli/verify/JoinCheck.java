@@ -28,8 +28,9 @@ import java.util.TreeSet;
 /** Compares both joins' pairs and outer rows with the topics, for the orders that have a record in a range. */
 final class JoinCheck {
     private static final int REPAIRED_AT_ONCE = 1000;
-    private static final String COLUMNS = "stream text, order_id text collate \"C\", id text collate \"C\", key bigint, "
-            + "ts bigint, label text, quantity numeric, amount numeric, extra jsonb, kafka_timestamp bigint";
+    private static final String COLUMNS =
+            "stream text, order_id text collate \"C\", id text collate \"C\", key bigint, "
+                    + "ts bigint, label text, quantity numeric, amount numeric, extra jsonb, kafka_timestamp bigint";
 
     private final Connection connection;
     private final Settings settings;
@@ -122,14 +123,10 @@ final class JoinCheck {
         Object ids = orderIds.toArray(String[]::new);
         writer.lock(connection, orderIds);
         List<OrderRecord> records = Sql.list(
-                connection,
-                """
+                connection, """
                 select stream, order_id, id, key, ts, label, quantity, amount, extra, kafka_timestamp,
                        generation, part, kafka_offset, record_index
-                from winners where order_id = any (?) and stream in ('ORDERS', ?)""",
-                JoinCheck::record,
-                ids,
-                join.partners().name());
+                from winners where order_id = any (?) and stream in ('ORDERS', ?)""", JoinCheck::record, ids, join.partners().name());
         // What has come since the snapshot stays.
         new JoinRows(join)
                 .scan(
@@ -148,7 +145,10 @@ final class JoinCheck {
         out.text(record.stream().name()).text(record.orderId()).text(record.id());
         out.bigint(record.kind() == Kind.EVENT ? record.ts() : Long.MAX_VALUE);
         (record.isWithdrawal() ? out.nulls(1) : out.bigint(record.ts())).text(record.label());
-        out.numeric(record.quantity()).numeric(record.amount()).jsonb(record.extra()).bigint(record.timestamp());
+        out.numeric(record.quantity())
+                .numeric(record.amount())
+                .jsonb(record.extra())
+                .bigint(record.timestamp());
     }
 
     private static OrderRecord record(ResultSet row) throws SQLException {

@@ -49,23 +49,20 @@ final class Replay {
 
     /** Whether the snapshot's progress had not reached the position, in a topic that has been read. */
     boolean isPending(Position position) {
-        return position.offset() >= stored.getOrDefault(List.of(position.generation(), position.partition()), Long.MAX_VALUE);
+        return position.offset()
+                >= stored.getOrDefault(List.of(position.generation(), position.partition()), Long.MAX_VALUE);
     }
 
     /** Gives each accepted record of a source topic, and whether it is pending, to the taker. */
-    <T> void source(String name, Decoder<T> decoder, Account account, BiConsumer<T, Boolean> taker) throws SQLException {
+    <T> void source(String name, Decoder<T> decoder, Account account, BiConsumer<T, Boolean> taker)
+            throws SQLException {
         Topic topic = topics.require(name);
         int generation = TopicStart.generation(connection, topic);
         account.removedThrough = Math.max(
                 account.removedThrough,
-                Sql.one(
-                        connection,
-                        """
+                Sql.one(connection, """
                         select to_millis(max(newest_time)) from source_progress join source_topics using (generation)
-                        where topic = ? and generation <> ?""",
-                        row -> Sql.longOr(row, 1, TaskWatermark.NONE),
-                        name,
-                        generation));
+                        where topic = ? and generation <> ?""", row -> Sql.longOr(row, 1, TaskWatermark.NONE), name, generation));
         Map<TopicPartition, Long> ends = reader.ends(topic.partitions());
         Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
         long total = ends.keySet().stream()
@@ -87,7 +84,12 @@ final class Replay {
                 Mark whole = tally.wholeFrom();
                 account.removedThrough =
                         Math.max(account.removedThrough, from > next ? Limits.LATEST_TIME : whole.newestTime());
-                letters.covers(generation, partition.partition(), Math.max(from, whole.offset()), next, ends.getOrDefault(partition, 0L));
+                letters.covers(
+                        generation,
+                        partition.partition(),
+                        Math.max(from, whole.offset()),
+                        next,
+                        ends.getOrDefault(partition, 0L));
             }
         }
     }
@@ -98,7 +100,8 @@ final class Replay {
         int generation = TopicStart.generation(connection, topic);
         Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
         Account account = new Account();
-        for (Map.Entry<TopicPartition, Long> end : reader.ends(topic.partitions()).entrySet()) {
+        for (Map.Entry<TopicPartition, Long> end :
+                reader.ends(topic.partitions()).entrySet()) {
             List<Mark> marks = marks(generation, end.getKey().partition());
             Tally<T> tally = new Tally<>(marks, account, (record, pending) -> taker.accept(record));
             long from = Math.max(marks.get(marks.size() - 1).offset(), beginnings.getOrDefault(end.getKey(), 0L));
@@ -172,7 +175,9 @@ final class Replay {
         /** The mark after which nothing is missing. */
         Mark wholeFrom() {
             int mark = marks.size() - 1;
-            while (mark > 0 && found[mark] >= marks.get(mark).records() - marks.get(mark - 1).records()) {
+            while (mark > 0
+                    && found[mark]
+                            >= marks.get(mark).records() - marks.get(mark - 1).records()) {
                 mark--;
             }
             return marks.get(mark);

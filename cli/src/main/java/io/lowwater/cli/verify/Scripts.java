@@ -23,7 +23,8 @@ final class Scripts {
             for (Map.Entry<String, Object> value : values.entrySet()) {
                 Object given = value.getValue();
                 script = script.replace(
-                        "${" + value.getKey() + "}", given instanceof Long ? "(" + given + "::bigint)" : given.toString());
+                        "${" + value.getKey() + "}",
+                        given instanceof Long ? "(" + given + "::bigint)" : given.toString());
             }
             statement.execute(script);
         } catch (IOException e) {

@@ -56,7 +56,10 @@ final class Staging<T> {
     private void flush() throws SQLException {
         copier.copy(connection, table, names, batch, (row, out) -> {
             Position at = row.position();
-            out.bigint(at.generation()).bigint(at.partition()).bigint(at.offset()).bigint(at.index());
+            out.bigint(at.generation())
+                    .bigint(at.partition())
+                    .bigint(at.offset())
+                    .bigint(at.index());
             encoder.encode(row.record(), out.bool(row.pending()));
         });
         batch.clear();

@@ -44,7 +44,8 @@ final class WindowCheck {
                 connection,
                 "readings",
                 "sensor_id text collate \"C\", ts bigint, value float8",
-                (reading, out) -> out.text(reading.sensorId()).bigint(reading.ts()).float8(reading.temperature()));
+                (reading, out) ->
+                        out.text(reading.sensorId()).bigint(reading.ts()).float8(reading.temperature()));
         Account account = new Account();
         long[] insideAndOutside = new long[2];
         replay.source(settings.sensors().topic(), new ReadingDecoder(settings), account, (reading, pending) -> {
