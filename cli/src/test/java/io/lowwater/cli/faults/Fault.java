@@ -1,0 +1,131 @@
+package io.lowwater.cli.faults;
+
+import static io.lowwater.cli.testing.Pipeline.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lowwater.Job;
+import io.lowwater.cli.stack.Pause;
+import io.lowwater.config.Settings;
+import io.lowwater.store.Database;
+import io.lowwater.store.Sql;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+import java.util.Random;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.NewPartitions;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+
+/** What the suite does to a running pipeline. A fault that concerns one job takes the one it is given. */
+enum Fault {
+    KILL,
+    KILL_MID_CHECKPOINT,
+    OLDER_CHECKPOINT,
+    NO_STATE,
+    RESCALE,
+    TWO_COPIES,
+    LATE_TOPICS_AGAIN,
+    BROKER_KILLED,
+    DATABASE_KILLED,
+    DATABASE_AWAY,
+    CUT_BEFORE_COMMIT,
+    CUT_AFTER_COMMIT,
+    HANG,
+    PARTITIONS_ADDED,
+    ABORTED_TRANSACTIONS;
+
+    /** Returns once the fault has struck and its cause is gone. */
+    void inject(Rig rig, Job job, Random random, Duration outage) throws Exception {
+        switch (this) {
+            case KILL, OLDER_CHECKPOINT, NO_STATE, RESCALE -> restart(rig, job, random);
+            case KILL_MID_CHECKPOINT -> killMidCheckpoint(rig, job);
+            case TWO_COPIES -> {
+                rig.forgetState(job, "-copy");
+                rig.start(job, "-copy", 2);
+            }
+            case LATE_TOPICS_AGAIN -> {
+                rig.kill(Job.RECONCILE, "");
+                rig.forgetState(Job.RECONCILE, "");
+                rig.pipeline.execute("update source_progress set next_offset = 0 where generation in "
+                        + "(select generation from source_topics where topic like '%late%')");
+                rig.start(Job.RECONCILE, "", 1);
+            }
+            case BROKER_KILLED -> rig.restartBroker();
+            case DATABASE_KILLED -> rig.restartDatabase();
+            case DATABASE_AWAY -> {
+                rig.proxy.setAway(true);
+                Pause.of(outage);
+                rig.proxy.setAway(false);
+            }
+            case CUT_BEFORE_COMMIT, CUT_AFTER_COMMIT -> {
+                rig.proxy.cutAnswers(this == CUT_AFTER_COMMIT ? "COMMIT\0" : "INSERT 0 ", 20);
+                eventually().until(rig.proxy::hasCutAll);
+            }
+            case HANG -> {
+                rig.proxy.hang();
+                eventually().until(rig.proxy::hasSwallowed);
+            }
+            case PARTITIONS_ADDED -> addPartitions(rig);
+            case ABORTED_TRANSACTIONS -> abort(rig.pipeline.settings());
+        }
+    }
+
+    private void restart(Rig rig, Job job, Random random) throws Exception {
+        rig.kill(job, "");
+        if (this == NO_STATE) {
+            rig.forgetState(job, "");
+        } else if (this == OLDER_CHECKPOINT) {
+            List<Path> checkpoints = rig.checkpoints(job);
+            int kept = Math.min(checkpoints.size(), 1 + random.nextInt(1 + checkpoints.size() / 2));
+            for (Path newer : checkpoints.subList(kept, checkpoints.size())) {
+                Files.delete(newer);
+            }
+        }
+        rig.start(job, "", this == RESCALE ? 2 + random.nextInt(2) : 1);
+    }
+
+    /** A write that waits for a lock holds the next checkpoint in the sink's flush, after the source's part is done. */
+    private static void killMidCheckpoint(Rig rig, Job job) throws Exception {
+        String table = job == Job.SENSORS ? "window_rows" : job == Job.ORDERS ? "payment_rows" : "late_readings";
+        try (Connection blocker = Database.connect(rig.pipeline.settings().postgres())) {
+            blocker.setAutoCommit(false);
+            Sql.update(blocker, "lock table " + table + " in share mode");
+            eventually().until(() -> !rig.pipeline
+                    .rows("select from pg_locks where not granted and waitstart < now() - interval '1s'")
+                    .isEmpty());
+            rig.kill(job, "");
+        }
+        rig.start(job, "", 1);
+    }
+
+    private static void addPartitions(Rig rig) throws Exception {
+        try (Admin admin = rig.pipeline.admin()) {
+            for (String topic : rig.pipeline.settings().readTopics()) {
+                int count = admin.describeTopics(List.of(topic)).allTopicNames().get().get(topic).partitions().size();
+                admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(count + 1))).all().get();
+            }
+        }
+    }
+
+    private static void abort(Settings settings) {
+        Properties properties = settings.kafka().producer();
+        properties.setProperty("transactional.id", "aborted");
+        try (KafkaProducer<byte[], byte[]> producer = new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer())) {
+            producer.initTransactions();
+            producer.beginTransaction();
+            for (String topic : settings.sourceTopics()) {
+                for (int i = 0; i < 100; i++) {
+                    producer.send(new ProducerRecord<>(topic, ("k" + i).getBytes(UTF_8), "s1,1714521601,-999".getBytes(UTF_8)));
+                }
+            }
+            producer.flush();
+            producer.abortTransaction();
+        }
+    }
+}

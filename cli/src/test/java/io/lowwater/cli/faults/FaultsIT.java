@@ -1,0 +1,113 @@
+package io.lowwater.cli.faults;
+
+import io.lowwater.Job;
+import io.lowwater.cli.stack.Pause;
+import io.lowwater.cli.testing.Orders;
+import io.lowwater.cli.testing.Readings;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Injects faults into real processes while traffic flows. After each, the tables must hold the batch answer. */
+class FaultsIT {
+    private static final long SEED = Long.getLong("faults.seed", 1);
+    private static final int STEPS = 40;
+
+    private final Random random = new Random(SEED);
+    private long records;
+    private int injected;
+
+    @TempDir(cleanup = CleanupMode.ON_SUCCESS)
+    private Path folder;
+
+    private record Strike(Fault fault, Job job) {}
+
+    @Test
+    @Tag("ci")
+    void everyKindOfFaultOnce() throws Exception {
+        List<Strike> strikes = new ArrayList<>();
+        for (Fault fault : Fault.values()) {
+            strikes.add(new Strike(fault, Job.values()[strikes.size() % 3]));
+        }
+        try (Rig rig = new Rig(folder)) {
+            round(rig, 1, strikes, 8000, Duration.ofSeconds(3));
+        }
+    }
+
+    @Test
+    @Tag("long")
+    void aHundredFaultsAndTenMillionRecords() throws Exception {
+        List<Strike> strikes = new ArrayList<>();
+        for (int i = 0; i < 7 * Fault.values().length; i++) {
+            strikes.add(new Strike(Fault.values()[i / 7], Job.values()[i % 3]));
+        }
+        Collections.shuffle(strikes, random);
+        try (Rig rig = new Rig(folder)) {
+            boolean longOutage = true;
+            for (int round = 0; round < 15; round++) {
+                List<Strike> seven = strikes.subList(7 * round, 7 * round + 7);
+                round(rig, round, seven, 96_000, Duration.ofSeconds(longOutage ? 120 : 3));
+                longOutage &= seven.stream().noneMatch(strike -> strike.fault() == Fault.DATABASE_AWAY);
+            }
+        }
+    }
+
+    private void round(Rig rig, int round, List<Strike> strikes, int readingsEach, Duration outage) throws Exception {
+        rig.newPipeline(
+                "kafka.partitions=2",
+                "checkpoint-interval=300ms",
+                "idle-timeout=2s",
+                "kafka.properties.metadata.max.age.ms=500",
+                "orders.join-type=full",
+                "orders.format=" + (round % 2 == 0 ? "json" : "maxwell"),
+                "sensors.window.slide=" + (round % 3 == 1 ? "5s" : "15s"));
+        Readings readings = new Readings(rig.pipeline, random.nextLong());
+        Orders orders = new Orders(rig.pipeline, random.nextLong());
+        for (Strike strike : strikes) {
+            AtomicBoolean struck = new AtomicBoolean();
+            CompletableFuture<Void> underWay = new CompletableFuture<>();
+            int moment = random.nextInt(STEPS / 4);
+            CompletableFuture<Void> traffic = CompletableFuture.runAsync(() -> {
+                // Half comes around the strike, a trickle while it lasts, and the rest just after it.
+                for (int step = 0; step < STEPS; ) {
+                    boolean trickle = step == STEPS / 2 && !struck.get();
+                    int count = trickle ? 20 : readingsEach / STEPS;
+                    readings.send(count);
+                    orders.send(trickle ? 2 : 25);
+                    records += count + (trickle ? 2 : 25);
+                    if (!trickle && step++ == moment) {
+                        underWay.complete(null);
+                    }
+                    Pause.of(Duration.ofMillis(trickle ? 100 : 20));
+                }
+            });
+            underWay.join();
+            try {
+                strike.fault().inject(rig, strike.job(), random, outage);
+            } finally {
+                struck.set(true);
+                traffic.join();
+            }
+            rig.pipeline.await();
+            readings.assertStored();
+            orders.assertStored();
+            rig.pipeline.cli("verify").ok();
+            if (strike.fault() == Fault.TWO_COPIES) {
+                rig.kill(strike.job(), "-copy");
+            }
+            System.out.printf("%tT fault %d, %s: exact after %,d records%n", System.currentTimeMillis(), ++injected, strike, records);
+        }
+        orders.passIntervals();
+        rig.pipeline.await();
+        rig.pipeline.settings().orders().joins().forEach(join -> Orders.assertPublished(rig.pipeline, join));
+    }
+}

@@ -1,0 +1,211 @@
+package io.lowwater.cli.testing;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lowwater.Job;
+import io.lowwater.cli.pipeline.CatchUp;
+import io.lowwater.cli.pipeline.TopicReader;
+import io.lowwater.config.Settings;
+import io.lowwater.source.Topics;
+import io.lowwater.store.Database;
+import io.lowwater.store.Sql;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.JobID;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
+import org.yaml.snakeyaml.Yaml;
+
+/** One pipeline with its own topics and schema. */
+public final class Pipeline implements AutoCloseable {
+    private static final AtomicInteger COUNT = new AtomicInteger();
+    private static final Duration PATIENCE = Duration.ofMinutes(4);
+
+    private final Map<String, String> given;
+    private final Map<Job, JobID> running = new EnumMap<>(Job.class);
+    private final KafkaProducer<byte[], byte[]> producer;
+
+    /** Every message gets a later Kafka timestamp than the one before, so the last version sent wins. */
+    private final AtomicLong timestamps = new AtomicLong(System.currentTimeMillis());
+
+    /** Creates the topics and the schema on these servers. Each setting is {@code KEY=VALUE}. */
+    public Pipeline(Map<String, String> servers, String... settings) {
+        String name = "p" + COUNT.incrementAndGet();
+        given = new HashMap<>(servers);
+        given.putAll(Map.of(
+                "name", name,
+                "postgres.schema", name,
+                "kafka.partitions", "1",
+                "checkpoint-interval", "150ms",
+                "kafka.properties.partition.discovery.interval.ms", "500"));
+        Stream.of("sensors.", "sensors.late-", "orders.", "orders.late-", "orders.lines.", "orders.payments.",
+                        "orders.lines.dwd-", "orders.payments.dwd-")
+                .forEach(prefix -> given.put(prefix + "topic", name + "-" + prefix.replace('.', '-') + "topic"));
+        set(settings);
+        given.computeIfPresent("orders.cdc.topic", (key, topic) -> name + "-" + topic);
+        cli("init").ok();
+        producer = new KafkaProducer<>(settings().kafka().producer(), new ByteArraySerializer(), new ByteArraySerializer());
+    }
+
+    /** A pipeline on the shared servers. */
+    public static Pipeline with(String... settings) {
+        return new Pipeline(Services.settings(), settings);
+    }
+
+    public static ConditionFactory eventually() {
+        return Awaitility.await().atMost(PATIENCE).pollInterval(Duration.ofMillis(100)).pollInSameThread();
+    }
+
+    /** Changes settings for the commands and jobs that start from now on. An empty value restores the default. */
+    public Pipeline set(String... settings) {
+        for (String setting : settings) {
+            given.put(setting.split("=", 2)[0], setting.split("=", 2)[1]);
+        }
+        given.values().removeIf(String::isEmpty);
+        return this;
+    }
+
+    public Settings settings() {
+        return Settings.of(given);
+    }
+
+    public Path writeConfig(Path file) {
+        try {
+            return Files.writeString(file, new Yaml().dump(given));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public Cli cli(String... args) {
+        List<String> all = new ArrayList<>(List.of(args));
+        given.forEach((key, value) -> all.add("--set=" + key + "=" + value));
+        return Cli.run(all.toArray(String[]::new));
+    }
+
+    /** Starts the jobs on the shared cluster, without state. */
+    public Pipeline start(Job... jobs) {
+        for (Job job : jobs) {
+            start(job, Map.of("parallelism.default", "1"));
+        }
+        return this;
+    }
+
+    public JobID start(Job job, Map<String, String> options) {
+        JobID id = Services.flink().submit(job, settings(), options);
+        running.put(job, id);
+        Services.flink().awaitRunning(id);
+        return id;
+    }
+
+    public void stop(Job job) {
+        Services.flink().cancel(running.remove(job));
+    }
+
+    public void send(String topic, Integer partition, String key, byte[] value) {
+        byte[] keyBytes = key == null ? null : key.getBytes(UTF_8);
+        producer.send(new ProducerRecord<>(topic, partition, timestamps.incrementAndGet(), keyBytes, value));
+    }
+
+    /** Sends to partition 0. Single quotes stand for double ones. */
+    public Pipeline send(String topic, String... messages) {
+        for (String message : messages) {
+            send(topic, 0, null, message.replace('\'', '"').getBytes(UTF_8));
+        }
+        producer.flush();
+        return this;
+    }
+
+    public Pipeline readings(String... lines) {
+        return send(settings().sensors().topic(), lines);
+    }
+
+    public void flush() {
+        producer.flush();
+    }
+
+    /** Waits until everything sent is stored. */
+    public Pipeline await() {
+        flush();
+        CatchUp.await(settings(), PATIENCE, remaining -> {
+            if (!running.isEmpty()) {
+                Services.flink().check(false);
+            }
+        });
+        return this;
+    }
+
+    /** Waits for the running jobs alone. */
+    public Pipeline awaitRunningJobs() {
+        flush();
+        CatchUp.briefly(settings(), PATIENCE);
+        return this;
+    }
+
+    /** Waits until the stage's stored watermark has passed the epoch second. */
+    public Pipeline awaitWatermark(String stage, long second) {
+        eventually().until(() -> !rows("select from watermarks where stage = ? having min(watermark) >= to_timestamp(?)", stage, second)
+                .isEmpty());
+        return this;
+    }
+
+    /** Each row's columns, between spaces. */
+    public List<String> rows(String sql, Object... parameters) {
+        return Database.with(
+                settings().postgres(),
+                connection -> Sql.list(
+                        connection,
+                        sql,
+                        row -> {
+                            StringJoiner cells = new StringJoiner(" ");
+                            for (int column = 1; column <= row.getMetaData().getColumnCount(); column++) {
+                                cells.add(row.getString(column));
+                            }
+                            return cells.toString();
+                        },
+                        parameters));
+    }
+
+    public void execute(String sql) {
+        Database.with(settings().postgres(), connection -> Sql.update(connection, sql));
+    }
+
+    /** Every message's key and value, in order within a partition. A tombstone's value is null. */
+    public List<String[]> messages(String topic) {
+        List<String[]> messages = new ArrayList<>();
+        try (Topics topics = new Topics(settings().kafka());
+                TopicReader reader = new TopicReader(settings().kafka())) {
+            reader.ends(topics.require(topic).partitions())
+                    .forEach((partition, end) -> reader.read(partition, 0, end, record -> messages.add(new String[] {
+                        new String(record.key(), UTF_8), record.value() == null ? null : new String(record.value(), UTF_8)
+                    })));
+        }
+        return messages;
+    }
+
+    public Admin admin() {
+        return Admin.create(settings().kafka().admin());
+    }
+
+    @Override
+    public void close() {
+        producer.close(Duration.ZERO);
+        List.copyOf(running.keySet()).forEach(this::stop);
+    }
+}

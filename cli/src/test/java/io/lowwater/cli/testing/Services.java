@@ -1,0 +1,77 @@
+package io.lowwater.cli.testing;
+
+import io.lowwater.cli.stack.ChildProcess;
+import io.lowwater.cli.stack.Folders;
+import io.lowwater.cli.stack.Lifetime;
+import io.lowwater.cli.stack.LocalFlink;
+import io.lowwater.cli.stack.LocalKafka;
+import io.lowwater.cli.stack.LocalPostgres;
+import io.lowwater.cli.stack.Ports;
+import io.lowwater.cli.stack.PostgresBinaries;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.testcontainers.kafka.KafkaContainer;
+import org.testcontainers.postgresql.PostgreSQLContainer;
+
+/** The broker, the database and the Flink cluster that the tests in this JVM share. */
+public final class Services {
+    private static final Lifetime LIFETIME = new Lifetime();
+    private static final Map<String, String> SETTINGS = new HashMap<>();
+    private static final Path FOLDER;
+    private static final LocalFlink FLINK;
+
+    static {
+        try {
+            FOLDER = Files.createTempDirectory("lowwater-test");
+            LIFETIME.own(() -> (AutoCloseable) () -> Folders.delete(FOLDER));
+            if ("containers".equals(System.getProperty("test.services"))) {
+                startContainers();
+            } else {
+                startProcesses();
+            }
+            FLINK = LIFETIME.own(() -> new LocalFlink(FOLDER.resolve("flink"), "0", Map.of()));
+        } catch (Exception e) {
+            throw new ExceptionInInitializerError(e);
+        }
+    }
+
+    private Services() {}
+
+    public static Map<String, String> settings() {
+        return Map.copyOf(SETTINGS);
+    }
+
+    public static LocalFlink flink() {
+        return FLINK;
+    }
+
+    public static Path folder() {
+        return FOLDER;
+    }
+
+    private static void startProcesses() throws Exception {
+        LocalKafka kafka = new LocalKafka(FOLDER.resolve("kafka"), Ports.any(), true, Map.of());
+        ChildProcess broker = LIFETIME.own(kafka::launch);
+        PostgresBinaries binaries = LIFETIME.own(() -> PostgresBinaries.find(FOLDER.resolve("postgres")));
+        LocalPostgres postgres = new LocalPostgres(FOLDER.resolve("postgres"), Ports.any(), binaries);
+        LIFETIME.own(postgres::launch).awaitReady(postgres::isReady);
+        broker.awaitReady(kafka::isReady);
+        SETTINGS.putAll(postgres.settings());
+        SETTINGS.put("kafka.bootstrap-servers", kafka.address());
+    }
+
+    private static void startContainers() throws Exception {
+        KafkaContainer kafka = LIFETIME.own(
+                () -> new KafkaContainer("apache/kafka:4.2.0").withEnv("KAFKA_AUTO_CREATE_TOPICS_ENABLE", "false"));
+        PostgreSQLContainer postgres = LIFETIME.own(() -> new PostgreSQLContainer("postgres:17.6"));
+        kafka.start();
+        postgres.start();
+        SETTINGS.putAll(Map.of(
+                "kafka.bootstrap-servers", kafka.getBootstrapServers(),
+                "postgres.url", postgres.getJdbcUrl(),
+                "postgres.user", postgres.getUsername(),
+                "postgres.password", postgres.getPassword()));
+    }
+}
