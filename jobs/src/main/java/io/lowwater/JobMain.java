@@ -3,6 +3,7 @@ package io.lowwater;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsException;
 import io.lowwater.config.SettingsOptions;
+import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -29,6 +30,7 @@ public final class JobMain {
         } catch (ParameterException e) {
             throw new SettingsException(e.getMessage() + "\n" + line.getUsageMessage());
         }
+        Build.checkFits(EnvironmentInformation.getVersion());
         Settings settings = main.options.load();
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
         main.job.define(env, settings);

@@ -29,15 +29,18 @@ class LocalStackIT {
 
     @Test
     void theDemoShowsACorrectionOnTheEmbeddedDatabase() {
-        Cli demo = Cli.exec(Map.of("LOWWATER_JAVA_OPTS", "-Dlowwater.postgres=embedded"), "bin/lowwater", "demo").ok();
+        Cli demo = Cli.exec(Map.of("LOWWATER_JAVA_OPTS", "-Dlowwater.postgres=embedded"), "bin/lowwater", "demo")
+                .ok();
         assertThat(demo.out()).containsPattern("(?s) 30 +closed.* 3\\.5 +31 +reconciled.*matched.*No differences");
     }
 
     @Test
     void runPrintsTheWorkedExample() {
-        Cli run = Cli.exec(Map.of(), "bin/lowwater", "run", "--readings", "examples/late-readings.csv").ok();
+        Cli run = Cli.exec(Map.of(), "bin/lowwater", "run", "--readings", "examples/late-readings.csv")
+                .ok();
         assertThat(run.lines()).hasSize(4);
-        assertThat(run.lines().get(1)).contains("09:43:15Z,2019-01-17T09:43:30Z,30.6,2019-01-17T09:43:23Z,36.0,", ",6,");
+        assertThat(run.lines().get(1))
+                .contains("09:43:15Z,2019-01-17T09:43:30Z,30.6,2019-01-17T09:43:23Z,36.0,", ",6,");
     }
 
     @Test
@@ -48,23 +51,36 @@ class LocalStackIT {
             List<ProcessHandle> servers = up.descendants().toList();
             Cli.run("send", "readings", "../examples/late-readings.csv", config).ok();
             Cli.run("wait", config).ok();
-            assertThat(Cli.run("export", "sensor_windows", config).ok().lines().get(1).split(",")[7]).isEqualTo("" + 6 * run);
+            assertThat(Cli.run("export", "sensor_windows", config)
+                            .ok()
+                            .lines()
+                            .get(1)
+                            .split(",")[7])
+                    .isEqualTo("" + 6 * run);
             if (run == 1) {
-                assertThat(Cli.exec(Map.of(), "bin/lowwater", "up", "--dir", folder + "/a stack").exits(1).err()).contains("is running");
+                assertThat(Cli.exec(Map.of(), "bin/lowwater", "up", "--dir", folder + "/a stack")
+                                .exits(1)
+                                .err())
+                        .contains("is running");
                 up.destroyForcibly();
             } else {
-                assertThat(Cli.exec(Map.of(), "sh", "-c", ". \"$0\" && bin/lowwater status", folder + "/a stack/env").ok().out())
+                assertThat(Cli.exec(Map.of(), "sh", "-c", ". \"$0\" && bin/lowwater status", folder + "/a stack/env")
+                                .ok()
+                                .out())
                         .contains("Healthy");
                 up.destroy();
             }
             up.waitFor();
-            eventually().untilAsserted(() -> assertThat(servers).isNotEmpty().allMatch(server -> server.info().command().isEmpty()));
+            eventually().untilAsserted(() -> assertThat(servers)
+                    .isNotEmpty()
+                    .allMatch(server -> server.info().command().isEmpty()));
         }
     }
 
     private Process up(int run) throws IOException {
         Path out = folder.resolve("out" + run);
-        Process up = new ProcessBuilder("../bin/lowwater", "up", "--dir", folder + "/a stack", "--set=checkpoint-interval=300ms")
+        Process up = new ProcessBuilder(
+                        "../bin/lowwater", "up", "--dir", folder + "/a stack", "--set=checkpoint-interval=300ms")
                 .redirectErrorStream(true)
                 .redirectOutput(out.toFile())
                 .start();

@@ -1,7 +1,5 @@
 package io.lowwater.cli;
 
-import io.lowwater.config.SettingsOptions;
-import picocli.CommandLine;
 import static io.lowwater.Job.ORDERS;
 import static io.lowwater.Job.RECONCILE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +8,7 @@ import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.OrderStream;
+import io.lowwater.config.SettingsOptions;
 import io.lowwater.store.Database;
 import io.lowwater.store.Sql;
 import java.nio.file.Files;
@@ -22,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import picocli.CommandLine;
 
 class OrdersIT {
     /** Where an order is when its late line comes. */
@@ -36,10 +36,14 @@ class OrdersIT {
     void theWorkedExampleGivesNineRows() throws Exception {
         try (Pipeline pipeline = Pipeline.with().start(ORDERS, RECONCILE)) {
             for (String line : Files.readAllLines(Cli.ROOT.resolve("examples/late-orders.jsonl"))) {
-                pipeline.send(topic(pipeline, line.contains("\"lines\"") ? OrderStream.LINES : OrderStream.ORDERS), line).await();
+                pipeline.send(
+                                topic(pipeline, line.contains("\"lines\"") ? OrderStream.LINES : OrderStream.ORDERS),
+                                line)
+                        .await();
             }
             assertThat(pipeline.cli("export", "dwd_order_detail").ok().lines()).hasSize(1 + 9);
-            assertThat(pipeline.rows("select line_id from dwd_order_detail where order_time = to_timestamp(9) order by 1"))
+            assertThat(pipeline.rows(
+                            "select line_id from dwd_order_detail where order_time = to_timestamp(9) order by 1"))
                     .containsExactly("a", "b");
         }
     }
@@ -92,7 +96,8 @@ class OrdersIT {
                 pipeline.send(orders, order).awaitRunningJobs();
             }
             moveTime(pipeline, 100);
-            pipeline.awaitWatermark("lines", 97).send(topic(pipeline, OrderStream.LINES), "{'order_id':1,'line_id':'a','ts':96}");
+            pipeline.awaitWatermark("lines", 97)
+                    .send(topic(pipeline, OrderStream.LINES), "{'order_id':1,'line_id':'a','ts':96}");
             pipeline.awaitRunningJobs();
             if (uncommitted) {
                 blocker.setAutoCommit(false);
@@ -106,14 +111,16 @@ class OrdersIT {
                 awaitBlockedWriters(pipeline, 2);
                 blocker.rollback();
             } else if (partner != Partner.STORED) {
-                assertThat(pipeline.await().rows("select from dwd_order_detail_outer where order_id = '1' and order_time is null"))
+                assertThat(pipeline.await()
+                                .rows("select from dwd_order_detail_outer where order_id = '1' and order_time is null"))
                         .hasSize(1);
                 pipeline.send(orders, order);
             }
             pipeline.await();
             moveTime(pipeline, 10_000);
 
-            assertThat(pipeline.await().rows("select line_id, match_status from dwd_order_detail_outer where order_id = '1'"))
+            assertThat(pipeline.await()
+                            .rows("select line_id, match_status from dwd_order_detail_outer where order_id = '1'"))
                     .containsExactly("a matched");
             Orders.assertPublished(pipeline, pipeline.settings().orders().join(OrderStream.LINES));
         }
@@ -122,12 +129,21 @@ class OrdersIT {
     @Test
     void matchStatusTellsNeverPaidFromPaidTooLate() {
         try (Pipeline pipeline = Pipeline.with().start(ORDERS, RECONCILE)) {
-            pipeline.send(topic(pipeline, OrderStream.ORDERS), "{'order_id':1,'ts':0}", "{'order_id':2,'ts':0}", "{'order_id':3,'ts':9999}");
-            pipeline.send(topic(pipeline, OrderStream.PAYMENTS), "{'order_id':2,'payment_id':1,'ts':901,'amount':'0.10'}");
+            pipeline.send(
+                    topic(pipeline, OrderStream.ORDERS),
+                    "{'order_id':1,'ts':0}",
+                    "{'order_id':2,'ts':0}",
+                    "{'order_id':3,'ts':9999}");
+            pipeline.send(
+                    topic(pipeline, OrderStream.PAYMENTS), "{'order_id':2,'payment_id':1,'ts':901,'amount':'0.10'}");
             moveTime(pipeline, 10_000);
-            assertThat(pipeline.awaitWatermark("payments", 9997).await().rows(
-                            "select order_id, amount, match_status from dwd_payment_outer where order_id < '9' order by 1, 2"))
-                    .containsExactly("1 null no_partner", "2 0.10 out_of_bounds", "2 null out_of_bounds", "3 null waiting");
+            assertThat(
+                            pipeline.awaitWatermark("payments", 9997)
+                                    .await()
+                                    .rows(
+                                            "select order_id, amount, match_status from dwd_payment_outer where order_id < '9' order by 1, 2"))
+                    .containsExactly(
+                            "1 null no_partner", "2 0.10 out_of_bounds", "2 null out_of_bounds", "3 null waiting");
             assertThat(pipeline.cli("status").out()).contains("of payments fall outside the join's bounds");
         }
     }
@@ -135,17 +151,25 @@ class OrdersIT {
     @Test
     void theGmallExampleCountsEachSaleOnce() {
         try (Pipeline pipeline = Pipeline.with("orders.format=maxwell", "orders.cdc.topic=db")) {
-            SettingsOptions gmall = CommandLine.populateCommand(new SettingsOptions(), "--config=../examples/gmall.yaml");
+            SettingsOptions gmall =
+                    CommandLine.populateCommand(new SettingsOptions(), "--config=../examples/gmall.yaml");
             gmall.given(Map.of()).entrySet().stream()
                     .filter(setting -> !setting.getKey().endsWith("topic"))
                     .forEach(setting -> pipeline.set(setting.toString()));
-            pipeline.start(ORDERS, RECONCILE).cli("send", "orders", "../examples/gmall.jsonl").ok();
+            pipeline.start(ORDERS, RECONCILE)
+                    .cli("send", "orders", "../examples/gmall.jsonl")
+                    .ok();
 
-            assertThat(pipeline.await().rows("select line_id, total_amount, quantity, order_extra ->> 'order_status' from dwd_order_detail order by 1"))
+            assertThat(
+                            pipeline.await()
+                                    .rows(
+                                            "select line_id, total_amount, quantity, order_extra ->> 'order_status' from dwd_order_detail order by 1"))
                     .containsExactly("9001 149.7 2 1002", "9002 149.7 1 1002", "9003 49.9 1 1001");
-            assertThat(pipeline.rows("select payment_id, amount, payment_time = '2024-05-01T02:02:10Z' from dwd_payment"))
+            assertThat(pipeline.rows(
+                            "select payment_id, amount, payment_time = '2024-05-01T02:02:10Z' from dwd_payment"))
                     .containsExactly("301 149.7 t");
-            assertThat(pipeline.cli("verify").ok().out()).contains("14 records read = 6 in results + 0 dead letters + 8 skipped");
+            assertThat(pipeline.cli("verify").ok().out())
+                    .contains("14 records read = 6 in results + 0 dead letters + 8 skipped");
         }
     }
 
@@ -157,10 +181,16 @@ class OrdersIT {
             pipeline.awaitWatermark("lines", 97);
             for (String time : List.of("'1000-01-01T00:00:00.001Z'", "200")) {
                 String rest = ",'ts':" + time + ",'note':'" + "\\u0001".repeat(20_000) + "','big':1e300}";
-                pipeline.send(topic(pipeline, OrderStream.ORDERS), "{'order_id':'" + "é".repeat(500) + "','total_amount':-" + money + rest);
-                pipeline.send(topic(pipeline, OrderStream.LINES), "{'order_id':'" + "é".repeat(500) + "','line_id':'" + "l".repeat(1024) + "','amount':" + money + rest);
+                pipeline.send(
+                        topic(pipeline, OrderStream.ORDERS),
+                        "{'order_id':'" + "é".repeat(500) + "','total_amount':-" + money + rest);
+                pipeline.send(
+                        topic(pipeline, OrderStream.LINES),
+                        "{'order_id':'" + "é".repeat(500) + "','line_id':'" + "l".repeat(1024) + "','amount':" + money
+                                + rest);
             }
-            assertThat(pipeline.await().rows("select amount, amount + total_amount = 0 from dwd_order_detail where amount > 0"))
+            assertThat(pipeline.await()
+                            .rows("select amount, amount + total_amount = 0 from dwd_order_detail where amount > 0"))
                     .containsExactly(money + " t", money + " t");
             pipeline.cli("verify").ok();
         }
@@ -171,24 +201,29 @@ class OrdersIT {
     void oneOrderTakesFiftyThousandLinesOnTimeOrLate(int second) {
         try (Pipeline pipeline = Pipeline.with().start(ORDERS, RECONCILE)) {
             moveTime(pipeline, 100);
-            pipeline.awaitWatermark("lines", 97).send(topic(pipeline, OrderStream.ORDERS), "{'order_id':1,'ts':" + second + "}");
+            pipeline.awaitWatermark("lines", 97)
+                    .send(topic(pipeline, OrderStream.ORDERS), "{'order_id':1,'ts':" + second + "}");
             pipeline.send(
                     topic(pipeline, OrderStream.LINES),
                     IntStream.range(0, 50_000)
                             .mapToObj(line -> "{'order_id':1,'line_id':" + line + ",'ts':" + second + "}")
                             .toArray(String[]::new));
-            assertThat(pipeline.await().rows("select count(*) from dwd_order_detail where order_id = '1'")).containsExactly("50000");
+            assertThat(pipeline.await().rows("select count(*) from dwd_order_detail where order_id = '1'"))
+                    .containsExactly("50000");
         }
     }
 
     private static void awaitBlockedWriters(Pipeline pipeline, int writers) {
-        Pipeline.eventually().until(() -> pipeline.rows("select from pg_locks where not granted").size() >= writers);
+        Pipeline.eventually()
+                .until(() ->
+                        pipeline.rows("select from pg_locks where not granted").size() >= writers);
     }
 
     /** Sends a matched order with a line and a payment. */
     private static void moveTime(Pipeline pipeline, int second) {
         for (OrderStream stream : OrderStream.values()) {
-            pipeline.send(topic(pipeline, stream), "{'order_id':'clock','line_id':1,'payment_id':1,'ts':" + second + "}");
+            pipeline.send(
+                    topic(pipeline, stream), "{'order_id':'clock','line_id':1,'payment_id':1,'ts':" + second + "}");
         }
     }
 

@@ -31,9 +31,12 @@ class RecoveryIT {
         try (Pipeline pipeline = Pipeline.with().start(RECONCILE)) {
             JobID job = pipeline.start(SENSORS, Map.of("parallelism.default", "1"));
             pipeline.readings("a,1,5", "a,2,6", "a,1000,7").awaitWatermark("sensors", 997);
-            String savepoint = Services.flink().cluster()
-                    .stopWithSavepoint(job, folder.toUri().toString(), false, SavepointFormatType.CANONICAL).join();
-            Map<String, String> restore = Map.of("parallelism.default", "3", "execution.state-recovery.path", savepoint);
+            String savepoint = Services.flink()
+                    .cluster()
+                    .stopWithSavepoint(job, folder.toUri().toString(), false, SavepointFormatType.CANONICAL)
+                    .join();
+            Map<String, String> restore =
+                    Map.of("parallelism.default", "3", "execution.state-recovery.path", savepoint);
             pipeline.stop(SENSORS);
 
             pipeline.readings("a,3,9", "a,1001,8").start(SENSORS, restore);
@@ -41,7 +44,8 @@ class RecoveryIT {
             assertThat(pipeline.await().rows(WINDOWS)).containsExactly("5 3", "7 2");
             pipeline.stop(SENSORS);
             pipeline.set("sensors.window.offset=1s").execute("delete from window_rows");
-            assertThatThrownBy(() -> pipeline.start(SENSORS, restore)).hasMessageContainingAll("sensors.window.offset", "saved state");
+            assertThatThrownBy(() -> pipeline.start(SENSORS, restore))
+                    .hasMessageContainingAll("sensors.window.offset", "saved state");
         }
     }
 
@@ -50,7 +54,11 @@ class RecoveryIT {
         try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
             pipeline.readings("a,1,5", "a,2,6").await().stop(SENSORS);
             trim(pipeline, 2);
-            assertThat(pipeline.readings("a,3,7", "a,20,8").start(SENSORS).await().rows(WINDOWS)).containsExactly("5 3", "8 1");
+            assertThat(pipeline.readings("a,3,7", "a,20,8")
+                            .start(SENSORS)
+                            .await()
+                            .rows(WINDOWS))
+                    .containsExactly("5 3", "8 1");
         }
     }
 
@@ -60,7 +68,8 @@ class RecoveryIT {
             pipeline.readings("a,1,5").await().stop(SENSORS);
             trim(pipeline.readings("a,2,1", "a,3,7"), 2);
 
-            assertThatThrownBy(() -> pipeline.start(SENSORS)).hasMessageContainingAll("offsets 1 to 1", "--accept-loss");
+            assertThatThrownBy(() -> pipeline.start(SENSORS))
+                    .hasMessageContainingAll("offsets 1 to 1", "--accept-loss");
             assertThat(pipeline.cli("status").exits(1).out()).contains("Kafka has deleted records of partition 0");
 
             assertThat(pipeline.cli("init", "--accept-loss").ok().out()).contains("Gave up offsets 1 to 1");
@@ -73,27 +82,35 @@ class RecoveryIT {
         try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE);
                 Admin admin = pipeline.admin()) {
             pipeline.readings("a,1,5", "a,2,6").await();
-            admin.deleteTopics(List.of(pipeline.settings().sensors().topic())).all().get();
+            admin.deleteTopics(List.of(pipeline.settings().sensors().topic()))
+                    .all()
+                    .get();
 
-            eventually().untilAsserted(() -> assertThat(pipeline.cli("init").out()).contains("was re-created"));
-            eventually().untilAsserted(() -> assertThatThrownBy(() -> Services.flink().check(false))
+            eventually()
+                    .untilAsserted(() -> assertThat(pipeline.cli("init").out()).contains("was re-created"));
+            eventually().untilAsserted(() -> assertThatThrownBy(
+                            () -> Services.flink().check(false))
                     .hasMessageContainingAll("deleted or re-created", "lowwater init"));
 
             pipeline.stop(SENSORS);
-            assertThat(pipeline.readings("a,3,4").start(SENSORS).await().rows(WINDOWS)).containsExactly("4 3");
+            assertThat(pipeline.readings("a,3,4").start(SENSORS).await().rows(WINDOWS))
+                    .containsExactly("4 3");
             assertThat(pipeline.cli("verify", "--repair").ok().out()).contains("cannot be checked");
         }
     }
 
     @Test
     void aSinkThatBlocksForLongerThanTheIdleTimeoutLosesNothing() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("kafka.partitions=3", "idle-timeout=200ms").start(SENSORS, RECONCILE);
+        try (Pipeline pipeline = Pipeline.with("kafka.partitions=3", "idle-timeout=200ms")
+                        .start(SENSORS, RECONCILE);
                 Connection blocker = Database.connect(pipeline.settings().postgres())) {
             blocker.setAutoCommit(false);
             Sql.update(blocker, "lock table window_rows");
             Readings readings = new Readings(pipeline, 5);
             readings.send(30_000);
-            eventually().until(() -> !pipeline.rows("select from pg_locks where not granted and waitstart < now() - interval '1s'").isEmpty());
+            eventually().until(() -> !pipeline.rows(
+                            "select from pg_locks where not granted and waitstart < now() - interval '1s'")
+                    .isEmpty());
             blocker.rollback();
 
             pipeline.await();
@@ -103,8 +120,11 @@ class RecoveryIT {
 
     private static void trim(Pipeline pipeline, long offset) throws Exception {
         try (Admin admin = pipeline.admin()) {
-            TopicPartition partition = new TopicPartition(pipeline.settings().sensors().topic(), 0);
-            admin.deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(offset))).all().get();
+            TopicPartition partition =
+                    new TopicPartition(pipeline.settings().sensors().topic(), 0);
+            admin.deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(offset)))
+                    .all()
+                    .get();
         }
     }
 }

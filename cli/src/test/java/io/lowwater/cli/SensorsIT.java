@@ -32,13 +32,16 @@ class SensorsIT {
             pipeline.readings(lines.get(10)).await();
 
             assertThat(pipeline.rows(WINDOWS))
-                    .containsExactly("1547718195 30.6 6 reconciled", "1547718210 31 3 closed", "1547718270 33.5 2 open");
-            List<String[]> late = pipeline.messages(pipeline.settings().sensors().lateTopic());
+                    .containsExactly(
+                            "1547718195 30.6 6 reconciled", "1547718210 31 3 closed", "1547718270 33.5 2 open");
+            List<String[]> late =
+                    pipeline.messages(pipeline.settings().sensors().lateTopic());
             assertThat(late).hasSize(1);
             assertThat(late.get(0)[0]).isEqualTo("sensor_1");
             assertThat(late.get(0)[1]).contains("\"temperature\":30.6", "\"offset\":10");
 
-            pipeline.send(pipeline.settings().sensors().lateTopic(), late.get(0)[1]).await();
+            pipeline.send(pipeline.settings().sensors().lateTopic(), late.get(0)[1])
+                    .await();
             assertThat(pipeline.rows(WINDOWS)).contains("1547718195 30.6 6 reconciled");
             assertThat(pipeline.rows("select temperature from late_readings")).containsExactly("30.6");
             assertThat(pipeline.cli("show", "sensor_1").ok().out()).contains("reconciled * 1 late", "1 late reading:");
@@ -47,7 +50,8 @@ class SensorsIT {
 
     @ParameterizedTest(name = "seed {0}: size {1}, slide {2}, offset {3}, lateness {4}")
     @CsvSource({"1, 15s, 15s, 0s, 1min", "2, 1min, 5s, 2s, 10s", "3, 10s, 4s, -1s, 0s"})
-    void disorderedAndLateReadingsGiveTheBatchAnswer(long seed, String size, String slide, String offset, String lateness) {
+    void disorderedAndLateReadingsGiveTheBatchAnswer(
+            long seed, String size, String slide, String offset, String lateness) {
         try (Pipeline pipeline = Pipeline.with(
                 "kafka.partitions=3",
                 "sensors.window.size=" + size,
@@ -61,7 +65,8 @@ class SensorsIT {
                 pipeline.await();
             }
             readings.assertStored();
-            assertThat(pipeline.rows("select from sensor_windows where status = 'reconciled'")).isNotEmpty();
+            assertThat(pipeline.rows("select from sensor_windows where status = 'reconciled'"))
+                    .isNotEmpty();
             pipeline.cli("verify").ok();
         }
     }
@@ -85,12 +90,20 @@ class SensorsIT {
 
             assertThat(pipeline.rows("select reason from dead_letters order by kafka_offset"))
                     .containsExactly(
-                            "bad_text", "bad_text", "too_large", "bad_number", "bad_number", "bad_time",
-                            "out_of_range", "future_time", "bad_text");
+                            "bad_text",
+                            "bad_text",
+                            "too_large",
+                            "bad_number",
+                            "bad_number",
+                            "bad_time",
+                            "out_of_range",
+                            "future_time",
+                            "bad_text");
             assertThat(pipeline.rows("select encode(payload, 'hex') from dead_letters where kafka_offset = 8"))
                     .containsExactly("61ff002c312c31");
             assertThat(pipeline.rows("select status from sensor_windows")).containsExactly("open", "open");
-            assertThat(pipeline.cli("verify").ok().out()).contains("12 records read = 2 in results + 9 dead letters + 1 skipped");
+            assertThat(pipeline.cli("verify").ok().out())
+                    .contains("12 records read = 2 in results + 9 dead letters + 1 skipped");
         }
     }
 
@@ -99,7 +112,8 @@ class SensorsIT {
         try (Pipeline pipeline = Pipeline.with("kafka.partitions=3", "idle-timeout=500ms")) {
             pipeline.readings("a,1,5", "a,100,6");
             pipeline.start(SENSORS, Map.of("parallelism.default", "4"));
-            eventually().untilAsserted(() -> assertThat(pipeline.rows(WINDOWS)).containsExactly("0 5 1 closed", "90 6 1 open"));
+            eventually().untilAsserted(() -> assertThat(pipeline.rows(WINDOWS))
+                    .containsExactly("0 5 1 closed", "90 6 1 open"));
         }
     }
 
@@ -123,16 +137,20 @@ class SensorsIT {
         try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
             long now = System.currentTimeMillis();
             pipeline.readings("a," + (now + 1_800_000) + ",1").awaitWatermark("sensors", now / 1000 - 3);
-            assertThat(pipeline.rows("select watermark < now() from watermarks")).containsExactly("t");
+            assertThat(pipeline.rows("select watermark < now() from watermarks"))
+                    .containsExactly("t");
         }
     }
 
     @ParameterizedTest
     @CsvSource({"ingestion", "processing"})
     void otherKindsOfTimeIgnoreTheReadingsOwnAndWriteTheLastWindow(String time) {
-        try (Pipeline pipeline = Pipeline.with("sensors.time=" + time, "sensors.window.size=1d").start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline =
+                Pipeline.with("sensors.time=" + time, "sensors.window.size=1d").start(SENSORS, RECONCILE)) {
             pipeline.readings("a,1,5", "{'sensor_id':'a','temperature':3}").await();
-            assertThat(pipeline.rows("select min(min_temperature), sum(readings) from sensor_windows where min_at > now() - interval '1 hour'"))
+            assertThat(
+                            pipeline.rows(
+                                    "select min(min_temperature), sum(readings) from sensor_windows where min_at > now() - interval '1 hour'"))
                     .containsExactly("3 2");
             pipeline.cli("verify").ok();
         }
@@ -153,12 +171,14 @@ class SensorsIT {
                 Pipeline second = Pipeline.with(
                                 "sensors.window.size=1min",
                                 "sensors.topic=" + first.settings().sensors().topic(),
-                                "sensors.late-topic=" + first.settings().sensors().lateTopic())
+                                "sensors.late-topic="
+                                        + first.settings().sensors().lateTopic())
                         .start(SENSORS, RECONCILE)) {
             first.readings("a,1,5", "a,1000,6").awaitWatermark("sensors", 997);
             second.awaitWatermark("sensors", 997).readings("a,20,4").await();
 
-            assertThat(first.await().rows(WINDOWS)).containsExactly("0 5 1 closed", "15 4 1 reconciled", "990 6 1 open");
+            assertThat(first.await().rows(WINDOWS))
+                    .containsExactly("0 5 1 closed", "15 4 1 reconciled", "990 6 1 open");
             assertThat(second.rows(WINDOWS)).containsExactly("0 4 2 reconciled", "960 6 1 open");
         }
     }
@@ -166,7 +186,10 @@ class SensorsIT {
     @Test
     void startLatestLeavesOutWhatCameBefore() {
         try (Pipeline pipeline = Pipeline.with("start=latest")) {
-            pipeline.readings("a,1,5").start(SENSORS, RECONCILE).readings("a,2,6").await();
+            pipeline.readings("a,1,5")
+                    .start(SENSORS, RECONCILE)
+                    .readings("a,2,6")
+                    .await();
             assertThat(pipeline.rows(WINDOWS)).containsExactly("0 6 1 open");
             pipeline.cli("verify").ok();
         }

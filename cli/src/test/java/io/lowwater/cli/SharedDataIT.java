@@ -40,7 +40,8 @@ class SharedDataIT {
         "outdoor-bme280.csv, 1h, 1h, false, 24 271.6400 585",
         "mobile-network-delays.csv, 1s, 1s, false, 4803 2876948.0000 9600"
     })
-    void sensorFilesGiveTheirBatchAnswers(String name, String size, String slide, boolean shuffled, String answer) throws IOException {
+    void sensorFilesGiveTheirBatchAnswers(String name, String size, String slide, boolean shuffled, String answer)
+            throws IOException {
         Path file = DATA.resolve(name);
         if (shuffled) {
             List<String> lines = Files.readAllLines(file);
@@ -49,11 +50,18 @@ class SharedDataIT {
         }
         List<String> send = new ArrayList<>(List.of("send", "readings", file.toString()));
         if (name.startsWith("mobile")) {
-            send.addAll(List.of("--column=sensor_id=S.Device.ID", "--column=ts=S.Client.Detection.Time", "--column=temperature=S.Message.ID"));
+            send.addAll(List.of(
+                    "--column=sensor_id=S.Device.ID",
+                    "--column=ts=S.Client.Detection.Time",
+                    "--column=temperature=S.Message.ID"));
         }
-        try (Pipeline pipeline = Pipeline.with("sensors.window.size=" + size, "sensors.window.slide=" + slide).start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.with("sensors.window.size=" + size, "sensors.window.slide=" + slide)
+                .start(SENSORS, RECONCILE)) {
             pipeline.cli(send.toArray(String[]::new)).ok();
-            assertThat(pipeline.await().rows("select count(*), round(sum(min_temperature)::numeric, 4), sum(readings) from sensor_windows"))
+            assertThat(
+                            pipeline.await()
+                                    .rows(
+                                            "select count(*), round(sum(min_temperature)::numeric, 4), sum(readings) from sensor_windows"))
                     .containsExactly(answer);
         }
     }
@@ -67,15 +75,24 @@ class SharedDataIT {
     })
     void olistGivesItsBatchAnswers(boolean sorted, String upper, String payments) throws IOException {
         Map<String, String[]> orders = new HashMap<>();
-        Files.readAllLines(DATA.resolve("olist-orders.csv")).forEach(line -> orders.put(line.split(",")[0], line.split(",", -1)));
+        Files.readAllLines(DATA.resolve("olist-orders.csv"))
+                .forEach(line -> orders.put(line.split(",")[0], line.split(",", -1)));
         try (Pipeline pipeline = Pipeline.with("orders.payments.upper=" + upper).start(ORDERS, RECONCILE)) {
             pipeline.cli("send", "orders", timed("orders", orders, 3, sorted)).ok();
-            pipeline.cli("send", "lines", timed("items", orders, 3, sorted), "--column=amount=price").ok();
-            pipeline.cli("send", "payments", timed("payments", orders, 4, sorted), "--column=amount=payment_value", "--column=payment_id=payment_sequential").ok();
+            pipeline.cli("send", "lines", timed("items", orders, 3, sorted), "--column=amount=price")
+                    .ok();
+            pipeline.cli(
+                            "send",
+                            "payments",
+                            timed("payments", orders, 4, sorted),
+                            "--column=amount=payment_value",
+                            "--column=payment_id=payment_sequential")
+                    .ok();
             String figures = "select count(*) filter (where match_status = 'matched'), "
                     + "sum(amount) filter (where match_status = 'matched'), count(*) filter (where amount is null) from ";
 
-            assertThat(pipeline.await().rows(figures + "dwd_order_detail_outer")).containsExactly("3397 392468.58 24");
+            assertThat(pipeline.await().rows(figures + "dwd_order_detail_outer"))
+                    .containsExactly("3397 392468.58 24");
             assertThat(pipeline.rows(figures + "dwd_payment_outer")).containsExactly(payments);
             assertThat(pipeline.rows("select count(*) from dead_letters")).containsExactly("9");
         }
@@ -85,7 +102,8 @@ class SharedDataIT {
     private String timed(String name, Map<String, String[]> orders, int time, boolean sorted) throws IOException {
         List<String> lines = Files.readAllLines(DATA.resolve("olist-" + name + ".csv"));
         Stream<String> rows = lines.stream().skip(1).map(line -> orders.get(line.split(",")[0])[time] + "," + line);
-        Stream<String> all = Stream.concat(Stream.of("ts," + lines.get(0)), sorted ? rows.sorted(Comparator.naturalOrder()) : rows);
+        Stream<String> all =
+                Stream.concat(Stream.of("ts," + lines.get(0)), sorted ? rows.sorted(Comparator.naturalOrder()) : rows);
         return Files.write(folder.resolve(name + ".csv"), all.toList()).toString();
     }
 }

@@ -20,25 +20,33 @@ import org.junit.jupiter.api.Test;
 class VerifyIT {
     @Test
     void aRowChangedDeletedOrAddedByHandIsNamedAndRepaired() {
-        try (Pipeline pipeline = Pipeline.with("kafka.partitions=2", "orders.format=maxwell").start(Job.values())) {
+        try (Pipeline pipeline =
+                Pipeline.with("kafka.partitions=2", "orders.format=maxwell").start(Job.values())) {
             Readings readings = new Readings(pipeline, 1);
             Orders orders = new Orders(pipeline, 1);
             readings.send(10_000);
             orders.send(500);
             pipeline.await().awaitWatermark("sensors", 1_714_521_700);
-            String order = pipeline.rows("select min(order_id) from dwd_order_detail").get(0);
+            String order =
+                    pipeline.rows("select min(order_id) from dwd_order_detail").get(0);
             String paid = pipeline.rows("select min(order_id) from dwd_payment").get(0);
             String window = " where sensor_id = 's0' and window_start = '2024-05-01T00:00:15Z'";
             List<List<String>> damages = List.of(
-                    List.of("update sensor_windows set min_temperature = -99" + window, "s0 from 2024-05-01T00:00:15.000Z has min -99"),
+                    List.of(
+                            "update sensor_windows set min_temperature = -99" + window,
+                            "s0 from 2024-05-01T00:00:15.000Z has min -99"),
                     List.of("delete from sensor_windows" + window, "s0 from 2024-05-01T00:00:15.000Z is missing"),
                     List.of("""
                             insert into sensor_windows (sensor_id, window_start, window_end, min_temperature, min_at,
                                                         max_temperature, readings)
                             values ('ghost', now(), now(), 1, now(), 1, 1)""", "ghost from"),
-                    List.of("update dwd_order_detail set amount = amount + 1 where order_id = '" + order + "'", "order " + order),
+                    List.of(
+                            "update dwd_order_detail set amount = amount + 1 where order_id = '" + order + "'",
+                            "order " + order),
                     List.of("delete from dwd_payment where order_id = '" + paid + "'", "order " + paid + ": missing"),
-                    List.of("insert into dwd_payment (order_id, order_time, payment_id, payment_time) values ('ghost', now(), 'p', now())", "order ghost: surplus"),
+                    List.of(
+                            "insert into dwd_payment (order_id, order_time, payment_id, payment_time) values ('ghost', now(), 'p', now())",
+                            "order ghost: surplus"),
                     List.of("delete from dead_letters", "is missing"));
             for (List<String> damage : damages) {
                 pipeline.execute(damage.get(0));
@@ -57,7 +65,8 @@ class VerifyIT {
 
     @Test
     void trafficThatKeepsComingCausesNoFalseDifference() {
-        try (Pipeline pipeline = Pipeline.with("kafka.partitions=2", "orders.format=maxwell").start(Job.values())) {
+        try (Pipeline pipeline =
+                Pipeline.with("kafka.partitions=2", "orders.format=maxwell").start(Job.values())) {
             Readings readings = new Readings(pipeline, 2);
             Orders orders = new Orders(pipeline, 2);
             AtomicBoolean done = new AtomicBoolean();
@@ -82,14 +91,23 @@ class VerifyIT {
     @Test
     void repairBringsInWhatTheSettingsNowAcceptButLeavesWhatTheJobHolds() {
         try (Pipeline pipeline = Pipeline.with("sensors.valid.min=0").start(SENSORS, RECONCILE)) {
-            pipeline.readings("a,1,-5", "a,2,3", "a,1000,-7").await().readings("a,1001,1").await();
+            pipeline.readings("a,1,-5", "a,2,3", "a,1000,-7")
+                    .await()
+                    .readings("a,1001,1")
+                    .await();
             pipeline.awaitWatermark("sensors", 998).set("sensors.valid.min=");
 
             assertThat(pipeline.cli("verify", "--repair").exits(1).out()).contains("1 window", "try again later");
-            assertThat(pipeline.rows("select min_temperature from sensor_windows order by window_start")).containsExactly("-5", "1");
+            assertThat(pipeline.rows("select min_temperature from sensor_windows order by window_start"))
+                    .containsExactly("-5", "1");
 
-            pipeline.readings("a,2000,1").await().awaitWatermark("sensors", 1997).cli("verify", "--repair").ok();
-            assertThat(pipeline.rows("select min_temperature from sensor_windows order by window_start")).containsExactly("-5", "-7", "1");
+            pipeline.readings("a,2000,1")
+                    .await()
+                    .awaitWatermark("sensors", 1997)
+                    .cli("verify", "--repair")
+                    .ok();
+            assertThat(pipeline.rows("select min_temperature from sensor_windows order by window_start"))
+                    .containsExactly("-5", "-7", "1");
             assertThat(pipeline.rows("select from dead_letters")).isEmpty();
         }
     }
@@ -98,14 +116,23 @@ class VerifyIT {
     void whatKafkaHasRemovedIsNeitherCheckedNorRepaired() throws Exception {
         try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE);
                 Admin admin = pipeline.admin()) {
-            pipeline.readings("a,1,5", "a,20,6").await().readings("a,2,7", "a,100,8", "a,1000,9").await();
-            TopicPartition partition = new TopicPartition(pipeline.settings().sensors().topic(), 0);
-            admin.deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(2))).all().get();
-            pipeline.awaitWatermark("sensors", 997).execute("update sensor_windows set readings = 9 where min_temperature = 8");
+            pipeline.readings("a,1,5", "a,20,6")
+                    .await()
+                    .readings("a,2,7", "a,100,8", "a,1000,9")
+                    .await();
+            TopicPartition partition =
+                    new TopicPartition(pipeline.settings().sensors().topic(), 0);
+            admin.deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(2)))
+                    .all()
+                    .get();
+            pipeline.awaitWatermark("sensors", 997)
+                    .execute("update sensor_windows set readings = 9 where min_temperature = 8");
 
             assertThat(pipeline.cli("verify", "--to=60").ok().out()).contains("cannot be checked");
-            assertThat(pipeline.cli("verify", "--repair").ok().out()).contains("1970-01-01T00:00:20Z cannot be checked", "Repaired 1 of 1");
-            assertThat(pipeline.rows("select readings from sensor_windows order by window_start")).containsExactly("2", "1", "1", "1");
+            assertThat(pipeline.cli("verify", "--repair").ok().out())
+                    .contains("1970-01-01T00:00:20Z cannot be checked", "Repaired 1 of 1");
+            assertThat(pipeline.rows("select readings from sensor_windows order by window_start"))
+                    .containsExactly("2", "1", "1", "1");
         }
     }
 

@@ -56,25 +56,22 @@ final class Series {
 
     /** Writes the changed windows in the range, both ends included. */
     void write(WindowShape shape, long from, long through, Consumer<WindowPartial> out) {
-        SlidingSum sliding = null;
+        boolean overlapping = shape.slide() < shape.size();
+        SlidingSum sliding = overlapping ? new SlidingSum(panes) : null;
+        long[] earliest = overlapping ? earliestUnwritten() : null;
         long window = Math.max(from, expiredThrough + 1);
         for (int i = 0; i < panes.size() && panes.get(i).firstWindow <= through; i++) {
             Pane pane = panes.get(i);
-            long unwritten = Math.max(pane.unwrittenFrom, expiredThrough + 1);
             long last = Math.min(pane.lastWindow, through);
-            if (unwritten > last) {
-                continue;
+            long next = Math.max(window, earliest == null ? pane.unwrittenFrom : earliest[i]);
+            for (; next <= last; next++) {
+                Figures figures = sliding == null ? pane : sliding.of(next);
+                out.accept(new WindowPartial(new WindowKey(sensorId, shape.start(next)), figures.toPartial(source)));
             }
-            for (window = Math.max(window, unwritten); window <= last; window++) {
-                Figures figures = pane;
-                if (shape.slide() < shape.size()) {
-                    sliding = sliding == null ? new SlidingSum(panes) : sliding;
-                    figures = sliding.of(window);
-                }
-                out.accept(new WindowPartial(new WindowKey(sensorId, shape.start(window)), figures.toPartial(source)));
-            }
-            if (unwritten >= from) {
-                pane.unwrittenFrom = last + 1;
+            window = Math.max(window, last + 1);
+            // Windows before the range stay unwritten, and so the pane keeps its mark.
+            if (Math.max(pane.unwrittenFrom, expiredThrough + 1) >= from) {
+                pane.unwrittenFrom = Math.max(pane.unwrittenFrom, last + 1);
             }
         }
     }
@@ -93,5 +90,16 @@ final class Series {
         if (gone > 0) {
             panes.subList(0, gone).clear();
         }
+    }
+
+    /** For each pane, the earliest window that it or a later one has left unwritten. */
+    private long[] earliestUnwritten() {
+        long[] earliest = new long[panes.size()];
+        long window = Long.MAX_VALUE;
+        for (int i = earliest.length - 1; i >= 0; i--) {
+            window = Math.min(window, panes.get(i).unwrittenFrom);
+            earliest[i] = window;
+        }
+        return earliest;
     }
 }

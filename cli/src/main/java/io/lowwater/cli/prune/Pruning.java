@@ -77,8 +77,8 @@ public final class Pruning {
         }
         remove("dead_letters", "dead_letters", " where refused_at < from_millis(?)", horizons.orders());
         // The last mark behind the horizons stays, as the base from which verify counts.
-        remove("", "progress_marks", """
-                 m where exists (select from progress_marks later
+        remove("", "progress_marks m", """
+                 where exists (select from progress_marks later
                                 where (later.generation, later.kafka_partition) = (m.generation, m.kafka_partition)
                                   and later.next_offset > m.next_offset and later.newest_time < from_millis(?))""", Math.max(Limits.EARLIEST_TIME, horizons.windows()));
         removed.remove("");
@@ -91,14 +91,15 @@ public final class Pruning {
                     relation,
                     Sql.one(
                             connection,
-                            "select count(*) from " + table + condition,
+                            "select count(*) from " + table + " " + condition,
                             row -> row.getLong(1),
                             parameters));
             return;
         }
-        String some = "array(select ctid from " + table + condition + " limit " + ROWS_AT_ONCE + ")";
+        String name = table.replaceFirst(" .*", "");
+        String some = "array(select ctid from " + table + " " + condition + " limit " + ROWS_AT_ONCE + ")";
         for (int rows = ROWS_AT_ONCE; rows == ROWS_AT_ONCE; ) {
-            rows = Sql.update(connection, "delete from " + table + " where ctid = any (" + some + ")", parameters);
+            rows = Sql.update(connection, "delete from " + name + " where ctid = any (" + some + ")", parameters);
             connection.commit();
             add(relation, rows);
         }

@@ -107,8 +107,15 @@ enum Fault {
     private static void addPartitions(Rig rig) throws Exception {
         try (Admin admin = rig.pipeline.admin()) {
             for (String topic : rig.pipeline.settings().readTopics()) {
-                int count = admin.describeTopics(List.of(topic)).allTopicNames().get().get(topic).partitions().size();
-                admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(count + 1))).all().get();
+                int count = admin.describeTopics(List.of(topic))
+                        .allTopicNames()
+                        .get()
+                        .get(topic)
+                        .partitions()
+                        .size();
+                admin.createPartitions(Map.of(topic, NewPartitions.increaseTo(count + 1)))
+                        .all()
+                        .get();
             }
         }
     }
@@ -116,12 +123,14 @@ enum Fault {
     private static void abort(Settings settings) {
         Properties properties = settings.kafka().producer();
         properties.setProperty("transactional.id", "aborted");
-        try (KafkaProducer<byte[], byte[]> producer = new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer())) {
+        try (KafkaProducer<byte[], byte[]> producer =
+                new KafkaProducer<>(properties, new ByteArraySerializer(), new ByteArraySerializer())) {
             producer.initTransactions();
             producer.beginTransaction();
             for (String topic : settings.sourceTopics()) {
                 for (int i = 0; i < 100; i++) {
-                    producer.send(new ProducerRecord<>(topic, ("k" + i).getBytes(UTF_8), "s1,1714521601,-999".getBytes(UTF_8)));
+                    producer.send(new ProducerRecord<>(
+                            topic, ("k" + i).getBytes(UTF_8), "s1,1714521601,-999".getBytes(UTF_8)));
                 }
             }
             producer.flush();

@@ -104,7 +104,9 @@ class FaultsIT {
             if (strike.fault() == Fault.TWO_COPIES) {
                 rig.kill(strike.job(), "-copy");
             }
-            System.out.printf("%tT fault %d, %s: exact after %,d records%n", System.currentTimeMillis(), ++injected, strike, records);
+            System.out.printf(
+                    "%tT fault %d, %s: exact after %,d records%n",
+                    System.currentTimeMillis(), ++injected, strike, records);
         }
         orders.passIntervals();
         rig.pipeline.await();

@@ -19,7 +19,8 @@ public final class JobProcess {
         try {
             Job job = Job.valueOf(args[0]);
             Path folder = Path.of(args[1]);
-            Settings settings = CommandLine.populateCommand(new SettingsOptions(), "--config", args[3]).load();
+            Settings settings = CommandLine.populateCommand(new SettingsOptions(), "--config", args[3])
+                    .load();
             LocalFlink flink = new LocalFlink(folder.resolve("scratch"), "0", Map.of());
             Map<String, String> options = Checkpoints.options(folder.resolve("checkpoints"), job, settings);
             options.put("parallelism.default", args[2]);

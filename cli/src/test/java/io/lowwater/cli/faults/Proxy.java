@@ -90,7 +90,9 @@ final class Proxy implements AutoCloseable {
     private void pump(Socket from, Socket to, boolean answers) {
         byte[] bytes = new byte[1 << 16];
         try (from) {
-            for (int count = from.getInputStream().read(bytes); count >= 0; count = from.getInputStream().read(bytes)) {
+            for (int count = from.getInputStream().read(bytes);
+                    count >= 0;
+                    count = from.getInputStream().read(bytes)) {
                 if (answers && cuts.get() > 0 && new String(bytes, 0, count, ISO_8859_1).contains(cutAt)) {
                     cuts.decrementAndGet();
                     return;

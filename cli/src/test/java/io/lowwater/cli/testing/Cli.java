@@ -32,7 +32,9 @@ public record Cli(int status, String out, String err) {
             Path err = Files.createTempFile("err", "");
             ProcessBuilder builder = new ProcessBuilder(command).directory(ROOT.toFile());
             builder.environment().putAll(variables);
-            Process process = builder.redirectOutput(out.toFile()).redirectError(err.toFile()).start();
+            Process process = builder.redirectOutput(out.toFile())
+                    .redirectError(err.toFile())
+                    .start();
             process.getOutputStream().close();
             if (!process.waitFor(8, TimeUnit.MINUTES)) {
                 process.destroy();

@@ -47,7 +47,9 @@ public final class Orders {
             OrderStream stream = OrderStream.values()[random.nextInt(3)];
             String orderId = "o" + (born / (8 * TICK) - random.nextInt(2)) + "-" + random.nextInt(3);
             String id = stream == OrderStream.ORDERS ? "" : "i" + random.nextInt(4);
-            send(new Record(stream, orderId, id, born - random.nextInt(6) * TICK, ++amounts), changeData && random.nextInt(8) == 0);
+            send(
+                    new Record(stream, orderId, id, born - random.nextInt(6) * TICK, ++amounts),
+                    changeData && random.nextInt(8) == 0);
         }
     }
 
@@ -89,7 +91,8 @@ public final class Orders {
             String relation = JoinTable.of(join.partners()).relation();
             String select = "select " + columns(join);
             Rows.assertSame(
-                    pipeline.rows(select + ", replace(match_status, 'waiting', 'no_partner') from " + relation + "_outer"),
+                    pipeline.rows(
+                            select + ", replace(match_status, 'waiting', 'no_partner') from " + relation + "_outer"),
                     expected);
             Rows.assertSame(
                     pipeline.rows(select + ", 'matched' from " + relation),
@@ -143,7 +146,8 @@ public final class Orders {
                 + (record.id().isEmpty() ? "" : ",\"" + stream.idField() + "\":\"" + record.id() + "\"") + "}";
         if (changeData) {
             String type = delete ? "delete" : live.containsKey(identity) ? "update" : "insert";
-            json = "{\"table\":\"" + settings.stream(stream).table() + "\",\"type\":\"" + type + "\",\"data\":" + json + "}";
+            json = "{\"table\":\"" + settings.stream(stream).table() + "\",\"type\":\"" + type + "\",\"data\":" + json
+                    + "}";
         }
         live.compute(identity, (key, old) -> delete ? null : record);
         pipeline.send(settings.stream(stream).topic(), null, record.orderId(), json.getBytes(UTF_8));

@@ -54,13 +54,21 @@ public final class Pipeline implements AutoCloseable {
                 "kafka.partitions", "1",
                 "checkpoint-interval", "150ms",
                 "kafka.properties.partition.discovery.interval.ms", "500"));
-        Stream.of("sensors.", "sensors.late-", "orders.", "orders.late-", "orders.lines.", "orders.payments.",
-                        "orders.lines.dwd-", "orders.payments.dwd-")
+        Stream.of(
+                        "sensors.",
+                        "sensors.late-",
+                        "orders.",
+                        "orders.late-",
+                        "orders.lines.",
+                        "orders.payments.",
+                        "orders.lines.dwd-",
+                        "orders.payments.dwd-")
                 .forEach(prefix -> given.put(prefix + "topic", name + "-" + prefix.replace('.', '-') + "topic"));
         set(settings);
         given.computeIfPresent("orders.cdc.topic", (key, topic) -> name + "-" + topic);
         cli("init").ok();
-        producer = new KafkaProducer<>(settings().kafka().producer(), new ByteArraySerializer(), new ByteArraySerializer());
+        producer = new KafkaProducer<>(
+                settings().kafka().producer(), new ByteArraySerializer(), new ByteArraySerializer());
     }
 
     /** A pipeline on the shared servers. */
@@ -69,7 +77,10 @@ public final class Pipeline implements AutoCloseable {
     }
 
     public static ConditionFactory eventually() {
-        return Awaitility.await().atMost(PATIENCE).pollInterval(Duration.ofMillis(100)).pollInSameThread();
+        return Awaitility.await()
+                .atMost(PATIENCE)
+                .pollInterval(Duration.ofMillis(100))
+                .pollInSameThread();
     }
 
     /** Changes settings for the commands and jobs that start from now on. An empty value restores the default. */
@@ -160,7 +171,10 @@ public final class Pipeline implements AutoCloseable {
 
     /** Waits until the stage's stored watermark has passed the epoch second. */
     public Pipeline awaitWatermark(String stage, long second) {
-        eventually().until(() -> !rows("select from watermarks where stage = ? having min(watermark) >= to_timestamp(?)", stage, second)
+        eventually().until(() -> !rows(
+                        "select from watermarks where stage = ? having min(watermark) >= to_timestamp(?)",
+                        stage,
+                        second)
                 .isEmpty());
         return this;
     }
@@ -192,9 +206,14 @@ public final class Pipeline implements AutoCloseable {
         try (Topics topics = new Topics(settings().kafka());
                 TopicReader reader = new TopicReader(settings().kafka())) {
             reader.ends(topics.require(topic).partitions())
-                    .forEach((partition, end) -> reader.read(partition, 0, end, record -> messages.add(new String[] {
-                        new String(record.key(), UTF_8), record.value() == null ? null : new String(record.value(), UTF_8)
-                    })));
+                    .forEach((partition, end) -> reader.read(
+                            partition,
+                            0,
+                            end,
+                            record -> messages.add(new String[] {
+                                new String(record.key(), UTF_8),
+                                record.value() == null ? null : new String(record.value(), UTF_8)
+                            })));
         }
         return messages;
     }

@@ -46,7 +46,8 @@ public final class Readings {
             pipeline.send(topic, sensor == 0 ? random.nextInt(partitions) : null, "s" + sensor, json.getBytes(UTF_8));
             long last = time - Math.floorMod(time - shape.offset(), shape.slide());
             for (long start = last; start + shape.size() > time; start -= shape.slide()) {
-                long[] figures = windows.computeIfAbsent("s" + sensor + " " + start, key -> new long[] {99, 0, -99, 0, 0});
+                long[] figures =
+                        windows.computeIfAbsent("s" + sensor + " " + start, key -> new long[] {99, 0, -99, 0, 0});
                 if (value < figures[0] || (value == figures[0] && time < figures[1])) {
                     figures[0] = value;
                     figures[1] = time;
@@ -65,12 +66,11 @@ public final class Readings {
                     return window.getKey() + " " + f[0] + " " + f[1] + " " + f[2] + " " + f[3] + " " + f[4];
                 })
                 .toList();
-        Rows.assertSame(
-                pipeline.rows("""
+        Rows.assertSame(pipeline.rows("""
                         select sensor_id, to_millis(window_start), min_temperature::int, to_millis(min_at),
                                max_temperature::int, (avg_temperature * readings)::bigint, readings
-                        from sensor_windows"""),
-                expected);
-        assertThat(pipeline.rows("select count(*) from dead_letters where topic = ?", topic)).containsExactly("" + bad);
+                        from sensor_windows"""), expected);
+        assertThat(pipeline.rows("select count(*) from dead_letters where topic = ?", topic))
+                .containsExactly("" + bad);
     }
 }

@@ -1,0 +1,56 @@
+package io.lowwater.cli.deploy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.lowwater.Job;
+import io.lowwater.cli.testing.Cli;
+import io.lowwater.cli.testing.Orders;
+import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.cli.testing.Readings;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class DashboardsIT {
+    @Test
+    void everyPanelAndExampleQueryFindsRowsForTheReadOnlyRole() throws Exception {
+        List<String> queries = new ArrayList<>();
+        try (Stream<Path> dashboards = Files.list(Cli.ROOT.resolve("deploy/compose/grafana/dashboards"));
+                Stream<Path> examples = Files.list(Cli.ROOT.resolve("sql/queries"))) {
+            for (Path file : dashboards.toList()) {
+                JsonNode dashboard = new ObjectMapper().readTree(file.toFile());
+                queries.addAll(dashboard.findValuesAsText("rawSql"));
+                queries.addAll(dashboard.findValuesAsText("query"));
+            }
+            for (Path file : examples.toList()) {
+                queries.add(Files.readString(file));
+            }
+        }
+        try (Pipeline pipeline = Pipeline.with().start(Job.values())) {
+            Readings readings = new Readings(pipeline, 1);
+            Orders orders = new Orders(pipeline, 1);
+            readings.send(5000);
+            orders.send(300);
+            orders.passIntervals();
+            pipeline.await();
+            readings.send(2000);
+            pipeline.await().awaitWatermark("payments", 1_714_600_000);
+            pipeline.execute(Files.readString(Cli.ROOT.resolve("sql/roles.sql")));
+            pipeline.execute("create role analyst login password 'analyst' in role lowwater_reader");
+            pipeline.set("postgres.user=analyst", "postgres.password=analyst");
+
+            assertThat(queries).hasSizeGreaterThan(15).allSatisfy(query -> assertThat(
+                            pipeline.rows(query.replace("${sensor:sqlstring}", "'s1'")
+                                    .replaceAll("\\$__timeFilter\\((\\w+)\\)", "$1 > '2024-01-01'")))
+                    .isNotEmpty());
+            assertThatThrownBy(() -> pipeline.execute("delete from sensor_windows"))
+                    .hasMessageContaining("permission denied");
+        }
+    }
+}

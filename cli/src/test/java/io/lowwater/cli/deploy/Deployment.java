@@ -1,0 +1,104 @@
+package io.lowwater.cli.deploy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lowwater.cli.testing.Cli;
+import io.lowwater.cli.testing.Orders;
+import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.cli.testing.Readings;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.flink.runtime.util.EnvironmentInformation;
+import org.yaml.snakeyaml.Yaml;
+
+/** A Flink distribution of the version that the jar is built for, and one of the scripts that drive it. */
+final class Deployment {
+    static final String VERSION = EnvironmentInformation.getVersion().replaceFirst("\\.\\d+$", "");
+
+    final Path home;
+    final Map<String, String> variables = new HashMap<>();
+
+    private final Pipeline pipeline;
+    private final List<String> script;
+    private final Readings readings;
+    private final Orders orders;
+
+    Deployment(Path folder, Pipeline pipeline, Map<String, Object> options, String... script) throws IOException {
+        this.pipeline = pipeline;
+        this.script = Stream.concat(
+                        Stream.of(script),
+                        Stream.of("--state", folder + "/state", "--config", folder + "/lowwater.yaml"))
+                .toList();
+        home = folder.resolve("flink");
+        Cli.exec(Map.of(), "cp", "-R", install("flink-" + VERSION).toString(), home.toString())
+                .ok();
+        Path file = home.resolve("conf/config.yaml");
+        Map<String, Map<String, Map<String, Map<String, String>>>> shipped = new Yaml().load(Files.readString(file));
+        Map<String, Object> config = new HashMap<>(Map.of(
+                "env.java.opts.all",
+                shipped.get("env").get("java").get("opts").get("all") + " -XX:TieredStopAtLevel=1",
+                "jobmanager.memory.process.size",
+                "1g",
+                "taskmanager.memory.process.size",
+                "1700m",
+                "taskmanager.numberOfTaskSlots",
+                6,
+                "io.tmp.dirs",
+                Files.createDirectories(folder.resolve("scratch")).toString()));
+        Stream.of(
+                        "jobmanager.rpc.address",
+                        "jobmanager.bind-host",
+                        "taskmanager.host",
+                        "taskmanager.bind-host",
+                        "rest.address",
+                        "rest.bind-address")
+                .forEach(key -> config.put(key, "127.0.0.1"));
+        config.putAll(options);
+        Files.writeString(file, new Yaml().dump(config));
+        variables.put("FLINK_HOME", home.toString());
+        readings = new Readings(pipeline, 1);
+        orders = new Orders(pipeline, 1);
+    }
+
+    static Path install(String tool) {
+        return Path.of(Cli.exec(Map.of(), ".ci/install", tool).ok().out().strip());
+    }
+
+    Cli jobs(String command, String... options) {
+        return Cli.exec(
+                variables,
+                Stream.of(List.of(script.get(0), command), script.subList(1, script.size()), List.of(options))
+                        .flatMap(List::stream)
+                        .toArray(String[]::new));
+    }
+
+    /** Submits, stops with savepoints while traffic goes on, and resumes at another parallelism. */
+    void runStopAndResume(String... resumeOptions) {
+        assertThat(jobs("submit").ok().lines())
+                .filteredOn(line -> line.endsWith("is RUNNING"))
+                .hasSize(3);
+        sendAndCheck();
+        send();
+        assertThat(jobs("upgrade", resumeOptions).ok().lines())
+                .filteredOn(line -> line.matches("Submitting .* from .*/savepoint-.*"))
+                .hasSize(3);
+        sendAndCheck();
+    }
+
+    void sendAndCheck() {
+        send();
+        pipeline.await();
+        readings.assertStored();
+        orders.assertStored();
+    }
+
+    private void send() {
+        readings.send(5000);
+        orders.send(400);
+    }
+}

@@ -1,0 +1,216 @@
+package io.lowwater.cli.deploy;
+
+import static io.lowwater.cli.testing.Pipeline.eventually;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lowwater.cli.stack.ChildProcess;
+import io.lowwater.cli.stack.Lifetime;
+import io.lowwater.cli.stack.Ports;
+import io.lowwater.cli.testing.Cli;
+import io.lowwater.cli.testing.Pipeline;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
+
+/** {@code flink run} on separate JobManager and TaskManager processes, through the script that Compose uses. */
+@Tag("ci")
+class StandaloneIT {
+    private static final String WRITER_PASSWORD = "writer-s3cret";
+
+    private final int rest = Ports.any();
+    private final List<Integer> metrics = List.of(Ports.any(), Ports.any());
+
+    @TempDir(cleanup = CleanupMode.ON_SUCCESS)
+    private Path folder;
+
+    @Test
+    void theJobsRunSecurelyResumeAndExportTheirMetrics() throws Exception {
+        try (Lifetime lifetime = new Lifetime()) {
+            Map<String, String> servers = SecureServers.start(lifetime, folder);
+            Pipeline pipeline = lifetime.own(() ->
+                    new Pipeline(servers, "kafka.partitions=2", "checkpoint-interval=1s", "orders.join-type=full"));
+            pipeline.execute(Files.readString(Cli.ROOT.resolve("sql/roles.sql")));
+            pipeline.execute("create role flink login password '" + WRITER_PASSWORD + "' in role lowwater_writer");
+            pipeline.set(
+                            "postgres.user=flink",
+                            "postgres.password-file=" + Files.writeString(folder.resolve("password"), WRITER_PASSWORD))
+                    .writeConfig(folder.resolve("lowwater.yaml"));
+            pipeline.set("postgres.user=lowwater", "postgres.password-file=" + servers.get("postgres.password-file"));
+            Deployment cluster = new Deployment(
+                    folder,
+                    pipeline,
+                    Map.of(
+                            "rest.port",
+                            rest,
+                            "jobmanager.rpc.port",
+                            Ports.any(),
+                            "execution.checkpointing.unaligned.enabled",
+                            true,
+                            "metrics.reporter.p.factory.class",
+                            "org.apache.flink.metrics.prometheus.PrometheusReporterFactory"),
+                    "deploy/jobs");
+            addOtherClients(cluster.home.resolve("lib"));
+
+            try (ChildProcess jobManager = daemon(cluster, "jobmanager", metrics.get(0));
+                    ChildProcess taskManager = daemon(cluster, "taskmanager", metrics.get(1))) {
+                jobManager.awaitReady(() -> Ports.isListening(rest));
+                cluster.runStopAndResume("-Dparallelism.default=2", "-Dstate.backend.type=rocksdb");
+                assertThat(cluster.jobs("submit", "sensors").ok().out()).contains("submitted already");
+                checkMetrics();
+                checkSecrets(cluster);
+                taskManager.kill();
+                jobManager.kill();
+            }
+
+            try (ChildProcess jobManager = daemon(cluster, "jobmanager", Ports.any());
+                    ChildProcess taskManager = daemon(cluster, "taskmanager", Ports.any())) {
+                jobManager.awaitReady(() -> Ports.isListening(rest));
+                assertThat(cluster.jobs("submit").ok().lines())
+                        .filteredOn(line -> line.contains("/chk-"))
+                        .hasSize(3);
+                cluster.sendAndCheck();
+                taskManager.checkAlive();
+            }
+            assertThat(pipeline.set("kafka.properties.sasl.jaas.config=" + SecureServers.login("wrong-s3cret"))
+                            .cli("init")
+                            .exits(1)
+                            .err())
+                    .contains("refused", "kafka.properties")
+                    .doesNotContain("s3cret");
+        }
+    }
+
+    @Test
+    void theOtherFlinkIsRefusedWithTheRightBuild() {
+        boolean newer = Deployment.VERSION.equals("2.2");
+        Map<String, String> other = Map.of(
+                "FLINK_HOME",
+                Deployment.install(newer ? "flink-1.20" : "flink-2.2").toString(),
+                "FLINK_LOG_DIR",
+                folder.toString());
+        assertThat(Cli.exec(other, "deploy/jobs", "submit", "--state", folder.toString())
+                        .exits(1)
+                        .err())
+                .endsWith("mvn package -DskipTests" + (newer ? " -Pflink-1.20\n" : "\n"));
+        assertThat(Cli.exec(
+                                other,
+                                other.get("FLINK_HOME") + "/bin/flink",
+                                "run",
+                                "jobs/target/lowwater-jobs.jar",
+                                "sensors")
+                        .exits(1)
+                        .err())
+                .contains("this jar is for Flink " + Deployment.VERSION);
+    }
+
+    @Test
+    void theJarHoldsNoFlinkRuntimeAndNoLoggingBackEnd() throws IOException {
+        try (ZipFile jar =
+                new ZipFile(Cli.ROOT.resolve("jobs/target/lowwater-jobs.jar").toFile())) {
+            assertThat(jar.stream()
+                            .map(ZipEntry::getName)
+                            .filter(name -> name.matches("(org/apache/(flink|log)|org/slf4j|ch/qos).*class")))
+                    .isEmpty();
+        }
+    }
+
+    @Test
+    void thePackageRunsTheDemoFromAnywhere() {
+        String unpackAndRun =
+                "tar -xzf cli/target/lowwater-*.tar.gz -C \"$0\" && cd / && \"$0\"/lowwater-*/bin/lowwater demo";
+        assertThat(Cli.exec(Map.of(), "sh", "-c", unpackAndRun, folder.toString())
+                        .ok()
+                        .out())
+                .contains("No differences");
+    }
+
+    /** Puts another Kafka client and another Jackson on the cluster's class path. */
+    private static void addOtherClients(Path lib) throws IOException {
+        try (Stream<Path> jars = Stream.concat(
+                Files.list(Deployment.install("hadoop").resolve("lib")),
+                Files.list(Deployment.install("old-kafka-client")))) {
+            for (Path jar : jars.filter(one -> one.getFileName()
+                            .toString()
+                            .matches("kafka-clients.*|jackson-(core|databind|annotations)-2.*"))
+                    .toList()) {
+                Files.copy(jar, lib.resolve(jar.getFileName()));
+            }
+        }
+    }
+
+    private ChildProcess daemon(Deployment cluster, String name, int metricsPort) {
+        List<String> command = List.of(
+                cluster.home + "/bin/" + name + ".sh", "start-foreground", "-Dmetrics.reporter.p.port=" + metricsPort);
+        return new ChildProcess(name, cluster.home.resolve("log"), "TERM", command, Map.of());
+    }
+
+    /** Every metric that an alert or a panel names is in a real scrape. */
+    private void checkMetrics() throws IOException {
+        StringBuilder texts = new StringBuilder();
+        for (String file :
+                List.of("deploy/compose/prometheus/alerts.yml", "deploy/compose/grafana/dashboards/health.json")) {
+            texts.append(Files.readString(Cli.ROOT.resolve(file)));
+        }
+        List<String> names = Pattern.compile("flink_\\w+")
+                .matcher(texts)
+                .results()
+                .map(MatchResult::group)
+                .distinct()
+                .toList();
+        eventually().untilAsserted(() -> {
+            String scrape = get(metrics.get(0), "/") + get(metrics.get(1), "/");
+            assertThat(names)
+                    .isNotEmpty()
+                    .filteredOn(name -> !scrape.contains("\n" + name + "{"))
+                    .isEmpty();
+            assertThat(scrape.lines())
+                    .anyMatch(line ->
+                            line.matches(".*lowwater_lateRecords\\{.*job_name=\"p\\d+_sensors\".* [1-9][\\d.]*"));
+        });
+    }
+
+    private void checkSecrets(Deployment cluster) throws IOException {
+        StringBuilder seen = new StringBuilder(get(rest, "/jobmanager/config") + get(rest, "/jobmanager/environment"));
+        for (MatchResult job : Pattern.compile("[0-9a-f]{32}")
+                .matcher(get(rest, "/jobs"))
+                .results()
+                .toList()) {
+            for (String page : List.of("", "/config", "/plan", "/exceptions", "/jobmanager/config")) {
+                seen.append(get(rest, "/jobs/" + job.group() + page));
+            }
+        }
+        try (Stream<Path> logs = Files.list(cluster.home.resolve("log"))) {
+            for (Path log : logs.toList()) {
+                seen.append(Files.readString(log, ISO_8859_1));
+            }
+        }
+        ProcessHandle.current()
+                .descendants()
+                .forEach(process -> seen.append(process.info().commandLine()));
+        assertThat(seen.toString().lines())
+                .anyMatch(line -> line.contains("sasl.jaas.config = [hidden]"))
+                .noneMatch(line -> line.contains("s3cret"));
+    }
+
+    private static String get(int port, String path) throws IOException {
+        try (InputStream in =
+                URI.create("http://127.0.0.1:" + port + path).toURL().openStream()) {
+            return new String(in.readAllBytes(), UTF_8);
+        }
+    }
+}

@@ -1,0 +1,177 @@
+package io.lowwater.cli.deploy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lowwater.Job;
+import io.lowwater.cli.stack.Folders;
+import io.lowwater.cli.testing.Cli;
+import io.lowwater.cli.testing.Orders;
+import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.cli.testing.Readings;
+import io.lowwater.cli.testing.Services;
+import io.lowwater.config.PostgresSettings;
+import io.lowwater.source.Topics;
+import io.lowwater.store.Database;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.streaming.api.graph.StreamNode;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * What a release stored must open in every later one. Each folder of fixtures holds a release's savepoints, database
+ * and late topics. With {@code -Dfixtures=VERSION} this first writes that folder.
+ */
+class UpgradeIT {
+    private static final Path FIXTURES = Cli.ROOT.resolve("cli/src/test/fixtures");
+
+    @Test
+    void eachReleasesStateCarriesOnToTheExactAnswerAtAnotherParallelism(@TempDir Path scratch) throws Exception {
+        if (System.getProperty("fixtures") != null) {
+            write(FIXTURES.resolve(System.getProperty("fixtures")), scratch);
+        }
+        try (Stream<Path> releases = Files.list(FIXTURES)) {
+            assertThat(releases).isNotEmpty().allSatisfy(UpgradeIT::restore);
+        }
+    }
+
+    @Test
+    void everyOperatorHasAUidAndNoTypeNeedsKryo() {
+        try (Pipeline pipeline = Pipeline.with()) {
+            for (Job job : Job.values()) {
+                StreamExecutionEnvironment env = new StreamExecutionEnvironment();
+                job.define(env, pipeline.settings());
+                assertThat(env.getConfig().getSerializerConfig().hasGenericTypesDisabled())
+                        .isTrue();
+                assertThat(env.getStreamGraph().getStreamNodes())
+                        .extracting(StreamNode::getTransformationUID)
+                        .doesNotContainNull();
+            }
+        }
+    }
+
+    private static Pipeline pipeline() {
+        return Pipeline.with("postgres.schema=fixture", "kafka.partitions=2", "orders.format=maxwell");
+    }
+
+    private static void restore(Path release) throws Exception {
+        try (Pipeline pipeline = pipeline();
+                Topics topics = new Topics(pipeline.settings().kafka());
+                Connection connection = Database.connect(pipeline.settings().postgres())) {
+            List<String> names = pipeline.settings().readTopics();
+            connection
+                    .createStatement()
+                    .execute("drop schema fixture cascade;" + Files.readString(release.resolve("database.sql")));
+            // These topics stand in for the release's own, with the same messages at the same offsets.
+            for (int i = 0; i < names.size(); i++) {
+                connection
+                        .createStatement()
+                        .execute("update fixture.source_topics set topic = '%s', topic_id = '%s' where generation = %d"
+                                .formatted(
+                                        names.get(i),
+                                        topics.require(names.get(i)).id(),
+                                        i + 1));
+            }
+            pipeline.cli("init").ok();
+            Readings readings = new Readings(pipeline, 1);
+            Orders orders = new Orders(pipeline, 1);
+            readings.send(3000);
+            orders.send(150);
+            pipeline.execute("update dead_letters set topic = '" + names.get(0) + "'");
+            for (int i = 0; i < 2; i++) {
+                for (String line : Files.readAllLines(release.resolve("late-" + i + ".tsv"))) {
+                    pipeline.send(
+                            pipeline.settings().lateTopics().get(i),
+                            null,
+                            line.split("\t")[0],
+                            line.split("\t")[1].getBytes(UTF_8));
+                }
+            }
+            for (Job job : Job.values()) {
+                pipeline.start(
+                        job,
+                        Map.of(
+                                "parallelism.default",
+                                "2",
+                                "execution.state-recovery.path",
+                                release.resolve(job.word()).toUri().toString()));
+            }
+            readings.send(2000);
+            orders.send(200);
+            pipeline.await().cli("verify").ok();
+            readings.assertStored();
+            orders.assertStored();
+            connection.createStatement().execute("drop schema fixture cascade");
+        }
+    }
+
+    /** The reconciler stops halfway, so that the late topics hold work for the later release. */
+    private static void write(Path release, Path scratch) throws Exception {
+        Folders.delete(release);
+        Files.createDirectories(release);
+        try (Pipeline pipeline = pipeline()) {
+            Readings readings = new Readings(pipeline, 1);
+            Orders orders = new Orders(pipeline, 1);
+            Map<String, String> one = Map.of("parallelism.default", "1");
+            List<JobID> jobs =
+                    Stream.of(Job.values()).map(job -> pipeline.start(job, one)).toList();
+            for (int round = 0; round < 6; round++) {
+                readings.send(500);
+                orders.send(25);
+                pipeline.awaitRunningJobs();
+                for (Job job : round == 3
+                        ? List.of(Job.RECONCILE)
+                        : round == 5 ? List.of(Job.SENSORS, Job.ORDERS) : List.<Job>of()) {
+                    String savepoint = Services.flink()
+                            .cluster()
+                            .stopWithSavepoint(
+                                    jobs.get(job.ordinal()),
+                                    scratch.toUri().toString(),
+                                    false,
+                                    SavepointFormatType.CANONICAL)
+                            .join();
+                    Cli.exec(
+                                    Map.of(),
+                                    "cp",
+                                    "-R",
+                                    savepoint.replace("file:", ""),
+                                    release.resolve(job.word()).toString())
+                            .ok();
+                    pipeline.stop(job);
+                }
+            }
+            for (int i = 0; i < 2; i++) {
+                Files.write(
+                        release.resolve("late-" + i + ".tsv"),
+                        pipeline.messages(pipeline.settings().lateTopics().get(i)).stream()
+                                .map(message -> String.join("\t", message))
+                                .toList());
+            }
+            PostgresSettings postgres = pipeline.settings().postgres();
+            Cli dump = Cli.exec(
+                    Map.of("PGPASSWORD", postgres.password().reveal()),
+                    "pg_dump",
+                    "--schema=fixture",
+                    "--no-owner",
+                    "--rows-per-insert=1000",
+                    "--username=" + postgres.user(),
+                    postgres.address().replace("jdbc:", ""));
+            Files.write(
+                    release.resolve("database.sql"),
+                    dump.ok()
+                            .out()
+                            .lines()
+                            .filter(line -> !line.matches("|--.*|\\\\.*"))
+                            .toList());
+            pipeline.execute("drop schema fixture cascade");
+        }
+    }
+}

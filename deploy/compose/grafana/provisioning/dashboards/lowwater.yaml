@@ -1,0 +1,7 @@
+apiVersion: 1
+providers:
+  - name: Lowwater
+    folder: Lowwater
+    type: file
+    options:
+      path: /etc/grafana/dashboards

@@ -1,0 +1,54 @@
+package io.lowwater.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import picocli.CommandLine;
+
+class SettingsTest {
+    @Test
+    void setOverridesTheEnvironmentWhichOverridesTheFile(@TempDir Path folder) throws Exception {
+        Path file = Files.writeString(
+                folder.resolve("a.yaml"), "name: file\nsensors:\n  topic: file\n  late-topic: file\n");
+        SettingsOptions options = CommandLine.populateCommand(new SettingsOptions(), "--set", "name=set");
+        Settings settings = Settings.of(options.given(
+                Map.of("LOWWATER_CONFIG", file.toString(), "LOWWATER_NAME", "env", "LOWWATER_SENSORS_TOPIC", "env")));
+
+        assertThat(settings.name()).isEqualTo("set");
+        assertThat(settings.sensors().topic()).isEqualTo("env");
+        assertThat(settings.sensors().lateTopic()).isEqualTo("file");
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "sensors.window.sise, 1s, sensors.window.size",
+        "sensors.window.size, 15, sensors.window.size",
+        "sensors.window.slide, 1h, longer than",
+        "time-zone, Europe/Berlim, Europe/Berlin",
+        "orders.lines.lower, 6s, above orders.lines.upper",
+        "orders.cdc.topic, db, orders.format",
+        "sensors.topic, orders, two settings"
+    })
+    void aBadSettingIsNamed(String key, String value, String message) {
+        assertThatThrownBy(() -> Settings.of(Map.of(key, value)))
+                .isInstanceOf(SettingsException.class)
+                .hasMessageContaining(message);
+    }
+
+    @Test
+    void secretsDoNotPrint() {
+        Settings settings = Settings.of(Map.of(
+                "postgres.password", "s3cret",
+                "postgres.url", "jdbc:postgresql://db/x?password=s3cret",
+                "kafka.properties.sasl.jaas.config", "password=\"s3cret\""));
+        assertThat(settings + settings.postgres().address() + settings.kafka().withoutSecrets("no key s3cret"))
+                .doesNotContain("s3cret");
+    }
+}

@@ -1,0 +1,187 @@
+package io.lowwater.sensors;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lowwater.config.SensorSettings;
+import io.lowwater.config.Settings;
+import io.lowwater.config.WindowShape;
+import io.lowwater.ingest.LateReading;
+import io.lowwater.ingest.Position;
+import io.lowwater.ingest.Reading;
+import io.lowwater.result.Partial;
+import io.lowwater.result.WindowKey;
+import io.lowwater.result.WindowPartial;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import net.jqwik.api.Example;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import org.apache.flink.api.common.functions.ReduceFunction;
+import org.apache.flink.api.common.state.ReducingStateDescriptor;
+import org.apache.flink.api.common.typeinfo.Types;
+import org.apache.flink.api.common.typeutils.base.DoubleSerializer;
+import org.apache.flink.api.common.typeutils.base.IntSerializer;
+import org.apache.flink.core.memory.DataInputDeserializer;
+import org.apache.flink.core.memory.DataOutputSerializer;
+import org.apache.flink.streaming.api.functions.windowing.WindowFunction;
+import org.apache.flink.streaming.api.windowing.assigners.SlidingEventTimeWindows;
+import org.apache.flink.streaming.api.windowing.triggers.EventTimeTrigger;
+import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
+import org.apache.flink.streaming.runtime.operators.windowing.functions.InternalSingleValueWindowFunction;
+import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
+
+class SensorWindowsTest {
+    private final List<WindowPartial> written = new ArrayList<>();
+    private final List<LateReading> late = new ArrayList<>();
+
+    @Property(tries = 600, seed = "1")
+    void thePartialsPlusTheLateReadingsBeyondThemAreTheBatchAnswer(@ForAll long seed) throws Exception {
+        Random random = new Random(seed);
+        SensorSettings settings = randomSettings(random);
+        WindowShape shape = settings.window();
+        SensorWindows windows = windows(settings);
+        Map<WindowKey, Partial> expected = new HashMap<>();
+        // Every other run has a watermark that hardly moves, so that windows expire early.
+        int watermarkOdds = random.nextBoolean() ? 5 : 700;
+        for (int offset = 0; offset < 1500; offset++) {
+            long time = offset * 2L - 500 - random.nextInt(random.nextInt(8) == 0 ? 150 : 6);
+            Reading reading = new Reading(
+                    "s" + random.nextInt(2), time, random.nextInt(9), new Position(1, random.nextInt(2), offset, 0));
+            windows.add(reading);
+            keys(shape, reading).forEach(key -> expected.merge(key, Partial.late(reading), Partial::plus));
+            if (random.nextInt(watermarkOdds) == 0) {
+                windows.advance(time - 3);
+            } else if (random.nextInt(30) == 0) {
+                windows.writeCorrections();
+            } else if (random.nextInt(200) == 0) {
+                windows = restored(settings, windows);
+            }
+        }
+        windows.writeAll();
+
+        Map<List<Object>, Partial> stored = new HashMap<>();
+        written.forEach(
+                window -> stored.put(List.of(window.key(), window.partial().source()), window.partial()));
+        for (LateReading one : late) {
+            Partial alone = Partial.late(one.reading());
+            for (WindowKey key : keys(shape, one.reading())) {
+                stored.merge(
+                        List.of(key, alone.source()),
+                        alone,
+                        (old, now) -> old.covers(one.reading().position().offset(), 0) ? old : old.plus(now));
+            }
+        }
+        Map<WindowKey, Partial> totals = new HashMap<>();
+        stored.forEach((key, part) -> totals.merge((WindowKey) key.get(0), part, Partial::plus));
+        assertThat(figures(totals)).isEqualTo(figures(expected));
+    }
+
+    @Property(tries = 60, seed = "2")
+    void windowsFireAsFlinksOwnOperatorFiresThem(@ForAll long seed) throws Exception {
+        Random random = new Random(seed);
+        SensorSettings settings = randomSettings(random);
+        SensorWindows windows = windows(settings).withoutEarlyExpiry();
+        try (var flink = flinksOperator(settings)) {
+            flink.open();
+            for (int offset = 0; offset < 200; offset++) {
+                long time = 1000 + offset * 2L - random.nextInt(40);
+                double value = random.nextInt(100);
+                windows.add(new Reading("s", time, value, new Position(1, 0, offset, 0)));
+                windows.writeCorrections();
+                flink.processElement(value, time);
+                windows.advance(time - 3);
+                flink.processWatermark(windows.watermark());
+
+                assertThat(written.stream()
+                                .map(window -> window.key().start() + " "
+                                        + window.partial().min()))
+                        .containsExactlyInAnyOrderElementsOf(flink.extractOutputValues());
+                written.clear();
+                flink.getOutput().clear();
+            }
+        }
+    }
+
+    @Example
+    void aPartitionFarAheadOfTheWatermarkHoldsFewPanesAndStateReturnsToZero() {
+        SensorWindows windows = windows(Settings.of(Map.of()).sensors());
+        for (int second = 0; second < 86_400; second++) {
+            windows.add(new Reading("s", second * 1000L, 1, new Position(1, 0, second, 0)));
+        }
+        assertThat(windows.panes()).isLessThan(100);
+        windows.advance(90_000_000);
+        assertThat(windows.panes()).isZero();
+        assertThat(written).hasSize(5760);
+        assertThat(late).isEmpty();
+    }
+
+    private SensorWindows windows(SensorSettings settings) {
+        written.clear();
+        late.clear();
+        return new SensorWindows(settings, written::add, late::add);
+    }
+
+    private SensorWindows restored(SensorSettings settings, SensorWindows windows) throws Exception {
+        windows.writeAll();
+        DataOutputSerializer out = new DataOutputSerializer(64);
+        windows.save(out);
+        SensorWindows restored = new SensorWindows(settings, written::add, late::add);
+        restored.restore(new DataInputDeserializer(out.getCopyOfBuffer()));
+        return restored;
+    }
+
+    private static SensorSettings randomSettings(Random random) {
+        int slide = 1 + random.nextInt(12);
+        return Settings.of(Map.of(
+                        "sensors.window.size", (slide + (random.nextBoolean() ? 0 : random.nextInt(60))) + "ms",
+                        "sensors.window.slide", slide + "ms",
+                        "sensors.window.offset", random.nextInt(slide) + "ms",
+                        "sensors.watermark.delay", "2ms",
+                        "sensors.allowed-lateness", random.nextInt(40) + "ms"))
+                .sensors();
+    }
+
+    private static List<WindowKey> keys(WindowShape shape, Reading reading) {
+        List<WindowKey> keys = new ArrayList<>();
+        for (long start = reading.ts(); start + shape.size() > reading.ts(); start--) {
+            if (Math.floorMod(start, shape.slide()) == shape.offset()) {
+                keys.add(new WindowKey(reading.sensorId(), start));
+            }
+        }
+        return keys;
+    }
+
+    private static Map<WindowKey, List<Number>> figures(Map<WindowKey, Partial> windows) {
+        Map<WindowKey, List<Number>> figures = new HashMap<>();
+        windows.forEach((key, p) -> figures.put(
+                key, List.of(p.min(), p.minAt(), p.max(), p.sum(), p.readings(), p.latest(), p.latestAt())));
+        return figures;
+    }
+
+    private static KeyedOneInputStreamOperatorTestHarness<Integer, Double, String> flinksOperator(
+            SensorSettings settings) throws Exception {
+        WindowShape shape = settings.window();
+        ReduceFunction<Double> least = Math::min;
+        WindowFunction<Double, String, Integer, TimeWindow> describe = (key, window, values, out) ->
+                out.collect(window.getStart() + " " + values.iterator().next());
+        var operator = new org.apache.flink.streaming.runtime.operators.windowing.WindowOperator<
+                Integer, Double, Double, String, TimeWindow>(
+                SlidingEventTimeWindows.of(
+                        Duration.ofMillis(shape.size()),
+                        Duration.ofMillis(shape.slide()),
+                        Duration.ofMillis(shape.offset())),
+                new TimeWindow.Serializer(),
+                value -> 0,
+                IntSerializer.INSTANCE,
+                new ReducingStateDescriptor<>("min", least, DoubleSerializer.INSTANCE),
+                new InternalSingleValueWindowFunction<>(describe),
+                EventTimeTrigger.create(),
+                settings.allowedLateness().toMillis(),
+                null);
+        return new KeyedOneInputStreamOperatorTestHarness<>(operator, value -> 0, Types.INT);
+    }
+}
