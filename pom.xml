@@ -180,6 +180,12 @@
     </profile>
 
     <profile>
+      <id>bench</id>
+      <modules>
+        <module>bench</module>
+      </modules>
+    </profile>
+    <profile>
       <id>flink-1.20</id>
       <properties>
         <flink.version>1.20.0</flink.version>

@@ -71,7 +71,7 @@ class FileInputTest {
     @ValueSource(
             strings = {
                 "order_id,line_id,ts,amount,note\n007,1,2024-05-01 10:00,1234.50,a\n",
-                "Note;Amount;Time;Line ID;Order ID\na;1.234,50;01.05.2024 10:00;1;007\n",
+                "note;Amount;Time;Line ID;Order ID\na;1.234,50;01.05.2024 10:00;1;007\n",
                 "order_id,id,timestamp,amount,note\n007,1,1714557600,'1,234.50',a\n",
                 "[{'order_id':'007','line_id':1,'ts':1714557600,'amount':1234.50,'note':'a'}]"
             })

@@ -98,12 +98,12 @@ final class WindowCheck {
         long mended = Sql.update(connection, """
                 delete from window_rows w using window_differences d
                 where not d.expected
-                  and (w.sensor_id, w.window_start, w.updated_at) = (d.sensor_id, from_millis(d.start), d.updated_at)""");
+                  and (w.sensor_id, w.window_start, w.updated_at) = (d.sensor_id, d.window_start, d.updated_at)""");
         long lastExpired = watermark + 1 - settings.sensors().allowedLateness().toMillis() - shape.size();
         Sql.update(connection, """
                 create temporary table window_repairs as
                 select dense_rank() over (order by sensor_id, start) as n, e.*
-                from expected_windows e join window_differences using (sensor_id, start) where start <= %d;
+                from expected_windows e join window_differences using (sensor_id, start) where expected and start <= %d;
                 create index on window_repairs (n)""".formatted(lastExpired));
         connection.commit();
         for (long first = 1; ; first += REPAIRED_AT_ONCE) {

@@ -50,7 +50,7 @@ select sensor_id, window_start, s.updated_at, e.readings is not null as expected
 from expected e full join stored s using (sensor_id, window_start);
 
 create temporary table window_differences as
-select sensor_id, to_millis(window_start) as start, updated_at, expected,
+select sensor_id, window_start, to_millis(window_start) as start, updated_at, expected,
        format('%s from %s %s', sensor_id, to_char(window_start, 'YYYY-MM-DD"T"HH24:MI:SS.FF3"Z"'), fault) as what
 from compared_windows
 where fault is not null;

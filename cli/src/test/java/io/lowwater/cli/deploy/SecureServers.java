@@ -70,23 +70,7 @@ final class SecureServers {
                         "changeit"));
         ChildProcess broker = lifetime.own(kafka::launch);
 
-        PostgresBinaries binaries = lifetime.own(() -> PostgresBinaries.find(folder.resolve("postgres")));
-        LocalPostgres postgres = new LocalPostgres(folder.resolve("postgres"), Ports.any(), binaries);
-        try (ChildProcess first = postgres.launch()) {
-            first.awaitReady(postgres::isReady);
-        }
-        Path data = folder.resolve("postgres/data");
-        Files.writeString(data.resolve("pg_hba.conf"), "hostssl all all 127.0.0.1/32 scram-sha-256\n");
-        String key = pem(
-                "PRIVATE KEY", store.getKey("server", "changeit".toCharArray()).getEncoded());
-        for (Map.Entry<String, String> file :
-                Map.of("server.crt", certificate, "server.key", key).entrySet()) {
-            Path path = Files.writeString(data.resolve(file.getKey()), file.getValue());
-            Files.setOwner(
-                    Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-------")),
-                    Files.getOwner(data));
-        }
-        lifetime.own(() -> postgres.launch("--ssl=on")).awaitReady(postgres::isReady);
+        LocalPostgres postgres = startPostgres(lifetime, folder, store, certificate);
         broker.awaitReady(kafka::isReady);
 
         Map<String, String> settings = new HashMap<>(postgres.settings());
@@ -105,6 +89,27 @@ final class SecureServers {
                 "kafka.properties.ssl.truststore.location",
                 trusted.toString()));
         return settings;
+    }
+
+    private static LocalPostgres startPostgres(Lifetime lifetime, Path folder, KeyStore store, String certificate) throws Exception {
+        PostgresBinaries binaries = lifetime.own(() -> PostgresBinaries.find(folder.resolve("postgres")));
+        LocalPostgres postgres = new LocalPostgres(folder.resolve("postgres"), Ports.any(), binaries);
+        try (ChildProcess first = postgres.launch()) {
+            first.awaitReady(postgres::isReady);
+        }
+        Path data = folder.resolve("postgres/data");
+        Files.writeString(data.resolve("pg_hba.conf"), "hostssl all all 127.0.0.1/32 scram-sha-256\n");
+        String key = pem(
+                "PRIVATE KEY", store.getKey("server", "changeit".toCharArray()).getEncoded());
+        for (Map.Entry<String, String> file :
+                Map.of("server.crt", certificate, "server.key", key).entrySet()) {
+            Path path = Files.writeString(data.resolve(file.getKey()), file.getValue());
+            Files.setOwner(
+                    Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rw-------")),
+                    Files.getOwner(data));
+        }
+        lifetime.own(() -> postgres.launch("--ssl=on")).awaitReady(postgres::isReady);
+        return postgres;
     }
 
     static String login(String password) {

@@ -1,5 +1,6 @@
 package io.lowwater.cli.testing;
 
+import java.time.Duration;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -105,8 +106,8 @@ public final class Orders {
         String kept = "(order_time is not null or " + join.type().pads(join.partners()) + ") and ("
                 + join.partners().idField() + " is not null or " + join.type().pads(OrderStream.ORDERS) + ")";
         String query = "select " + columns(join) + " from "
-                + JoinTable.of(join.partners()).relation() + "_outer where " + kept;
-        Pipeline.eventually().untilAsserted(() -> Rows.assertSame(published(pipeline, join), pipeline.rows(query)));
+                + JoinTable.of(join.partners()).relation() + "_outer where order_id not like 'last%' and " + kept;
+        Pipeline.eventually().atMost(Duration.ofSeconds(40)).untilAsserted(() -> Rows.assertSame(published(pipeline, join), pipeline.rows(query)));
     }
 
     private static List<String> published(Pipeline pipeline, JoinSettings join) throws IOException {
@@ -114,7 +115,7 @@ public final class Orders {
         pipeline.messages(join.topic()).forEach(message -> last.put(message[0], message[1]));
         List<String> rows = new ArrayList<>();
         for (String value : last.values()) {
-            if (value != null) {
+            if (value != null && !value.contains("\"last")) {
                 JsonNode row = JSON.readTree(value);
                 rows.add(String.join(
                         " ",

@@ -1,0 +1,132 @@
+package io.lowwater.bench;
+
+import io.lowwater.cli.stack.Folders;
+import io.lowwater.cli.stack.Lifetime;
+import io.lowwater.cli.stack.LocalKafka;
+import io.lowwater.cli.stack.LocalPostgres;
+import io.lowwater.cli.stack.Ports;
+import io.lowwater.cli.stack.PostgresBinaries;
+import io.lowwater.config.Settings;
+import io.lowwater.source.Topics;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.common.serialization.StringSerializer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** Runs each contender from real Kafka into real PostgreSQL, in turn, and reports. */
+@Command(name = "bench/run", mixinStandardHelpOptions = true, description = "Compares Lowwater with what a user would write instead.")
+public final class Bench implements Callable<Integer> {
+    private final Report report = new Report();
+    private final Map<String, String> servers = new HashMap<>();
+
+    @Spec
+    private CommandSpec spec;
+
+    @Parameters(paramLabel = "WORKLOAD", description = "Of: ${COMPLETION-CANDIDATES}. Default: the first seven.")
+    private @Nullable List<Workload> workloads;
+
+    @Option(names = "--json", description = "Prints an array of objects in place of the table.")
+    private boolean json;
+
+    @Option(names = "--runs", paramLabel = "N", description = "Runs of each contender (default: ${DEFAULT-VALUE}).")
+    private int runs = 3;
+
+    @Option(names = "--only", paramLabel = "CONTENDER", split = ",", description = "Of: ${COMPLETION-CANDIDATES}.")
+    private @Nullable List<Contender> only;
+
+    @Option(names = "--live-rate", paramLabel = "N", description = "Readings a second for latency (default: half the textbook job's on dense).")
+    private double liveRate;
+
+    @Option(names = "--chart", paramLabel = "FILE", description = "Also draws the rates as SVG.")
+    private @Nullable Path chart;
+
+    private int trials;
+
+    public static void main(String[] args) {
+        System.exit(new CommandLine(new Bench()).execute(args));
+    }
+
+    @Override
+    public Integer call() throws Exception {
+        try (Lifetime lifetime = new Lifetime()) {
+            Path folder = Files.createTempDirectory("lowwater-bench");
+            lifetime.own(() -> (AutoCloseable) () -> Folders.delete(folder));
+            LocalKafka kafka = new LocalKafka(folder.resolve("kafka"), Ports.any(), false, Map.of("log.cleaner.backoff.ms", "86400000"));
+            lifetime.own(kafka::launch).awaitReady(kafka::isReady);
+            PostgresBinaries binaries = lifetime.own(() -> PostgresBinaries.find(folder.resolve("postgres")));
+            LocalPostgres postgres = new LocalPostgres(folder.resolve("postgres"), Ports.any(), binaries);
+            lifetime.own(() -> postgres.launch("--track_commit_timestamp=on", "--shared_buffers=2GB", "--max_wal_size=8GB"))
+                    .awaitReady(postgres::isReady);
+            servers.putAll(postgres.settings());
+            servers.putAll(Map.of("kafka.bootstrap-servers", kafka.address(), "postgres.timeout", "10min"));
+            for (Workload workload : workloads == null ? Workload.USUAL : workloads) {
+                if (workload == Workload.LATENCY && liveRate == 0) {
+                    if (report.rate(Workload.DENSE, Contender.FLINK_TEXTBOOK) == 0) {
+                        run(Workload.DENSE, List.of(Contender.FLINK_TEXTBOOK), 1, folder);
+                    }
+                    liveRate = report.rate(Workload.DENSE, Contender.FLINK_TEXTBOOK) / 2;
+                }
+                run(workload, workload.contenders().stream().filter(one -> only == null || only.contains(one)).toList(), runs, folder);
+            }
+        }
+        if (chart != null) {
+            Files.writeString(chart, report.svg());
+        }
+        if (json) {
+            spec.commandLine().getOut().println(report.json().toPrettyString());
+        } else {
+            report.print(spec.commandLine().getOut());
+        }
+        return 0;
+    }
+
+    private void run(Workload workload, List<Contender> contenders, int times, Path folder) throws Exception {
+        Data data = workload.data();
+        String input = "input" + trials;
+        Settings loading = Settings.of(given(workload, input, "unused"));
+        try (Producer<String, String> producer = new KafkaProducer<>(loading.kafka().producer(), new StringSerializer(), new StringSerializer());
+                Topics topics = new Topics(loading.kafka())) {
+            loading.sourceTopics().forEach(topic -> topics.create(topic, Map.of()));
+            long records = data.send(producer, loading);
+            producer.flush();
+            for (int run = 0; run < times; run++) {
+                for (Contender contender : contenders) {
+                    String name = "trial" + ++trials;
+                    boolean live = workload == Workload.LATENCY;
+                    try (Trial trial = new Trial(workload, contender, given(workload, live ? name : input, name), folder.resolve(name), records)) {
+                        Measure measure = live ? Latency.measure(trial, contender, producer, liveRate) : trial.measure(data, records);
+                        report.add(workload, contender, measure);
+                        spec.commandLine().getErr().println(workload + " " + contender + ": " + measure);
+                    }
+                }
+            }
+        }
+    }
+
+    /** Trials share the input topics, and have everything else to themselves. */
+    private Map<String, String> given(Workload workload, String input, String trial) {
+        Map<String, String> given = new HashMap<>(servers);
+        given.putAll(workload.settings());
+        given.computeIfPresent("orders.cdc.topic", (key, topic) -> input + topic);
+        given.putAll(Map.of("name", trial, "postgres.schema", trial));
+        for (String key : List.of("sensors.topic", "orders.topic", "orders.lines.topic", "orders.payments.topic")) {
+            given.put(key, input + key.replace('.', '-'));
+        }
+        for (String key : List.of("sensors.late-topic", "orders.late-topic", "orders.lines.dwd-topic", "orders.payments.dwd-topic")) {
+            given.put(key, trial + key.replace('.', '-'));
+        }
+        return given;
+    }
+}

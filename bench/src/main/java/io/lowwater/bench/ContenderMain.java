@@ -1,0 +1,114 @@
+package io.lowwater.bench;
+
+import io.lowwater.Job;
+import io.lowwater.cli.Failures;
+import io.lowwater.cli.stack.LocalFlink;
+import io.lowwater.cli.stack.Pause;
+import io.lowwater.config.Settings;
+import io.lowwater.config.SettingsOptions;
+import io.lowwater.store.Database;
+import io.lowwater.store.Sql;
+import java.io.PrintStream;
+import java.lang.management.ManagementFactory;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.LongStream;
+import javax.management.JMException;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import picocli.CommandLine;
+
+/** Runs one contender in its own JVM, and writes "time records" to a file ten times a second until it is killed. */
+public final class ContenderMain {
+    private static final AtomicLong UPSERTED = new AtomicLong();
+
+    private ContenderMain() {}
+
+    /** Takes a workload, a contender, its folder and the number of records. */
+    public static void main(String[] args) throws Exception {
+        Workload workload = Workload.valueOf(args[0]);
+        Contender contender = Contender.valueOf(args[1]);
+        Path folder = Path.of(args[2]);
+        Settings settings = CommandLine.populateCommand(new SettingsOptions(), "--config=" + folder.resolve("lowwater.yaml")).load();
+        try (PrintStream samples = new PrintStream(folder.resolve("samples").toFile(), StandardCharsets.UTF_8)) {
+            switch (contender) {
+                case KAFKA_STREAMS -> StreamsJob.start(settings, workload.parallelism(), folder);
+                case UNNEST_UPSERTS -> upsert(settings, Long.parseLong(args[3]), workload.parallelism());
+                default -> startFlink(workload, contender, settings, folder);
+            }
+            while (true) {
+                samples.println(System.currentTimeMillis() + " " + (UPSERTED.get() + consumed(settings)));
+                Pause.of(Duration.ofMillis(100));
+            }
+        } catch (Exception e) {
+            System.err.println(Failures.line(e));
+            Runtime.getRuntime().halt(1);
+        }
+    }
+
+    private static void startFlink(Workload workload, Contender contender, Settings settings, Path folder) throws Exception {
+        LocalFlink flink = new LocalFlink(folder.resolve("scratch"), "0", Map.of("taskmanager.memory.managed.size", "2g"));
+        Map<String, String> options = Map.of(
+                "parallelism.default", "" + workload.parallelism(),
+                "pipeline.object-reuse", "true",
+                "execution.checkpointing.interval", settings.checkpointInterval().toMillis() + "ms",
+                "execution.checkpointing.dir", folder.resolve("checkpoints").toUri().toString());
+        if (contender == Contender.LOWWATER) {
+            for (Job job : List.of(Job.RECONCILE, workload.isJoin() ? Job.ORDERS : Job.SENSORS)) {
+                flink.submit(job, settings, options);
+            }
+            return;
+        }
+        StreamExecutionEnvironment env = new StreamExecutionEnvironment(Configuration.fromMap(options));
+        if (contender == Contender.FLINK_SQL) {
+            SqlJob.windows(env, settings);
+        } else if (contender == Contender.FLINK_READ_ONLY) {
+            TextbookJob.readOnly(env, settings);
+        } else if (workload.isJoin()) {
+            TextbookJob.join(env, settings);
+        } else {
+            TextbookJob.windows(env, settings, workload == Workload.SPARSE || workload == Workload.LATENCY);
+        }
+        flink.cluster().submitJob(env.getStreamGraph().getJobGraph()).join();
+    }
+
+    private static void upsert(Settings settings, long rows, int connections) {
+        AtomicLong next = new AtomicLong();
+        Runnable writer = () -> Database.with(settings.postgres(), connection -> {
+            for (long from = next.getAndAdd(Rivals.BATCH); from < rows; from = next.getAndAdd(Rivals.BATCH)) {
+                long[] numbers = LongStream.range(from, Math.min(rows, from + Rivals.BATCH)).toArray();
+                UPSERTED.addAndGet(Sql.update(connection, """
+                        insert into sensor_windows
+                        select 'sensor_' || n % 1000, from_millis(n), from_millis(n), n, from_millis(n), n, n, 1
+                        from unnest(?::bigint[]) as n
+                        on conflict (sensor_id, window_start) do update set readings = excluded.readings""", (Object) numbers));
+            }
+            return rows;
+        });
+        for (int i = 0; i < connections; i++) {
+            new Thread(writer).start();
+        }
+    }
+
+    /** The Kafka client counts for every contender alike. */
+    private static long consumed(Settings settings) throws JMException {
+        MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
+        double records = 0;
+        for (ObjectName name : beans.queryNames(new ObjectName("kafka.consumer:type=consumer-fetch-manager-metrics,topic=*,client-id=*"), null)) {
+            if (settings.sourceTopics().contains(name.getKeyProperty("topic"))) {
+                try {
+                    records += (Double) beans.getAttribute(name, "records-consumed-total");
+                } catch (JMException beingRegistered) {
+                    return 0;
+                }
+            }
+        }
+        return (long) records;
+    }
+}

@@ -1,0 +1,12 @@
+package io.lowwater.bench;
+
+import java.util.Map;
+
+/**
+ * One run's figures.
+ *
+ * @param rate records a second, from the moment that a tenth were read to the last commit
+ * @param wrongRows -1 for a run that was stopped, or that stores no results
+ * @param more further figures by name, such as latencies
+ */
+record Measure(double rate, double wallSeconds, double cpuSecondsPerMillion, double peakMegabytes, long wrongRows, Map<String, Double> more) {}

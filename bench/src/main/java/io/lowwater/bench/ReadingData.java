@@ -1,0 +1,108 @@
+package io.lowwater.bench;
+
+import io.lowwater.config.Settings;
+import io.lowwater.config.WindowShape;
+import io.lowwater.store.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.SplittableRandom;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** Readings from sensors in turn, with values in tenths. If delayed, 5% are, by up to a minute. */
+final class ReadingData implements Data {
+    private static final int MINUTE = 60_000;
+
+    private final int count;
+    private final int sensors;
+    private final int perSecond;
+    private final boolean delayed;
+
+    private long firstWindow;
+    private int windows;
+    private int[] min = {};
+    private long[] minAt = {};
+    private int[] max = {};
+    private long[] sum = {};
+    private int[] readings = {};
+
+    ReadingData(int count, int sensors, int perSecond, boolean delayed) {
+        this.count = count;
+        this.sensors = sensors;
+        this.perSecond = perSecond;
+        this.delayed = delayed;
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A lost message shows as a wrong row.
+    static void send(Producer<String, String> producer, String topic, int partition, String id, long time, int tenths) {
+        String json = "{\"sensor_id\":\"" + id + "\",\"ts\":" + time + ",\"temperature\":" + tenths / 10 + "."
+                + tenths % 10 + "}";
+        producer.send(new ProducerRecord<>(topic, partition, id, json));
+    }
+
+    @Override
+    public long send(Producer<String, String> producer, Settings settings) {
+        if (count == 0) {
+            return 0;
+        }
+        WindowShape shape = settings.sensors().window();
+        String topic = settings.sensors().topic();
+        firstWindow = shape.first(START - MINUTE);
+        windows = (int) (shape.last(START + count * 1000L / perSecond) - firstWindow + 1);
+        min = new int[sensors * windows];
+        minAt = new long[min.length];
+        max = new int[min.length];
+        sum = new long[min.length];
+        readings = new int[min.length];
+        SplittableRandom random = new SplittableRandom(1);
+        for (int i = 0; i < count; i++) {
+            int sensor = i % sensors;
+            long time = START + i * 1000L / perSecond - (delayed && random.nextInt(20) == 0 ? random.nextInt(MINUTE) : 0);
+            int tenths = 100 + random.nextInt(300);
+            send(producer, topic, sensor % PARTITIONS, "sensor_" + sensor, time, tenths);
+            for (long window = shape.first(time), last = shape.last(time); window <= last; window++) {
+                fold((int) (window - firstWindow) * sensors + sensor, time, tenths);
+            }
+        }
+        for (int partition = 0; partition < PARTITIONS; partition++) {
+            send(producer, topic, partition, "end", END, 0);
+        }
+        return (long) count + PARTITIONS;
+    }
+
+    @Override
+    public long wrongRows(Connection connection, Settings settings) throws SQLException {
+        WindowShape shape = settings.sensors().window();
+        long[] wrong = {Arrays.stream(readings).filter(some -> some > 0).count()};
+        Sql.each(
+                connection,
+                """
+                select substr(sensor_id, 8)::int, to_millis(window_start), min_temperature, to_millis(min_at),
+                       max_temperature, avg_temperature, readings
+                from sensor_windows where sensor_id <> 'end'""",
+                row -> {
+                    long at = (shape.last(row.getLong(2)) - firstWindow) * sensors + row.getInt(1);
+                    int i = (int) at;
+                    if (at < 0 || at >= readings.length || readings[i] == 0) {
+                        wrong[0]++;
+                    } else if (row.getDouble(3) == min[i] / 10.0
+                            && row.getLong(4) == minAt[i]
+                            && row.getDouble(5) == max[i] / 10.0
+                            && Math.abs(row.getDouble(6) - sum[i] / 10.0 / readings[i]) < 1e-8
+                            && row.getLong(7) == readings[i]) {
+                        wrong[0]--;
+                    }
+                });
+        return wrong[0];
+    }
+
+    private void fold(int i, long time, int tenths) {
+        if (readings[i]++ == 0 || tenths < min[i] || (tenths == min[i] && time < minAt[i])) {
+            min[i] = tenths;
+            minAt[i] = time;
+        }
+        max[i] = Math.max(max[i], tenths);
+        sum[i] += tenths;
+    }
+}

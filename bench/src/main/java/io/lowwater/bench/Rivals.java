@@ -1,0 +1,145 @@
+package io.lowwater.bench;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies;
+import io.lowwater.config.Settings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.sql.Timestamp;
+import org.jspecify.annotations.Nullable;
+
+/** The classes and the tables that the rivals share, as a user would write them. */
+public final class Rivals {
+    static final String TABLES = """
+            drop view sensor_latest, sensor_windows, dwd_order_detail;
+            create table sensor_windows (
+                sensor_id text collate "C", window_start timestamptz, window_end timestamptz, min_temperature float8,
+                min_at timestamptz, max_temperature float8, avg_temperature float8, readings bigint,
+                primary key (sensor_id, window_start));
+            create table dwd_order_detail (
+                order_id text collate "C", order_time timestamptz, user_id text, total_amount numeric,
+                line_id text collate "C", line_time timestamptz, sku_id text, quantity numeric, amount numeric,
+                primary key (order_id, line_id, order_time, line_time))""";
+
+    static final String UPSERT_WINDOW = """
+            insert into sensor_windows values (?, ?, ?, ?, ?, ?, ?, ?) on conflict (sensor_id, window_start) do update
+            set min_temperature = excluded.min_temperature, min_at = excluded.min_at,
+                max_temperature = excluded.max_temperature, avg_temperature = excluded.avg_temperature,
+                readings = excluded.readings""";
+
+    static final String UPSERT_PAIR = """
+            insert into dwd_order_detail values (?, ?, ?, ?, ?, ?, ?, ?, ?)
+            on conflict (order_id, line_id, order_time, line_time) do update
+            set user_id = excluded.user_id, total_amount = excluded.total_amount, sku_id = excluded.sku_id,
+                quantity = excluded.quantity, amount = excluded.amount""";
+
+    static final int BATCH = 5000;
+
+    private static final ObjectMapper JSON =
+            new ObjectMapper().setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE);
+
+    private Rivals() {}
+
+    /** A reading. */
+    public static final class Reading {
+        public String sensorId = "";
+        public long ts;
+        public double temperature;
+    }
+
+    /** An order. */
+    public static final class Order {
+        public String orderId = "";
+        public long ts;
+        public @Nullable String userId;
+        public @Nullable BigDecimal totalAmount;
+    }
+
+    /** An order's line. */
+    public static final class Line {
+        public String orderId = "";
+        public String lineId = "";
+        public long ts;
+        public @Nullable String skuId;
+        public @Nullable BigDecimal quantity;
+        public @Nullable BigDecimal amount;
+    }
+
+    /** A window's figures. */
+    public static final class Stats {
+        public double min = Double.POSITIVE_INFINITY;
+        public long minAt;
+        public double max = Double.NEGATIVE_INFINITY;
+        public double sum;
+        public long count;
+
+        Stats add(Reading reading) {
+            if (reading.temperature < min || (reading.temperature == min && reading.ts < minAt)) {
+                min = reading.temperature;
+                minAt = reading.ts;
+            }
+            max = Math.max(max, reading.temperature);
+            sum += reading.temperature;
+            count++;
+            return this;
+        }
+    }
+
+    /** A window's row. */
+    public record Window(String sensorId, long start, long end, double min, long minAt, double max, double mean, long count) {
+        static Window of(String sensorId, long start, long end, Stats stats) {
+            return new Window(sensorId, start, end, stats.min, stats.minAt, stats.max, stats.sum / (double) stats.count, stats.count);
+        }
+
+        static void bind(PreparedStatement upsert, Window row) throws SQLException {
+            upsert.setString(1, row.sensorId);
+            upsert.setTimestamp(2, new Timestamp(row.start));
+            upsert.setTimestamp(3, new Timestamp(row.end));
+            upsert.setDouble(4, row.min);
+            upsert.setTimestamp(5, new Timestamp(row.minAt));
+            upsert.setDouble(6, row.max);
+            upsert.setDouble(7, row.mean);
+            upsert.setLong(8, row.count);
+        }
+    }
+
+    /** A pair's row. */
+    public record Pair(Order order, Line line) {
+        static void bind(PreparedStatement upsert, Pair row) throws SQLException {
+            upsert.setString(1, row.order.orderId);
+            upsert.setTimestamp(2, new Timestamp(row.order.ts));
+            upsert.setString(3, row.order.userId);
+            upsert.setBigDecimal(4, row.order.totalAmount);
+            upsert.setString(5, row.line.lineId);
+            upsert.setTimestamp(6, new Timestamp(row.line.ts));
+            upsert.setString(7, row.line.skuId);
+            upsert.setBigDecimal(8, row.line.quantity);
+            upsert.setBigDecimal(9, row.line.amount);
+        }
+    }
+
+    static <T> T read(byte[] json, Class<T> type) {
+        try {
+            return JSON.readValue(json, type);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    static byte[] write(Object value) {
+        try {
+            return JSON.writeValueAsBytes(value);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Rewriting a batch into one statement doubles its speed, but fails on a batch that holds a key twice. */
+    static String url(Settings settings, boolean distinctKeys) {
+        return settings.postgres().address() + "?currentSchema=" + settings.postgres().schema()
+                + "&reWriteBatchedInserts=" + distinctKeys;
+    }
+}

@@ -1,0 +1,171 @@
+package io.lowwater.bench;
+
+import io.lowwater.cli.pipeline.CatchUp;
+import io.lowwater.cli.pipeline.Setup;
+import io.lowwater.cli.stack.ChildProcess;
+import io.lowwater.cli.stack.Folders;
+import io.lowwater.cli.stack.Pause;
+import io.lowwater.config.Settings;
+import io.lowwater.store.Database;
+import io.lowwater.store.Sql;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.yaml.snakeyaml.Yaml;
+
+/** One contender on one workload, in a fresh JVM and a fresh schema. */
+final class Trial implements AutoCloseable {
+    private static final Duration RIVAL_LIMIT = Duration.ofMinutes(3);
+    private static final Duration POLL = Duration.ofMillis(250);
+
+    final Settings settings;
+
+    private final Contender contender;
+    private final Path folder;
+    private final ChildProcess process;
+    private final long launched;
+
+    Trial(Workload workload, Contender contender, Map<String, String> given, Path folder, long records) throws IOException {
+        this.contender = contender;
+        this.folder = Files.createDirectories(folder);
+        settings = Settings.of(given);
+        Files.writeString(folder.resolve("lowwater.yaml"), new Yaml().dump(given));
+        Setup.migrate(settings);
+        Setup.prepareTopics(settings);
+        if (contender != Contender.LOWWATER) {
+            execute(Rivals.TABLES);
+        } else if (workload == Workload.LATE) {
+            // As if the job had stored later readings before it was started again.
+            execute("insert into source_progress (generation, kafka_partition, first_offset, next_offset, newest_time) "
+                    + "values (1, 0, 0, 0, from_millis(" + Data.END + "))");
+        }
+        execute("checkpoint");
+        List<String> command = new ArrayList<>(List.of(ChildProcess.java(), "-Xms1g", "-Xmx6g", "-XX:+UseParallelGC", "-Duser.timezone=UTC"));
+        command.addAll(List.of(System.getenv().getOrDefault("BENCH_JAVA_OPTS", "-Xshare:auto").split(" ", -1)));
+        String shipped = contender == Contender.LOWWATER ? System.getProperty("lowwater.jar") + ":" : "";
+        command.addAll(List.of("-Dlowwater.log=" + folder.resolve("flink.log"), "-cp", shipped + System.getProperty("java.class.path")));
+        command.addAll(List.of(ContenderMain.class.getName(), workload.name(), contender.name(), folder.toString(), "" + records));
+        launched = System.currentTimeMillis();
+        process = new ChildProcess(contender.toString(), folder, "KILL", command, Map.of());
+    }
+
+    /** Waits until the preloaded records are stored, and checks the rows. */
+    Measure measure(Data data, long records) throws Exception {
+        boolean finished = await(records);
+        List<long[]> samples = samples();
+        long[] last = finished ? samples.stream().filter(sample -> sample[1] >= records).findFirst().orElseThrow() : samples.get(samples.size() - 1);
+        long[] first = samples.stream().filter(sample -> sample[1] >= last[1] / 10).findFirst().orElseThrow();
+        double cpu = cpuSeconds();
+        double peak = peakMegabytes();
+        process.kill();
+        boolean stores = finished && contender != Contender.FLINK_READ_ONLY;
+        long end = stores ? Math.max(last[0], lastCommit()) : last[0];
+        long wrong = stores && contender != Contender.UNNEST_UPSERTS
+                ? Database.with(settings.postgres(), connection -> {
+                    connection.setAutoCommit(false);
+                    return data.wrongRows(connection, settings);
+                })
+                : -1;
+        double rate = 1000.0 * (double) (last[1] - first[1]) / (double) (end - first[0]);
+        return new Measure(rate, (double) (end - launched) / 1000, 1e6 * cpu / (double) last[1], peak, wrong, Map.of());
+    }
+
+    void awaitStart() {
+        process.awaitReady(() -> folder.resolve("samples").toFile().length() > 0);
+    }
+
+    double cpuSeconds() {
+        return (double) process.handle().flatMap(one -> one.info().totalCpuDuration()).orElseThrow().toMillis() / 1000;
+    }
+
+    double peakMegabytes() throws IOException {
+        Path status = Path.of("/proc/" + process.handle().orElseThrow().pid() + "/status");
+        return Files.readAllLines(status).stream()
+                .filter(line -> line.startsWith("VmHWM"))
+                .mapToDouble(line -> Double.parseDouble(line.replaceAll("\\D", "")) / 1024)
+                .sum();
+    }
+
+    @Override
+    public void close() throws IOException {
+        process.close();
+        execute("drop schema " + settings.postgres().schema() + " cascade");
+        Folders.delete(folder.resolve("checkpoints"));
+    }
+
+    /** A rival's committed offsets mean that its sink has flushed. Returns false if it runs out of time. */
+    private boolean await(long records) throws IOException, InterruptedException, ExecutionException {
+        awaitStart();
+        if (contender == Contender.LOWWATER) {
+            CatchUp.await(settings, Duration.ofMinutes(30), remaining -> {
+                process.checkAlive();
+                Pause.of(POLL);
+            });
+            return true;
+        }
+        boolean commits = contender != Contender.FLINK_READ_ONLY && contender != Contender.UNNEST_UPSERTS;
+        try (Admin admin = Admin.create(settings.kafka().admin())) {
+            while (System.currentTimeMillis() - launched < RIVAL_LIMIT.toMillis()) {
+                Pause.of(POLL);
+                process.checkAlive();
+                if (samples().stream().anyMatch(sample -> sample[1] >= records) && (!commits || committed(admin) >= records)) {
+                    awaitQuiet();
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** The last watermark may fire windows after the last checkpoint. */
+    private void awaitQuiet() {
+        long seen = -1;
+        for (long now = nextTransaction(); now != seen; now = nextTransaction()) {
+            seen = now;
+            Pause.of(Duration.ofSeconds(1));
+        }
+    }
+
+    private long nextTransaction() {
+        return number("select pg_snapshot_xmax(pg_current_snapshot())::text::bigint");
+    }
+
+    private long committed(Admin admin) throws InterruptedException, ExecutionException {
+        return admin.listConsumerGroupOffsets(settings.name()).partitionsToOffsetAndMetadata().get().values().stream()
+                .mapToLong(OffsetAndMetadata::offset)
+                .sum();
+    }
+
+    /** The rows of the records that end each partition are no part of the workload. */
+    private long lastCommit() {
+        List<String> tables = contender == Contender.LOWWATER
+                ? List.of("window_rows where sensor_id <> 'end'", "order_detail_rows where order_id >= '0'", "payment_rows where order_id >= '0'")
+                : List.of("sensor_windows where sensor_id <> 'end'", "dwd_order_detail");
+        return tables.stream()
+                .mapToLong(rows -> number("select to_millis(max(pg_xact_commit_timestamp(x))) from (select xmin as x from " + rows + " group by 1) t"))
+                .max()
+                .orElseThrow();
+    }
+
+    private List<long[]> samples() throws IOException {
+        return Files.readAllLines(folder.resolve("samples")).stream()
+                .filter(line -> line.matches("\\d+ \\d+"))
+                .map(line -> new long[] {Long.parseLong(line.replaceFirst(" .*", "")), Long.parseLong(line.replaceFirst(".* ", ""))})
+                .toList();
+    }
+
+    private long number(String query) {
+        return Database.with(settings.postgres(), connection -> Sql.one(connection, query, row -> row.getLong(1)));
+    }
+
+    private void execute(String sql) {
+        Database.with(settings.postgres(), connection -> Sql.update(connection, sql));
+    }
+}

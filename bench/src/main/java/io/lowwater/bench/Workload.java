@@ -1,0 +1,75 @@
+package io.lowwater.bench;
+
+import static io.lowwater.bench.Contender.FLINK_READ_ONLY;
+import static io.lowwater.bench.Contender.FLINK_SQL;
+import static io.lowwater.bench.Contender.FLINK_TEXTBOOK;
+import static io.lowwater.bench.Contender.KAFKA_STREAMS;
+import static io.lowwater.bench.Contender.LOWWATER;
+import static io.lowwater.bench.Contender.UNNEST_UPSERTS;
+
+import io.lowwater.config.Setting;
+import java.util.List;
+import java.util.Map;
+
+/** The inputs. The last four show how Lowwater's cost grows, and run only when named. */
+enum Workload {
+    DENSE,
+    SPARSE,
+    SLIDING,
+    JOIN,
+    CDC,
+    LATE,
+    LATENCY,
+    DENSE_TENTH,
+    MORE_SENSORS,
+    HOT_SENSOR,
+    ONE_TASK;
+
+    static final List<Workload> USUAL = List.of(DENSE, SPARSE, SLIDING, JOIN, CDC, LATE, LATENCY);
+
+    /** Dense readings come 10,000 to a second of event time, and sparse ones 20,000. */
+    Data data() {
+        return switch (this) {
+            case DENSE, ONE_TASK -> new ReadingData(40_000_000, 1000, 10_000, true);
+            case SPARSE -> new ReadingData(5_000_000, 100_000, 20_000, false);
+            case SLIDING -> new ReadingData(5_000_000, 1000, 10_000, true);
+            case LATE -> new ReadingData(2_000_000, 1000, 10_000, true);
+            case LATENCY -> new ReadingData(0, 1000, 10_000, false);
+            case DENSE_TENTH -> new ReadingData(4_000_000, 1000, 10_000, true);
+            case MORE_SENSORS -> new ReadingData(40_000_000, 10_000, 10_000, true);
+            case HOT_SENSOR -> new ReadingData(40_000_000, 1, 10_000, true);
+            case JOIN, CDC -> new OrderData(1_000_000, this == CDC);
+        };
+    }
+
+    List<Contender> contenders() {
+        return switch (this) {
+            case DENSE -> List.of(LOWWATER, FLINK_TEXTBOOK, FLINK_SQL, KAFKA_STREAMS, FLINK_READ_ONLY);
+            case SPARSE -> List.of(LOWWATER, FLINK_TEXTBOOK, FLINK_SQL, KAFKA_STREAMS);
+            case SLIDING, JOIN, LATENCY -> List.of(LOWWATER, FLINK_TEXTBOOK);
+            case LATE -> List.of(LOWWATER, UNNEST_UPSERTS);
+            default -> List.of(LOWWATER);
+        };
+    }
+
+    Map<String, String> settings() {
+        return switch (this) {
+            case SLIDING -> Map.of("sensors.window.size", "5min", "sensors.window.slide", "5s");
+            case CDC -> Map.of("orders.format", "maxwell", "orders.cdc.topic", "changes");
+            default -> Map.of();
+        };
+    }
+
+    int parallelism() {
+        return this == ONE_TASK ? 1 : 2;
+    }
+
+    boolean isJoin() {
+        return this == JOIN || this == CDC;
+    }
+
+    @Override
+    public String toString() {
+        return Setting.word(this).replace('_', '-');
+    }
+}
