@@ -47,20 +47,19 @@ parse() {
     shift "$taken"
   done
   ((${#chosen[@]})) || chosen=(sensors orders reconcile)
-  [[ -z $config || -r $config ]] || fail "cannot read $config" 2
   [[ -z $state || $state == /* || $state == *://* ]] || state=$PWD/$state
   [[ -z $state || $state == *://* ]] || state=file://$state
-  name=${LOWWATER_NAME:-$(sed -nE "s/^name: *['\"]?([A-Za-z0-9_.-]+).*/\1/p" "${config:-/dev/null}")}
-  name=${name:-lowwater}
+  [[ -f $jar ]] || fail "there is no $jar; build it with: mvn package -DskipTests"
+  local said
+  said=$("${JAVA_HOME:+$JAVA_HOME/bin/}java" -cp "$jar" io.lowwater.Build ${config:+--config "$config"} 2>/dev/null) ||
+    fail "${said:-$jar is no Lowwater jar, or this Java is older than 17; point JAVA_HOME at Java 17}" 2
+  read -r built name <<<"$said"
   flink=${FLINK_HOME:+$FLINK_HOME/bin/}flink
   command -v "$flink" >/dev/null || fail "cannot find $flink; set FLINK_HOME"
 }
 
 check_jar() {
-  [[ -f $jar ]] || fail "there is no $jar; build it with: mvn package -DskipTests"
-  local built installed
-  built=$("${JAVA_HOME:+$JAVA_HOME/bin/}java" -cp "$jar" io.lowwater.Build 2>/dev/null) ||
-    fail "$jar is no Lowwater jar, or this Java is older than 17; point JAVA_HOME at Java 17"
+  local installed
   installed=$("$flink" --version 2>/dev/null | sed -nE 's/^Version: ([0-9]+\.[0-9]+).*/\1/p')
   case $installed in
     "$built") ;;

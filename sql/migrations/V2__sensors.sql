@@ -1,4 +1,4 @@
--- Windows of readings, and the ledger of late ones. docs/architecture.md gives the rules that the writers keep.
+-- Windows of readings, and the ledger of late ones. docs/guarantees.md gives the rules that the writers keep.
 
 create table window_rows (
     window_start        timestamptz not null,

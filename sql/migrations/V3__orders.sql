@@ -1,4 +1,4 @@
--- The two interval joins. docs/architecture.md gives the rules that the writers keep.
+-- The two interval joins. docs/guarantees.md gives the rules that the writers keep.
 --
 -- A row of a *_rows table is a pair, a record without a partner, or the mark of a withdrawn record (a version and no
 -- time). A side's key is its time in epoch milliseconds for a plain record, the greatest bigint for a change-data row,

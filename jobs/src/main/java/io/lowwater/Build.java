@@ -1,17 +1,29 @@
 package io.lowwater;
 
+import io.lowwater.config.SettingsException;
+import io.lowwater.config.SettingsOptions;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.Objects;
+import picocli.CommandLine;
 
 /** The Flink that this jar is for. The deployment scripts run this class, with no Flink on the class path. */
 public final class Build {
     private Build() {}
 
+    /** Prints the Flink version, and the pipeline's name under the settings that the arguments give. */
     public static void main(String[] args) {
-        System.out.println(flinkVersion());
+        try {
+            System.out.println(flinkVersion() + " "
+                    + CommandLine.populateCommand(new SettingsOptions(), args)
+                            .load()
+                            .name());
+        } catch (SettingsException e) {
+            System.out.println(e.getMessage());
+            System.exit(2);
+        }
     }
 
     /** Refuses a cluster of the other major version, on which the connectors would fail obscurely. */

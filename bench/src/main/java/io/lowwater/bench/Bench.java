@@ -26,7 +26,10 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /** Runs each contender from real Kafka into real PostgreSQL, in turn, and reports. */
-@Command(name = "bench/run", mixinStandardHelpOptions = true, description = "Compares Lowwater with what a user would write instead.")
+@Command(
+        name = "bench/run",
+        mixinStandardHelpOptions = true,
+        description = "Compares Lowwater with what a user would write instead.")
 public final class Bench implements Callable<Integer> {
     private final Report report = new Report();
     private final Map<String, String> servers = new HashMap<>();
@@ -46,7 +49,10 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--only", paramLabel = "CONTENDER", split = ",", description = "Of: ${COMPLETION-CANDIDATES}.")
     private @Nullable List<Contender> only;
 
-    @Option(names = "--live-rate", paramLabel = "N", description = "Readings a second for latency (default: half the textbook job's on dense).")
+    @Option(
+            names = "--live-rate",
+            paramLabel = "N",
+            description = "Readings a second for latency (default: half the textbook job's on dense).")
     private double liveRate;
 
     @Option(names = "--chart", paramLabel = "FILE", description = "Also draws the rates as SVG.")
@@ -63,11 +69,13 @@ public final class Bench implements Callable<Integer> {
         try (Lifetime lifetime = new Lifetime()) {
             Path folder = Files.createTempDirectory("lowwater-bench");
             lifetime.own(() -> (AutoCloseable) () -> Folders.delete(folder));
-            LocalKafka kafka = new LocalKafka(folder.resolve("kafka"), Ports.any(), false, Map.of("log.cleaner.backoff.ms", "86400000"));
+            LocalKafka kafka = new LocalKafka(
+                    folder.resolve("kafka"), Ports.any(), false, Map.of("log.cleaner.backoff.ms", "86400000"));
             lifetime.own(kafka::launch).awaitReady(kafka::isReady);
             PostgresBinaries binaries = lifetime.own(() -> PostgresBinaries.find(folder.resolve("postgres")));
             LocalPostgres postgres = new LocalPostgres(folder.resolve("postgres"), Ports.any(), binaries);
-            lifetime.own(() -> postgres.launch("--track_commit_timestamp=on", "--shared_buffers=2GB", "--max_wal_size=8GB"))
+            lifetime.own(() -> postgres.launch(
+                            "--track_commit_timestamp=on", "--shared_buffers=2GB", "--max_wal_size=8GB"))
                     .awaitReady(postgres::isReady);
             servers.putAll(postgres.settings());
             servers.putAll(Map.of("kafka.bootstrap-servers", kafka.address(), "postgres.timeout", "10min"));
@@ -78,7 +86,13 @@ public final class Bench implements Callable<Integer> {
                     }
                     liveRate = report.rate(Workload.DENSE, Contender.FLINK_TEXTBOOK) / 2;
                 }
-                run(workload, workload.contenders().stream().filter(one -> only == null || only.contains(one)).toList(), runs, folder);
+                run(
+                        workload,
+                        workload.contenders().stream()
+                                .filter(one -> only == null || only.contains(one))
+                                .toList(),
+                        runs,
+                        folder);
             }
         }
         if (chart != null) {
@@ -96,7 +110,8 @@ public final class Bench implements Callable<Integer> {
         Data data = workload.data();
         String input = "input" + trials;
         Settings loading = Settings.of(given(workload, input, "unused"));
-        try (Producer<String, String> producer = new KafkaProducer<>(loading.kafka().producer(), new StringSerializer(), new StringSerializer());
+        try (Producer<String, String> producer = new KafkaProducer<>(
+                        loading.kafka().producer(), new StringSerializer(), new StringSerializer());
                 Topics topics = new Topics(loading.kafka())) {
             loading.sourceTopics().forEach(topic -> topics.create(topic, Map.of()));
             long records = data.send(producer, loading);
@@ -105,8 +120,15 @@ public final class Bench implements Callable<Integer> {
                 for (Contender contender : contenders) {
                     String name = "trial" + ++trials;
                     boolean live = workload == Workload.LATENCY;
-                    try (Trial trial = new Trial(workload, contender, given(workload, live ? name : input, name), folder.resolve(name), records)) {
-                        Measure measure = live ? Latency.measure(trial, contender, producer, liveRate) : trial.measure(data, records);
+                    try (Trial trial = new Trial(
+                            workload,
+                            contender,
+                            given(workload, live ? name : input, name),
+                            folder.resolve(name),
+                            records)) {
+                        Measure measure = live
+                                ? Latency.measure(trial, contender, producer, liveRate)
+                                : trial.measure(data, records);
                         report.add(workload, contender, measure);
                         spec.commandLine().getErr().println(workload + " " + contender + ": " + measure);
                     }
@@ -124,7 +146,8 @@ public final class Bench implements Callable<Integer> {
         for (String key : List.of("sensors.topic", "orders.topic", "orders.lines.topic", "orders.payments.topic")) {
             given.put(key, input + key.replace('.', '-'));
         }
-        for (String key : List.of("sensors.late-topic", "orders.late-topic", "orders.lines.dwd-topic", "orders.payments.dwd-topic")) {
+        for (String key : List.of(
+                "sensors.late-topic", "orders.late-topic", "orders.lines.dwd-topic", "orders.payments.dwd-topic")) {
             given.put(key, trial + key.replace('.', '-'));
         }
         return given;

@@ -35,7 +35,9 @@ public final class ContenderMain {
         Workload workload = Workload.valueOf(args[0]);
         Contender contender = Contender.valueOf(args[1]);
         Path folder = Path.of(args[2]);
-        Settings settings = CommandLine.populateCommand(new SettingsOptions(), "--config=" + folder.resolve("lowwater.yaml")).load();
+        Settings settings = CommandLine.populateCommand(
+                        new SettingsOptions(), "--config=" + folder.resolve("lowwater.yaml"))
+                .load();
         try (PrintStream samples = new PrintStream(folder.resolve("samples").toFile(), StandardCharsets.UTF_8)) {
             switch (contender) {
                 case KAFKA_STREAMS -> StreamsJob.start(settings, workload.parallelism(), folder);
@@ -52,13 +54,19 @@ public final class ContenderMain {
         }
     }
 
-    private static void startFlink(Workload workload, Contender contender, Settings settings, Path folder) throws Exception {
-        LocalFlink flink = new LocalFlink(folder.resolve("scratch"), "0", Map.of("taskmanager.memory.managed.size", "2g"));
+    private static void startFlink(Workload workload, Contender contender, Settings settings, Path folder)
+            throws Exception {
+        LocalFlink flink =
+                new LocalFlink(folder.resolve("scratch"), "0", Map.of("taskmanager.memory.managed.size", "2g"));
         Map<String, String> options = Map.of(
-                "parallelism.default", "" + workload.parallelism(),
-                "pipeline.object-reuse", "true",
-                "execution.checkpointing.interval", settings.checkpointInterval().toMillis() + "ms",
-                "execution.checkpointing.dir", folder.resolve("checkpoints").toUri().toString());
+                "parallelism.default",
+                "" + workload.parallelism(),
+                "pipeline.object-reuse",
+                "true",
+                "execution.checkpointing.interval",
+                settings.checkpointInterval().toMillis() + "ms",
+                "execution.checkpointing.dir",
+                folder.resolve("checkpoints").toUri().toString());
         if (contender == Contender.LOWWATER) {
             for (Job job : List.of(Job.RECONCILE, workload.isJoin() ? Job.ORDERS : Job.SENSORS)) {
                 flink.submit(job, settings, options);
@@ -82,7 +90,8 @@ public final class ContenderMain {
         AtomicLong next = new AtomicLong();
         Runnable writer = () -> Database.with(settings.postgres(), connection -> {
             for (long from = next.getAndAdd(Rivals.BATCH); from < rows; from = next.getAndAdd(Rivals.BATCH)) {
-                long[] numbers = LongStream.range(from, Math.min(rows, from + Rivals.BATCH)).toArray();
+                long[] numbers = LongStream.range(from, Math.min(rows, from + Rivals.BATCH))
+                        .toArray();
                 UPSERTED.addAndGet(Sql.update(connection, """
                         insert into sensor_windows
                         select 'sensor_' || n % 1000, from_millis(n), from_millis(n), n, from_millis(n), n, n, 1
@@ -100,7 +109,8 @@ public final class ContenderMain {
     private static long consumed(Settings settings) throws JMException {
         MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
         double records = 0;
-        for (ObjectName name : beans.queryNames(new ObjectName("kafka.consumer:type=consumer-fetch-manager-metrics,topic=*,client-id=*"), null)) {
+        for (ObjectName name : beans.queryNames(
+                new ObjectName("kafka.consumer:type=consumer-fetch-manager-metrics,topic=*,client-id=*"), null)) {
             if (settings.sourceTopics().contains(name.getKeyProperty("topic"))) {
                 try {
                     records += (Double) beans.getAttribute(name, "records-consumed-total");

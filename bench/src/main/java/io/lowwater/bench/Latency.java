@@ -20,7 +20,8 @@ final class Latency {
 
     private Latency() {}
 
-    static Measure measure(Trial trial, Contender contender, Producer<String, String> producer, double rate) throws IOException {
+    static Measure measure(Trial trial, Contender contender, Producer<String, String> producer, double rate)
+            throws IOException {
         Settings settings = trial.settings;
         String topic = settings.sensors().topic();
         trial.awaitStart();
@@ -32,7 +33,8 @@ final class Latency {
         for (long now = start, tick = 0; now < to + 6000; now = System.currentTimeMillis(), tick++) {
             for (long due = (long) (rate * (double) (now - start) / 1000); sent < due; sent++) {
                 int sensor = (int) (sent % SENSORS);
-                ReadingData.send(producer, topic, sensor % Data.PARTITIONS, "sensor_" + sensor, now, 100 + (int) (sent % 293));
+                ReadingData.send(
+                        producer, topic, sensor % Data.PARTITIONS, "sensor_" + sensor, now, 100 + (int) (sent % 293));
                 if (now >= from - WINDOW && now < to) {
                     perWindow[(int) ((now - from + WINDOW) / WINDOW)]++;
                 }
@@ -45,21 +47,30 @@ final class Latency {
         producer.flush();
         String rows = contender == Contender.LOWWATER ? "window_rows" : "sensor_windows";
         String p99 = "select percentile_disc(0.99) within group (order by to_millis(pg_xact_commit_timestamp(xmin)) - ";
-        String measured = " from " + rows + " where sensor_id like 'sensor%' and to_millis(window_end) between " + from + " and " + to;
+        String measured = " from " + rows + " where sensor_id like 'sensor%' and to_millis(window_end) between " + from
+                + " and " + to;
         Map<String, Double> figures = new HashMap<>();
         long delay = settings.sensors().watermarkDelay().toMillis();
         figures.put("window_p99_ms", number(settings, p99 + "to_millis(window_end) - " + delay + ")" + measured));
         if (contender == Contender.LOWWATER) {
-            figures.put("late_p99_ms", number(settings, p99 + "to_millis(min_at) - " + LATE_BY + ") from " + rows
-                    + " where sensor_id like 'late%' and to_millis(min_at) + " + LATE_BY + " > " + (start + WARM_UP)));
+            figures.put(
+                    "late_p99_ms",
+                    number(
+                            settings,
+                            p99 + "to_millis(min_at) - " + LATE_BY + ") from " + rows
+                                    + " where sensor_id like 'late%' and to_millis(min_at) + " + LATE_BY + " > "
+                                    + (start + WARM_UP)));
         }
         long wrong = 0;
         for (int i = 0; i < MEASURED_WINDOWS; i++) {
-            double stored = number(settings, "select sum(readings)" + measured + " and to_millis(window_end) = " + (from + i * WINDOW));
+            double stored = number(
+                    settings,
+                    "select sum(readings)" + measured + " and to_millis(window_end) = " + (from + i * WINDOW));
             wrong += stored == (double) perWindow[i] ? 0 : SENSORS;
         }
         double seconds = (double) (System.currentTimeMillis() - start) / 1000;
-        return new Measure(rate, seconds, 1e6 * trial.cpuSeconds() / (double) sent, trial.peakMegabytes(), wrong, figures);
+        return new Measure(
+                rate, seconds, 1e6 * trial.cpuSeconds() / (double) sent, trial.peakMegabytes(), wrong, figures);
     }
 
     private static double number(Settings settings, String query) {

@@ -9,4 +9,10 @@ import java.util.Map;
  * @param wrongRows -1 for a run that was stopped, or that stores no results
  * @param more further figures by name, such as latencies
  */
-record Measure(double rate, double wallSeconds, double cpuSecondsPerMillion, double peakMegabytes, long wrongRows, Map<String, Double> more) {}
+record Measure(
+        double rate,
+        double wallSeconds,
+        double cpuSecondsPerMillion,
+        double peakMegabytes,
+        long wrongRows,
+        Map<String, Double> more) {}

@@ -64,7 +64,12 @@ record OrderData(int orders, boolean changeData) implements Data {
 
     @SuppressWarnings("FutureReturnValueIgnored") // A lost message shows as a wrong row.
     private void send(
-            Producer<String, String> producer, StreamSettings stream, int order, long time, boolean update, String fields) {
+            Producer<String, String> producer,
+            StreamSettings stream,
+            int order,
+            long time,
+            boolean update,
+            String fields) {
         String json = "{\"order_id\":\"" + order + "\",\"ts\":" + time + "," + fields + "}";
         if (changeData) {
             json = "{\"database\":\"shop\",\"table\":\"" + stream.table() + "\",\"type\":\""

@@ -58,7 +58,8 @@ final class ReadingData implements Data {
         SplittableRandom random = new SplittableRandom(1);
         for (int i = 0; i < count; i++) {
             int sensor = i % sensors;
-            long time = START + i * 1000L / perSecond - (delayed && random.nextInt(20) == 0 ? random.nextInt(MINUTE) : 0);
+            long time =
+                    START + i * 1000L / perSecond - (delayed && random.nextInt(20) == 0 ? random.nextInt(MINUTE) : 0);
             int tenths = 100 + random.nextInt(300);
             send(producer, topic, sensor % PARTITIONS, "sensor_" + sensor, time, tenths);
             for (long window = shape.first(time), last = shape.last(time); window <= last; window++) {
@@ -75,25 +76,22 @@ final class ReadingData implements Data {
     public long wrongRows(Connection connection, Settings settings) throws SQLException {
         WindowShape shape = settings.sensors().window();
         long[] wrong = {Arrays.stream(readings).filter(some -> some > 0).count()};
-        Sql.each(
-                connection,
-                """
+        Sql.each(connection, """
                 select substr(sensor_id, 8)::int, to_millis(window_start), min_temperature, to_millis(min_at),
                        max_temperature, avg_temperature, readings
-                from sensor_windows where sensor_id <> 'end'""",
-                row -> {
-                    long at = (shape.last(row.getLong(2)) - firstWindow) * sensors + row.getInt(1);
-                    int i = (int) at;
-                    if (at < 0 || at >= readings.length || readings[i] == 0) {
-                        wrong[0]++;
-                    } else if (row.getDouble(3) == min[i] / 10.0
-                            && row.getLong(4) == minAt[i]
-                            && row.getDouble(5) == max[i] / 10.0
-                            && Math.abs(row.getDouble(6) - sum[i] / 10.0 / readings[i]) < 1e-8
-                            && row.getLong(7) == readings[i]) {
-                        wrong[0]--;
-                    }
-                });
+                from sensor_windows where sensor_id <> 'end'""", row -> {
+            long at = (shape.last(row.getLong(2)) - firstWindow) * sensors + row.getInt(1);
+            int i = (int) at;
+            if (at < 0 || at >= readings.length || readings[i] == 0) {
+                wrong[0]++;
+            } else if (row.getDouble(3) == min[i] / 10.0
+                    && row.getLong(4) == minAt[i]
+                    && row.getDouble(5) == max[i] / 10.0
+                    && Math.abs(row.getDouble(6) - sum[i] / 10.0 / readings[i]) < 1e-8
+                    && row.getLong(7) == readings[i]) {
+                wrong[0]--;
+            }
+        });
         return wrong[0];
     }
 

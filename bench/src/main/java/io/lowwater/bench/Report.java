@@ -20,7 +20,8 @@ final class Report {
     private final Map<Entry, List<Measure>> runs = new LinkedHashMap<>();
 
     void add(Workload workload, Contender contender, Measure measure) {
-        runs.computeIfAbsent(new Entry(workload, contender), entry -> new ArrayList<>()).add(measure);
+        runs.computeIfAbsent(new Entry(workload, contender), entry -> new ArrayList<>())
+                .add(measure);
     }
 
     /** The median rate, or 0 if it has not run. */
@@ -38,29 +39,49 @@ final class Report {
                     .put("contender", entry.contender().toString())
                     .put("runs", all.size())
                     .put("records_per_second", Math.round(median(all, Measure::rate)))
-                    .put("slowest", Math.round(all.stream().mapToDouble(Measure::rate).min().orElseThrow()))
-                    .put("fastest", Math.round(all.stream().mapToDouble(Measure::rate).max().orElseThrow()))
+                    .put(
+                            "slowest",
+                            Math.round(all.stream()
+                                    .mapToDouble(Measure::rate)
+                                    .min()
+                                    .orElseThrow()))
+                    .put(
+                            "fastest",
+                            Math.round(all.stream()
+                                    .mapToDouble(Measure::rate)
+                                    .max()
+                                    .orElseThrow()))
                     .put("wall_seconds", Math.round(median(all, Measure::wallSeconds)))
-                    .put("cpu_seconds_per_million", Math.round(100 * median(all, Measure::cpuSecondsPerMillion)) / 100.0)
+                    .put(
+                            "cpu_seconds_per_million",
+                            Math.round(100 * median(all, Measure::cpuSecondsPerMillion)) / 100.0)
                     .put("peak_megabytes", Math.round(median(all, Measure::peakMegabytes)))
                     .put("wrong_rows", wrong < 0 ? null : wrong);
-            all.get(0).more().keySet().forEach(name -> row.put(name, median(all, one -> one.more().getOrDefault(name, Double.NaN))));
+            all.get(0)
+                    .more()
+                    .keySet()
+                    .forEach(name -> row.put(name, median(all, one -> one.more().getOrDefault(name, Double.NaN))));
         });
         return rows;
     }
 
     void print(PrintWriter out) {
-        Table table = new Table("workload", "contender", "records/s", "spread", "wall s", "CPU s/M", "peak MB", "wrong rows", "p99 ms");
+        Table table = new Table(
+                "workload", "contender", "records/s", "spread", "wall s", "CPU s/M", "peak MB", "wrong rows", "p99 ms");
         json().forEach(row -> table.row(
                 row.path("workload").asText(),
                 row.path("contender").asText(),
                 Text.count(row.path("records_per_second").asLong()),
-                Text.count(row.path("slowest").asLong()) + " to " + Text.count(row.path("fastest").asLong()),
+                Text.count(row.path("slowest").asLong()) + " to "
+                        + Text.count(row.path("fastest").asLong()),
                 row.path("wall_seconds"),
                 row.path("cpu_seconds_per_million"),
                 row.path("peak_megabytes"),
-                row.path("wrong_rows").isNull() ? "unchecked" : Text.count(row.path("wrong_rows").asLong()),
-                row.path("window_p99_ms").asText() + (row.has("late_p99_ms") ? ", late " + row.path("late_p99_ms") : "")));
+                row.path("wrong_rows").isNull()
+                        ? "unchecked"
+                        : Text.count(row.path("wrong_rows").asLong()),
+                row.path("window_p99_ms").asText()
+                        + (row.has("late_p99_ms") ? ", late " + row.path("late_p99_ms") : "")));
         table.print(out);
     }
 
@@ -69,8 +90,13 @@ final class Report {
         StringBuilder bars = new StringBuilder();
         int y = 0;
         for (Workload workload : Workload.values()) {
-            double top = workload.contenders().stream().mapToDouble(one -> rate(workload, one)).max().orElseThrow();
-            if (top == 0 || workload == Workload.LATENCY || workload.contenders().size() < 2) {
+            double top = workload.contenders().stream()
+                    .mapToDouble(one -> rate(workload, one))
+                    .max()
+                    .orElseThrow();
+            if (top == 0
+                    || workload == Workload.LATENCY
+                    || workload.contenders().size() < 2) {
                 continue;
             }
             y += 30;
@@ -82,8 +108,14 @@ final class Report {
                         Locale.ROOT,
                         "<text x='20' y='%d'>%s</text><rect x='140' y='%d' width='%d' height='14' fill='%s'/>"
                                 + "<text x='%d' y='%d'>%,.0f records/s</text>%n",
-                        y, contender, y - 12, width, contender == Contender.LOWWATER ? "#1565c0" : "#b0bec5",
-                        146 + width, y, rate(workload, contender)));
+                        y,
+                        contender,
+                        y - 12,
+                        width,
+                        contender == Contender.LOWWATER ? "#1565c0" : "#b0bec5",
+                        146 + width,
+                        y,
+                        rate(workload, contender)));
             }
         }
         return "<svg xmlns='http://www.w3.org/2000/svg' width='700' height='" + (y + 16) + "' font-family='sans-serif' "

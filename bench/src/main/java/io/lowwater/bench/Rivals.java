@@ -89,9 +89,18 @@ public final class Rivals {
     }
 
     /** A window's row. */
-    public record Window(String sensorId, long start, long end, double min, long minAt, double max, double mean, long count) {
+    public record Window(
+            String sensorId, long start, long end, double min, long minAt, double max, double mean, long count) {
         static Window of(String sensorId, long start, long end, Stats stats) {
-            return new Window(sensorId, start, end, stats.min, stats.minAt, stats.max, stats.sum / (double) stats.count, stats.count);
+            return new Window(
+                    sensorId,
+                    start,
+                    end,
+                    stats.min,
+                    stats.minAt,
+                    stats.max,
+                    stats.sum / (double) stats.count,
+                    stats.count);
         }
 
         static void bind(PreparedStatement upsert, Window row) throws SQLException {
@@ -139,7 +148,7 @@ public final class Rivals {
 
     /** Rewriting a batch into one statement doubles its speed, but fails on a batch that holds a key twice. */
     static String url(Settings settings, boolean distinctKeys) {
-        return settings.postgres().address() + "?currentSchema=" + settings.postgres().schema()
-                + "&reWriteBatchedInserts=" + distinctKeys;
+        return settings.postgres().address() + "?currentSchema="
+                + settings.postgres().schema() + "&reWriteBatchedInserts=" + distinctKeys;
     }
 }

@@ -21,16 +21,18 @@ final class SqlJob {
                     sensor_id string, ts bigint, temperature double, rowtime as to_timestamp_ltz(ts, 3),
                     watermark for rowtime as rowtime - interval '2' second)
                 with ('connector' = 'kafka', 'topic' = '%s', 'format' = 'json', 'scan.startup.mode' = 'earliest-offset',
-                      'properties.group.id' = '%s', 'properties.register.consumer.metrics' = 'false', %s)"""
-                .formatted(settings.sensors().topic(), settings.name(), client));
+                      'properties.group.id' = '%s', 'properties.register.consumer.metrics' = 'false', %s)""".formatted(settings.sensors().topic(), settings.name(), client));
         tables.executeSql("""
                 create table sensor_windows (
                     sensor_id string, window_start timestamp(3), window_end timestamp(3), min_temperature double,
                     min_at timestamp(3), max_temperature double, avg_temperature double, readings bigint,
                     primary key (sensor_id, window_start) not enforced)
                 with ('connector' = 'jdbc', 'url' = '%s', 'table-name' = 'sensor_windows', 'username' = '%s',
-                      'password' = '%s', 'sink.buffer-flush.max-rows' = '%d', 'sink.buffer-flush.interval' = '200ms')"""
-                .formatted(Rivals.url(settings, true), settings.postgres().user(), settings.postgres().password().reveal(), Rivals.BATCH));
+                      'password' = '%s', 'sink.buffer-flush.max-rows' = '%d', 'sink.buffer-flush.interval' = '200ms')""".formatted(
+                        Rivals.url(settings, true),
+                        settings.postgres().user(),
+                        settings.postgres().password().reveal(),
+                        Rivals.BATCH));
         // SQL has no "time of the minimum", so the value and the time share one number.
         tables.createStatementSet().addInsertSql("""
                 insert into sensor_windows

@@ -34,20 +34,25 @@ final class StreamsJob {
 
     static void start(Settings settings, int threads, Path folder) {
         Duration size = Duration.ofMillis(settings.sensors().window().size());
-        Duration grace = settings.sensors().allowedLateness().plus(settings.sensors().watermarkDelay());
-        Serde<Reading> readings = Serdes.serdeFrom((topic, r) -> Rivals.write(r), (topic, json) -> Rivals.read(json, Reading.class));
+        Duration grace =
+                settings.sensors().allowedLateness().plus(settings.sensors().watermarkDelay());
+        Serde<Reading> readings =
+                Serdes.serdeFrom((topic, r) -> Rivals.write(r), (topic, json) -> Rivals.read(json, Reading.class));
         StreamsBuilder builder = new StreamsBuilder();
         builder.stream(
                         settings.sensors().topic(),
-                        Consumed.with(Serdes.String(), readings).withTimestampExtractor((raw, time) -> ((Reading) raw.value()).ts))
+                        Consumed.with(Serdes.String(), readings)
+                                .withTimestampExtractor((raw, time) -> ((Reading) raw.value()).ts))
                 .groupByKey()
                 .windowedBy(TimeWindows.ofSizeAndGrace(size, grace))
                 .aggregate(
                         Stats::new,
                         (id, reading, stats) -> stats.add(reading),
-                        Materialized.<String, Stats>as(Stores.inMemoryWindowStore("windows", size.plus(grace), size, false))
+                        Materialized.<String, Stats>as(
+                                        Stores.inMemoryWindowStore("windows", size.plus(grace), size, false))
                                 .withKeySerde(Serdes.String())
-                                .withValueSerde(Serdes.serdeFrom((topic, stats) -> pack(stats), (topic, bytes) -> unpack(bytes))))
+                                .withValueSerde(Serdes.serdeFrom(
+                                        (topic, stats) -> pack(stats), (topic, bytes) -> unpack(bytes))))
                 .toStream()
                 .process(() -> new Upserts(settings));
         Properties config = settings.kafka().consumer();
@@ -55,18 +60,28 @@ final class StreamsJob {
         config.remove("enable.auto.commit");
         config.remove("allow.auto.create.topics");
         config.putAll(Map.of(
-                "application.id", settings.name(),
-                "auto.offset.reset", "earliest",
-                "num.stream.threads", "" + threads,
-                "commit.interval.ms", "" + settings.checkpointInterval().toMillis(),
-                "statestore.cache.max.bytes", "" + (256 << 20),
-                "state.dir", folder.toString()));
+                "application.id",
+                settings.name(),
+                "auto.offset.reset",
+                "earliest",
+                "num.stream.threads",
+                "" + threads,
+                "commit.interval.ms",
+                "" + settings.checkpointInterval().toMillis(),
+                "statestore.cache.max.bytes",
+                "" + (256 << 20),
+                "state.dir",
+                folder.toString()));
         new KafkaStreams(builder.build(), config).start();
     }
 
     private static byte[] pack(Stats stats) {
-        ByteBuffer bytes = ByteBuffer.allocate(5 * Long.BYTES).putDouble(stats.min).putLong(stats.minAt);
-        return bytes.putDouble(stats.max).putDouble(stats.sum).putLong(stats.count).array();
+        ByteBuffer bytes =
+                ByteBuffer.allocate(5 * Long.BYTES).putDouble(stats.min).putLong(stats.minAt);
+        return bytes.putDouble(stats.max)
+                .putDouble(stats.sum)
+                .putLong(stats.count)
+                .array();
     }
 
     private static Stats unpack(byte[] packed) {
@@ -87,7 +102,9 @@ final class StreamsJob {
         Upserts(Settings settings) {
             try {
                 connection = DriverManager.getConnection(
-                        Rivals.url(settings, true), settings.postgres().user(), settings.postgres().password().reveal());
+                        Rivals.url(settings, true),
+                        settings.postgres().user(),
+                        settings.postgres().password().reveal());
             } catch (SQLException e) {
                 throw new IllegalStateException(e);
             }
@@ -110,7 +127,13 @@ final class StreamsJob {
             try (PreparedStatement upsert = connection.prepareStatement(Rivals.UPSERT_WINDOW)) {
                 for (Map.Entry<Windowed<String>, Stats> row : batch.entrySet()) {
                     Windowed<String> key = row.getKey();
-                    Window.bind(upsert, Window.of(key.key(), key.window().start(), key.window().end(), row.getValue()));
+                    Window.bind(
+                            upsert,
+                            Window.of(
+                                    key.key(),
+                                    key.window().start(),
+                                    key.window().end(),
+                                    row.getValue()));
                     upsert.addBatch();
                 }
                 upsert.executeBatch();

@@ -1,6 +1,5 @@
 package io.lowwater.bench;
 
-
 import io.lowwater.bench.Rivals.Line;
 import io.lowwater.bench.Rivals.Order;
 import io.lowwater.bench.Rivals.Pair;
@@ -49,7 +48,10 @@ final class TextbookJob {
         OutputTag<Reading> late = new OutputTag<>("late", TypeInformation.of(Reading.class));
         SingleOutputStreamOperator<Window> windows = read(env, settings, sensors.topic(), Reading.class, (r, t) -> r.ts)
                 .keyBy(reading -> reading.sensorId)
-                .window(size.equals(slide) ? TumblingEventTimeWindows.of(size) : SlidingEventTimeWindows.of(size, slide))
+                .window(
+                        size.equals(slide)
+                                ? TumblingEventTimeWindows.of(size)
+                                : SlidingEventTimeWindows.of(size, slide))
                 .allowedLateness(sensors.allowedLateness())
                 .sideOutputLateData(late)
                 .aggregate(new Fold(), new ToRow());
@@ -64,16 +66,21 @@ final class TextbookJob {
         String lines = settings.orders().stream(OrderStream.LINES).topic();
         DataStream<Pair> pairs = read(env, settings, orders, Order.class, (order, t) -> order.ts)
                 .keyBy(order -> order.orderId)
-                .intervalJoin(read(env, settings, lines, Line.class, (line, t) -> line.ts).keyBy(line -> line.orderId))
+                .intervalJoin(read(env, settings, lines, Line.class, (line, t) -> line.ts)
+                        .keyBy(line -> line.orderId))
                 .between(Duration.ofMillis(join.lower()), Duration.ofMillis(join.upper()))
                 .process(new ToPair());
         pairs.sinkTo(jdbc(settings, true, Rivals.UPSERT_PAIR, Pair::bind));
         pairs.sinkTo(LateTopic.<Pair>sink(
-                settings.kafka(), join.topic(), pair -> pair.order().orderId + ":" + pair.line().lineId, Rivals::write));
+                settings.kafka(),
+                join.topic(),
+                pair -> pair.order().orderId + ":" + pair.line().lineId,
+                Rivals::write));
     }
 
     static void readOnly(StreamExecutionEnvironment env, Settings settings) {
-        KafkaSource<byte[]> source = TextbookJob.<byte[]>source(settings, settings.sensors().topic())
+        KafkaSource<byte[]> source = TextbookJob.<byte[]>source(
+                        settings, settings.sensors().topic())
                 .setValueOnlyDeserializer(new AbstractDeserializationSchema<>(byte[].class) {
                     @Override
                     public byte[] deserialize(byte[] message) {
@@ -85,7 +92,11 @@ final class TextbookJob {
     }
 
     private static <T> DataStream<T> read(
-            StreamExecutionEnvironment env, Settings settings, String topic, Class<T> type, SerializableTimestampAssigner<T> time) {
+            StreamExecutionEnvironment env,
+            Settings settings,
+            String topic,
+            Class<T> type,
+            SerializableTimestampAssigner<T> time) {
         KafkaSource<T> source = TextbookJob.<T>source(settings, topic)
                 .setValueOnlyDeserializer(new AbstractDeserializationSchema<>(type) {
                     @Override
@@ -94,7 +105,8 @@ final class TextbookJob {
                     }
                 })
                 .build();
-        WatermarkStrategy<T> watermarks = WatermarkStrategy.<T>forBoundedOutOfOrderness(settings.sensors().watermarkDelay())
+        WatermarkStrategy<T> watermarks = WatermarkStrategy.<T>forBoundedOutOfOrderness(
+                        settings.sensors().watermarkDelay())
                 .withTimestampAssigner(time);
         return env.fromSource(source, watermarks, topic);
     }
@@ -112,7 +124,10 @@ final class TextbookJob {
     private static <T> Sink<T> jdbc(Settings settings, boolean distinctKeys, String sql, JdbcStatementBuilder<T> bind) {
         return JdbcSink.<T>builder()
                 .withQueryStatement(sql, bind)
-                .withExecutionOptions(JdbcExecutionOptions.builder().withBatchSize(Rivals.BATCH).withBatchIntervalMs(200).build())
+                .withExecutionOptions(JdbcExecutionOptions.builder()
+                        .withBatchSize(Rivals.BATCH)
+                        .withBatchIntervalMs(200)
+                        .build())
                 .buildAtLeastOnce(new JdbcConnectionOptionsBuilder()
                         .withUrl(Rivals.url(settings, distinctKeys))
                         .withUsername(settings.postgres().user())
@@ -145,7 +160,11 @@ final class TextbookJob {
     private static final class ToRow implements WindowFunction<Stats, Window, String, TimeWindow> {
         @Override
         public void apply(String sensorId, TimeWindow window, Iterable<Stats> stats, Collector<Window> out) {
-            out.collect(Window.of(sensorId, window.getStart(), window.getEnd(), stats.iterator().next()));
+            out.collect(Window.of(
+                    sensorId,
+                    window.getStart(),
+                    window.getEnd(),
+                    stats.iterator().next()));
         }
     }
 

@@ -32,7 +32,8 @@ final class Trial implements AutoCloseable {
     private final ChildProcess process;
     private final long launched;
 
-    Trial(Workload workload, Contender contender, Map<String, String> given, Path folder, long records) throws IOException {
+    Trial(Workload workload, Contender contender, Map<String, String> given, Path folder, long records)
+            throws IOException {
         this.contender = contender;
         this.folder = Files.createDirectories(folder);
         settings = Settings.of(given);
@@ -47,11 +48,17 @@ final class Trial implements AutoCloseable {
                     + "values (1, 0, 0, 0, from_millis(" + Data.END + "))");
         }
         execute("checkpoint");
-        List<String> command = new ArrayList<>(List.of(ChildProcess.java(), "-Xms1g", "-Xmx6g", "-XX:+UseParallelGC", "-Duser.timezone=UTC"));
-        command.addAll(List.of(System.getenv().getOrDefault("BENCH_JAVA_OPTS", "-Xshare:auto").split(" ", -1)));
+        List<String> command = new ArrayList<>(
+                List.of(ChildProcess.java(), "-Xms1g", "-Xmx6g", "-XX:+UseParallelGC", "-Duser.timezone=UTC"));
+        command.addAll(List.of(
+                System.getenv().getOrDefault("BENCH_JAVA_OPTS", "-Xshare:auto").split(" ", -1)));
         String shipped = contender == Contender.LOWWATER ? System.getProperty("lowwater.jar") + ":" : "";
-        command.addAll(List.of("-Dlowwater.log=" + folder.resolve("flink.log"), "-cp", shipped + System.getProperty("java.class.path")));
-        command.addAll(List.of(ContenderMain.class.getName(), workload.name(), contender.name(), folder.toString(), "" + records));
+        command.addAll(List.of(
+                "-Dlowwater.log=" + folder.resolve("flink.log"),
+                "-cp",
+                shipped + System.getProperty("java.class.path")));
+        command.addAll(List.of(
+                ContenderMain.class.getName(), workload.name(), contender.name(), folder.toString(), "" + records));
         launched = System.currentTimeMillis();
         process = new ChildProcess(contender.toString(), folder, "KILL", command, Map.of());
     }
@@ -60,8 +67,16 @@ final class Trial implements AutoCloseable {
     Measure measure(Data data, long records) throws Exception {
         boolean finished = await(records);
         List<long[]> samples = samples();
-        long[] last = finished ? samples.stream().filter(sample -> sample[1] >= records).findFirst().orElseThrow() : samples.get(samples.size() - 1);
-        long[] first = samples.stream().filter(sample -> sample[1] >= last[1] / 10).findFirst().orElseThrow();
+        long[] last = finished
+                ? samples.stream()
+                        .filter(sample -> sample[1] >= records)
+                        .findFirst()
+                        .orElseThrow()
+                : samples.get(samples.size() - 1);
+        long[] first = samples.stream()
+                .filter(sample -> sample[1] >= last[1] / 10)
+                .findFirst()
+                .orElseThrow();
         double cpu = cpuSeconds();
         double peak = peakMegabytes();
         process.kill();
@@ -82,7 +97,11 @@ final class Trial implements AutoCloseable {
     }
 
     double cpuSeconds() {
-        return (double) process.handle().flatMap(one -> one.info().totalCpuDuration()).orElseThrow().toMillis() / 1000;
+        return (double) process.handle()
+                        .flatMap(one -> one.info().totalCpuDuration())
+                        .orElseThrow()
+                        .toMillis()
+                / 1000;
     }
 
     double peakMegabytes() throws IOException {
@@ -115,7 +134,8 @@ final class Trial implements AutoCloseable {
             while (System.currentTimeMillis() - launched < RIVAL_LIMIT.toMillis()) {
                 Pause.of(POLL);
                 process.checkAlive();
-                if (samples().stream().anyMatch(sample -> sample[1] >= records) && (!commits || committed(admin) >= records)) {
+                if (samples().stream().anyMatch(sample -> sample[1] >= records)
+                        && (!commits || committed(admin) >= records)) {
                     awaitQuiet();
                     return true;
                 }
@@ -146,10 +166,15 @@ final class Trial implements AutoCloseable {
     /** The rows of the records that end each partition are no part of the workload. */
     private long lastCommit() {
         List<String> tables = contender == Contender.LOWWATER
-                ? List.of("window_rows where sensor_id <> 'end'", "order_detail_rows where order_id >= '0'", "payment_rows where order_id >= '0'")
+                ? List.of(
+                        "window_rows where sensor_id <> 'end'",
+                        "order_detail_rows where order_id >= '0'",
+                        "payment_rows where order_id >= '0'")
                 : List.of("sensor_windows where sensor_id <> 'end'", "dwd_order_detail");
         return tables.stream()
-                .mapToLong(rows -> number("select to_millis(max(pg_xact_commit_timestamp(x))) from (select xmin as x from " + rows + " group by 1) t"))
+                .mapToLong(
+                        rows -> number("select to_millis(max(pg_xact_commit_timestamp(x))) from (select xmin as x from "
+                                + rows + " group by 1) t"))
                 .max()
                 .orElseThrow();
     }
@@ -157,7 +182,9 @@ final class Trial implements AutoCloseable {
     private List<long[]> samples() throws IOException {
         return Files.readAllLines(folder.resolve("samples")).stream()
                 .filter(line -> line.matches("\\d+ \\d+"))
-                .map(line -> new long[] {Long.parseLong(line.replaceFirst(" .*", "")), Long.parseLong(line.replaceFirst(".* ", ""))})
+                .map(line -> new long[] {
+                    Long.parseLong(line.replaceFirst(" .*", "")), Long.parseLong(line.replaceFirst(".* ", ""))
+                })
                 .toList();
     }
 

@@ -59,7 +59,11 @@ final class Deployment {
                         "rest.bind-address")
                 .forEach(key -> config.put(key, "127.0.0.1"));
         config.putAll(options);
-        Files.writeString(file, new Yaml().dump(config));
+        Files.write(
+                file,
+                config.entrySet().stream()
+                        .map(option -> option.getKey() + ": " + option.getValue())
+                        .toList());
         variables.put("FLINK_HOME", home.toString());
         readings = new Readings(pipeline, 1);
         orders = new Orders(pipeline, 1);

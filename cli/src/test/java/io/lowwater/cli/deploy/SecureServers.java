@@ -91,7 +91,8 @@ final class SecureServers {
         return settings;
     }
 
-    private static LocalPostgres startPostgres(Lifetime lifetime, Path folder, KeyStore store, String certificate) throws Exception {
+    private static LocalPostgres startPostgres(Lifetime lifetime, Path folder, KeyStore store, String certificate)
+            throws Exception {
         PostgresBinaries binaries = lifetime.own(() -> PostgresBinaries.find(folder.resolve("postgres")));
         LocalPostgres postgres = new LocalPostgres(folder.resolve("postgres"), Ports.any(), binaries);
         try (ChildProcess first = postgres.launch()) {

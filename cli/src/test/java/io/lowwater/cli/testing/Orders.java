@@ -1,6 +1,5 @@
 package io.lowwater.cli.testing;
 
-import java.time.Duration;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -10,6 +9,7 @@ import io.lowwater.config.OrderSettings;
 import io.lowwater.config.OrderStream;
 import io.lowwater.store.JoinTable;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -107,7 +107,9 @@ public final class Orders {
                 + join.partners().idField() + " is not null or " + join.type().pads(OrderStream.ORDERS) + ")";
         String query = "select " + columns(join) + " from "
                 + JoinTable.of(join.partners()).relation() + "_outer where order_id not like 'last%' and " + kept;
-        Pipeline.eventually().atMost(Duration.ofSeconds(40)).untilAsserted(() -> Rows.assertSame(published(pipeline, join), pipeline.rows(query)));
+        Pipeline.eventually()
+                .atMost(Duration.ofSeconds(40))
+                .untilAsserted(() -> Rows.assertSame(published(pipeline, join), pipeline.rows(query)));
     }
 
     private static List<String> published(Pipeline pipeline, JoinSettings join) throws IOException {
