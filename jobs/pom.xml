@@ -112,28 +112,12 @@
                   <exclude>org.slf4j:*</exclude>
                 </excludes>
               </artifactSet>
-              <!-- Flink loads org.apache.flink from the cluster first, where other connectors may lie. Kafka's client
-                   keeps its name, which login settings spell out; it is loaded from this jar first. -->
-              <relocations>
-                <relocation>
-                  <pattern>org.apache.flink.connector.kafka</pattern>
-                  <shadedPattern>io.lowwater.shaded.connector.kafka</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.flink.streaming.connectors.kafka</pattern>
-                  <shadedPattern>io.lowwater.shaded.connectors.kafka</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>org.apache.flink.connector.jdbc</pattern>
-                  <shadedPattern>io.lowwater.shaded.connector.jdbc</shadedPattern>
-                </relocation>
-              </relocations>
+              <!-- Nothing is relocated: Kafka's login settings spell out class names, and Flink loads this jar first. -->
               <filters>
                 <filter>
                   <artifact>*:*</artifact>
                   <excludes>
                     <exclude>META-INF/MANIFEST.MF</exclude>
-                    <exclude>META-INF/services/org.apache.flink.table.*</exclude>
                     <exclude>**/module-info.class</exclude>
                   </excludes>
                 </filter>

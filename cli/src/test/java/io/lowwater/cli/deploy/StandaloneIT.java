@@ -124,7 +124,8 @@ class StandaloneIT {
                 new ZipFile(Cli.ROOT.resolve("jobs/target/lowwater-jobs.jar").toFile())) {
             assertThat(jar.stream()
                             .map(ZipEntry::getName)
-                            .filter(name -> name.matches("(org/apache/(flink|log)|org/slf4j|ch/qos).*class")))
+                            .filter(name -> name.matches(
+                                    "(org/apache/(flink/(runtime|api|core)|log)|org/slf4j|ch/qos).*class")))
                     .isEmpty();
         }
     }
