@@ -117,11 +117,16 @@ public final class Setup {
         }
     }
 
-    /** Brokers learn of a new topic a moment after the controller has made it. */
+    /**
+     * Waits until every partition's leader answers, a moment after the controller has made the topic. A producer that
+     * comes sooner can have its first batch refused for good.
+     */
     private static Topic awaitTopic(Topics topics, String name) {
         for (int poll = 0; poll < TOPIC_POLLS && topics.find(name).isEmpty(); poll++) {
             Pause.of(Duration.ofMillis(50));
         }
-        return topics.require(name);
+        Topic topic = topics.require(name);
+        topics.offsets(topic, OffsetSpec.latest());
+        return topic;
     }
 }

@@ -55,6 +55,8 @@ class StandaloneIT {
                     folder,
                     pipeline,
                     Map.of(
+                            "metrics.reporter.p.port",
+                            metrics.get(0) + "," + metrics.get(1),
                             "rest.port",
                             rest,
                             "jobmanager.rpc.port",
@@ -66,9 +68,9 @@ class StandaloneIT {
                     "deploy/jobs");
             addOtherClients(cluster.home.resolve("lib"));
 
-            try (ChildProcess jobManager = daemon(cluster, "jobmanager", metrics.get(0));
-                    ChildProcess taskManager = daemon(cluster, "taskmanager", metrics.get(1))) {
-                jobManager.awaitReady(() -> Ports.isListening(rest));
+            try (ChildProcess jobManager = daemon(cluster, "jobmanager");
+                    ChildProcess taskManager = daemon(cluster, "taskmanager")) {
+                jobManager.awaitReady(this::hasTaskManager);
                 cluster.runStopAndResume("-Dparallelism.default=2", "-Dstate.backend.type=rocksdb");
                 assertThat(cluster.jobs("submit", "sensors").ok().out()).contains("submitted already");
                 checkMetrics();
@@ -77,10 +79,12 @@ class StandaloneIT {
                 jobManager.kill();
             }
 
-            try (ChildProcess jobManager = daemon(cluster, "jobmanager", Ports.any());
-                    ChildProcess taskManager = daemon(cluster, "taskmanager", Ports.any())) {
-                jobManager.awaitReady(() -> Ports.isListening(rest));
-                assertThat(cluster.jobs("submit").ok().lines())
+            try (ChildProcess jobManager = daemon(cluster, "jobmanager");
+                    ChildProcess taskManager = daemon(cluster, "taskmanager")) {
+                jobManager.awaitReady(this::hasTaskManager);
+                assertThat(cluster.jobs("submit", "-Dstate.backend.type=rocksdb")
+                                .ok()
+                                .lines())
                         .filteredOn(line -> line.contains("/chk-"))
                         .hasSize(3);
                 cluster.sendAndCheck();
@@ -154,9 +158,16 @@ class StandaloneIT {
         }
     }
 
-    private ChildProcess daemon(Deployment cluster, String name, int metricsPort) {
-        List<String> command = List.of(
-                cluster.home + "/bin/" + name + ".sh", "start-foreground", "-Dmetrics.reporter.p.port=" + metricsPort);
+    private boolean hasTaskManager() {
+        try {
+            return get(rest, "/overview").contains("\"taskmanagers\":1");
+        } catch (IOException notUpYet) {
+            return false;
+        }
+    }
+
+    private ChildProcess daemon(Deployment cluster, String name) {
+        List<String> command = List.of(cluster.home + "/bin/" + name + ".sh", "start-foreground");
         return new ChildProcess(name, cluster.home.resolve("log"), "TERM", command, Map.of());
     }
 

@@ -28,7 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /**
  * What a release stored must open in every later one. Each folder of fixtures holds a release's savepoints, database
- * and late topics. With {@code -Dfixtures=VERSION} this first writes that folder.
+ * and late topics. With {@code -Dfixtures=VERSION} this writes that folder instead.
  */
 class UpgradeIT {
     private static final Path FIXTURES = Cli.ROOT.resolve("cli/src/test/fixtures");
@@ -37,6 +37,7 @@ class UpgradeIT {
     void eachReleasesStateCarriesOnToTheExactAnswerAtAnotherParallelism(@TempDir Path scratch) throws Exception {
         if (System.getProperty("fixtures") != null) {
             write(FIXTURES.resolve(System.getProperty("fixtures")), scratch);
+            return;
         }
         try (Stream<Path> releases = Files.list(FIXTURES)) {
             assertThat(releases).isNotEmpty().allSatisfy(UpgradeIT::restore);
@@ -58,34 +59,34 @@ class UpgradeIT {
         }
     }
 
-    private static Pipeline pipeline() {
-        return Pipeline.with("postgres.schema=fixture", "kafka.partitions=2", "orders.format=maxwell");
+    /** Saved offsets name their topics, so the names depend on the release alone. */
+    private static Pipeline pipeline(Path release) {
+        return Pipeline.with(
+                "name=v" + release.getFileName().toString().replace('.', '-'),
+                "postgres.schema=fixture",
+                "kafka.partitions=2",
+                "orders.format=maxwell");
     }
 
     private static void restore(Path release) throws Exception {
-        try (Pipeline pipeline = pipeline();
+        try (Pipeline pipeline = pipeline(release);
                 Topics topics = new Topics(pipeline.settings().kafka());
                 Connection connection = Database.connect(pipeline.settings().postgres())) {
-            List<String> names = pipeline.settings().readTopics();
             connection
                     .createStatement()
                     .execute("drop schema fixture cascade;" + Files.readString(release.resolve("database.sql")));
             // These topics stand in for the release's own, with the same messages at the same offsets.
-            for (int i = 0; i < names.size(); i++) {
+            for (String name : pipeline.settings().readTopics()) {
                 connection
                         .createStatement()
-                        .execute("update fixture.source_topics set topic = '%s', topic_id = '%s' where generation = %d"
-                                .formatted(
-                                        names.get(i),
-                                        topics.require(names.get(i)).id(),
-                                        i + 1));
+                        .execute("update fixture.source_topics set topic_id = '%s' where topic = '%s'"
+                                .formatted(topics.require(name).id(), name));
             }
             pipeline.cli("init").ok();
             Readings readings = new Readings(pipeline, 1);
             Orders orders = new Orders(pipeline, 1);
             readings.send(3000);
             orders.send(150);
-            pipeline.execute("update dead_letters set topic = '" + names.get(0) + "'");
             for (int i = 0; i < 2; i++) {
                 for (String line : Files.readAllLines(release.resolve("late-" + i + ".tsv"))) {
                     pipeline.send(
@@ -117,7 +118,7 @@ class UpgradeIT {
     private static void write(Path release, Path scratch) throws Exception {
         Folders.delete(release);
         Files.createDirectories(release);
-        try (Pipeline pipeline = pipeline()) {
+        try (Pipeline pipeline = pipeline(release)) {
             Readings readings = new Readings(pipeline, 1);
             Orders orders = new Orders(pipeline, 1);
             Map<String, String> one = Map.of("parallelism.default", "1");

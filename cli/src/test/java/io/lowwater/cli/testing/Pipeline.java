@@ -1,6 +1,7 @@
 package io.lowwater.cli.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
 import io.lowwater.cli.pipeline.CatchUp;
@@ -19,9 +20,11 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.StringJoiner;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
 import org.apache.kafka.clients.admin.Admin;
@@ -39,6 +42,7 @@ public final class Pipeline implements AutoCloseable {
 
     private final Map<String, String> given;
     private final Map<Job, JobID> running = new EnumMap<>(Job.class);
+    private final AtomicReference<Exception> failure = new AtomicReference<>();
     private final KafkaProducer<byte[], byte[]> producer;
 
     /** Every message gets a later Kafka timestamp than the one before, so the last version sent wins. */
@@ -46,7 +50,11 @@ public final class Pipeline implements AutoCloseable {
 
     /** Creates the topics and the schema on these servers. Each setting is {@code KEY=VALUE}. */
     public Pipeline(Map<String, String> servers, String... settings) {
-        String name = "p" + COUNT.incrementAndGet();
+        String name = Stream.of(settings)
+                .filter(one -> one.startsWith("name="))
+                .map(one -> one.substring("name=".length()))
+                .findAny()
+                .orElse("p" + COUNT.incrementAndGet());
         given = new HashMap<>(servers);
         given.putAll(Map.of(
                 "name", name,
@@ -67,8 +75,10 @@ public final class Pipeline implements AutoCloseable {
         set(settings);
         given.computeIfPresent("orders.cdc.topic", (key, topic) -> name + "-" + topic);
         cli("init").ok();
-        producer = new KafkaProducer<>(
-                settings().kafka().producer(), new ByteArraySerializer(), new ByteArraySerializer());
+        Properties client = settings().kafka().producer();
+        // On a brand-new partition a second batch can overtake a refused first, which then never gets in.
+        client.setProperty("max.in.flight.requests.per.connection", "1");
+        producer = new KafkaProducer<>(client, new ByteArraySerializer(), new ByteArraySerializer());
     }
 
     /** A pipeline on the shared servers. */
@@ -131,7 +141,9 @@ public final class Pipeline implements AutoCloseable {
 
     public void send(String topic, Integer partition, String key, byte[] value) {
         byte[] keyBytes = key == null ? null : key.getBytes(UTF_8);
-        producer.send(new ProducerRecord<>(topic, partition, timestamps.incrementAndGet(), keyBytes, value));
+        producer.send(
+                new ProducerRecord<>(topic, partition, timestamps.incrementAndGet(), keyBytes, value),
+                (sent, e) -> failure.compareAndSet(null, e));
     }
 
     /** Sends to partition 0. Single quotes stand for double ones. */
@@ -139,7 +151,7 @@ public final class Pipeline implements AutoCloseable {
         for (String message : messages) {
             send(topic, 0, null, message.replace('\'', '"').getBytes(UTF_8));
         }
-        producer.flush();
+        flush();
         return this;
     }
 
@@ -149,6 +161,7 @@ public final class Pipeline implements AutoCloseable {
 
     public void flush() {
         producer.flush();
+        assertThat(failure).as("a message that Kafka did not take").hasNullValue();
     }
 
     /** Waits until everything sent is stored. */
