@@ -31,6 +31,8 @@ class FileInputTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
+                "id;time;value\nkühl;13 May 2024 09:00;(18.5)\nb;May 1, 2024 1:30 PM;４\n",
+                "id,time,value\nkühl,13-May-2024 09:00,18.5-\nb,1 MAY 2024 13:30:00,4\n",
                 "kühl,1715590800,-18.5\r\nb,1714570200,4",
                 "Device ID;Timestamp;Temp (°C)\rkühl;13.05.2024 09:00;-18,5\rb;01.05.2024 13:30;4\r",
                 "Freezers, May\n\nvalue\tID\tDate\tTime\n-18.5\tkühl\t5/13/2024\t9:00:00 AM\n\t\t\t\n4\tb\t5/1/2024\t1:30:00 PM\n",

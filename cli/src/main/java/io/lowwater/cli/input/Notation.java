@@ -21,6 +21,11 @@ record Notation(@Nullable Decimal decimal, @Nullable DateOrder dateOrder) {
     private static final Pattern EITHER = Pattern.compile("[-+]?[1-9]\\d{0,2}[.,]\\d{3}");
     private static final Pattern DATE = Pattern.compile("(\\d{1,4})([-/.])(\\d{1,2})\\2(\\d{1,4})(?:(?:T|,?\\s+)"
             + "(\\d{1,2})((?::\\d\\d){1,2}(?:[.,]\\d+)?)[\\s\u202f]*([AaPp][Mm])?(.*))?");
+    private static final List<String> MONTH_NAMES =
+            List.of("jan feb mar apr may jun jul aug sep oct nov dec".split(" "));
+    private static final Pattern NAMED_MONTH =
+            Pattern.compile("(?i)(?:(?<before>\\d\\d?)[- ]|(?=\\D+\\d\\d?,? ))(?<month>" + String.join("|", MONTH_NAMES)
+                    + ")[a-z]*\\.?[- ](?:(?<after>\\d\\d?),? )?(?<year>\\d{4})(?<rest>.*)");
     private static final int MONTHS = 12;
 
     static boolean looksLikeValue(String cell) {
@@ -28,7 +33,7 @@ record Notation(@Nullable Decimal decimal, @Nullable DateOrder dateOrder) {
     }
 
     static boolean looksLikeDate(String cell) {
-        return DATE.matcher(cell).matches();
+        return DATE.matcher(cell).matches() || NAMED_MONTH.matcher(cell).matches();
     }
 
     /** What the flags say, or else what the file's own numbers and times show. */
@@ -44,7 +49,7 @@ record Notation(@Nullable Decimal decimal, @Nullable DateOrder dateOrder) {
 
     /** The number with a decimal point and no grouping. Text that is no number comes back for the decoder to refuse. */
     String number(String cell) {
-        String text = cell.replace('\u2212', '-');
+        String text = signed(cell);
         if (decimal == Decimal.COMMA) {
             return WITH_COMMA.matcher(text).matches() ? pointed(text) : text;
         }
@@ -66,6 +71,10 @@ record Notation(@Nullable Decimal decimal, @Nullable DateOrder dateOrder) {
         if (cell.length() > 16 && cell.charAt(4) == '-' && cell.charAt(13) == ':' && !cell.endsWith("M")) {
             return cell;
         }
+        Matcher named = cell.indexOf(' ') > 0 || cell.indexOf('-') > 0 ? NAMED_MONTH.matcher(cell) : null;
+        if (named != null && named.matches()) {
+            return time(numbered(named));
+        }
         Matcher date = cell.chars().allMatch(Character::isDigit) ? null : DATE.matcher(cell);
         if (date == null || !date.matches()) {
             return date == null ? cell : epoch(cell);
@@ -86,6 +95,27 @@ record Notation(@Nullable Decimal decimal, @Nullable DateOrder dateOrder) {
         String rest = date.group(5) == null ? ":00" : date.group(6).replace(',', '.') + date.group(8);
         int century = year >= 100 ? 0 : year < 70 ? 2000 : 1900;
         return String.format(Locale.ROOT, "%04d-%02d-%02dT%02d%s", year + century, month, day, hour, rest);
+    }
+
+    /** An English date such as 13 May 2024 or May 13, 2024, with its year first and its month as a number. */
+    private static String numbered(Matcher date) {
+        int month = 1 + MONTH_NAMES.indexOf(date.group("month").toLowerCase(Locale.ROOT));
+        String day = date.group("before") != null ? date.group("before") : date.group("after");
+        return date.group("year") + "/" + month + "/" + day + date.group("rest");
+    }
+
+    /** ASCII digits and a leading minus, in place of full-width ones, an accountant's brackets or a trailing minus. */
+    private static String signed(String cell) {
+        // Only the full-width block: a general folding would turn a superscript into a digit.
+        char[] chars = cell.toCharArray();
+        for (int i = 0; i < chars.length; i++) {
+            char c = chars[i];
+            chars[i] = c == '\u2212' ? '-' : c >= '\uff01' && c <= '\uff5e' ? (char) (c - '\uff01' + '!') : c;
+        }
+        String text = new String(chars);
+        return text.endsWith(")") || text.endsWith("-")
+                ? text.replaceFirst("^\\(([\\d.,]+)\\)$|^([\\d.,]+)-$", "-$1$2")
+                : text;
     }
 
     private static String epoch(String cell) {
