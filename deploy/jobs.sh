@@ -129,7 +129,7 @@ submit() {
   local job id from output restore
   local -A started=()
   for job in "${chosen[@]}"; do
-    id=$(job_id "$job" "$@")
+    id=$(job_id "$job" "$@") || exit
     if [[ -n $id ]]; then
       (($#)) || echo "$name-$job is submitted already"
       continue
