@@ -1,5 +1,6 @@
 package io.lowwater.bench;
 
+import io.lowwater.LowwaterException;
 import io.lowwater.cli.stack.Folders;
 import io.lowwater.cli.stack.Lifetime;
 import io.lowwater.cli.stack.LocalKafka;
@@ -59,6 +60,7 @@ public final class Bench implements Callable<Integer> {
     private @Nullable Path chart;
 
     private int trials;
+    private boolean failed;
 
     public static void main(String[] args) {
         System.exit(new CommandLine(new Bench()).execute(args));
@@ -103,7 +105,7 @@ public final class Bench implements Callable<Integer> {
         } else {
             report.print(spec.commandLine().getOut());
         }
-        return 0;
+        return failed ? 1 : 0;
     }
 
     private void run(Workload workload, List<Contender> contenders, int times, Path folder) throws Exception {
@@ -131,6 +133,9 @@ public final class Bench implements Callable<Integer> {
                                 : trial.measure(data, records);
                         report.add(workload, contender, measure);
                         spec.commandLine().getErr().println(workload + " " + contender + ": " + measure);
+                    } catch (LowwaterException e) {
+                        failed = true;
+                        spec.commandLine().getErr().println(workload + " " + contender + " failed: " + e.getMessage());
                     }
                 }
             }
