@@ -50,13 +50,13 @@ class OrdersIT {
 
     @ParameterizedTest(name = "seed {0}: {1}, {2}, shared topic {3}, holding {4}")
     @CsvSource({
-        "1, json, inner, '', 200000",
+        "1, json, inner, '', ''",
         "2, json, full, '', 20",
         "3, maxwell, left, db, 200000",
         "4, maxwell, right, '', 200000",
         "5, maxwell, full, db, 20"
     })
-    void randomTrafficEqualsASqlJoin(long seed, String format, String type, String cdcTopic, int maxHeld) {
+    void randomTrafficEqualsASqlJoin(long seed, String format, String type, String cdcTopic, String maxHeld) {
         Random random = new Random(seed * 7919);
         int lower = random.nextInt(9) - 6;
         try (Pipeline pipeline = Pipeline.with(

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param cdcTopic the one topic of all three streams, if they share one
  * @param decimalScale the scale of Debezium decimals that come without a schema, if known
+ * @param maxHeld null for as many as a share of the heap takes
  */
 public record OrderSettings(
         Format format,
@@ -20,7 +21,7 @@ public record OrderSettings(
         EpochUnit epochUnit,
         String lateTopic,
         Duration watermarkDelay,
-        int maxHeld,
+        @Nullable Integer maxHeld,
         List<StreamSettings> streams,
         List<JoinSettings> joins)
         implements Serializable {
@@ -56,8 +57,9 @@ public record OrderSettings(
             "What the DWD topics carry: `inner`, `left`, `right` or `full`.");
     private static final Setting<Integer> MAX_HELD = Setting.integer(
             "orders.max-held",
-            "200000",
-            "The most records that one task of a join keeps in memory. Partners of older ones are joined in PostgreSQL.",
+            "",
+            "The most records that one task of a join keeps in memory. Unless it is set, the tasks share a quarter of the "
+                    + "heap. Partners of older records are joined in PostgreSQL.",
             1,
             Integer.MAX_VALUE);
 
@@ -79,7 +81,7 @@ public record OrderSettings(
                 values.get(EPOCH_UNIT),
                 values.get(LATE_TOPIC),
                 values.get(DELAY),
-                values.get(MAX_HELD),
+                values.find(MAX_HELD).orElse(null),
                 Stream.of(OrderStream.values())
                         .map(stream -> StreamSettings.of(stream, values, cdcTopic))
                         .toList(),

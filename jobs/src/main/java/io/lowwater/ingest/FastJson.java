@@ -7,7 +7,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
  * other, valid or not, and leaves it to {@link PlainJson}.
  */
 final class FastJson {
-    private static final int GIVE_UP = -1;
+    static final int GIVE_UP = -1;
 
     private final Json json;
     private byte[] bytes = {};
@@ -79,7 +79,12 @@ final class FastJson {
     }
 
     private int closingQuote(int opening) {
-        for (int at = opening + 1; at < end; at++) {
+        return stringEnd(bytes, opening + 1, end);
+    }
+
+    /** The place of the quote that ends a string's text. */
+    static int stringEnd(byte[] bytes, int from, int end) {
+        for (int at = from; at < end; at++) {
             byte b = bytes[at];
             if (b == '"') {
                 return at;
@@ -93,15 +98,18 @@ final class FastJson {
     }
 
     private int number(String name, int from) {
-        int first = is(from, '-') ? from + 1 : from;
-        int at = is(first, '0') ? first + 1 : digits(first);
-        if (at != GIVE_UP && is(at, '.')) {
-            at = digits(at + 1);
-        }
+        int at = numberEnd(bytes, from, end);
         return at == GIVE_UP ? GIVE_UP : scalar(Json.Type.NUMBER, name, from, at);
     }
 
-    private int digits(int from) {
+    /** The place after a number, which starts before the end. */
+    static int numberEnd(byte[] bytes, int from, int end) {
+        int first = bytes[from] == '-' ? from + 1 : from;
+        int at = first < end && bytes[first] == '0' ? first + 1 : digits(bytes, first, end);
+        return at != GIVE_UP && at < end && bytes[at] == '.' ? digits(bytes, at + 1, end) : at;
+    }
+
+    private static int digits(byte[] bytes, int from, int end) {
         int at = from;
         while (at < end && bytes[at] >= '0' && bytes[at] <= '9') {
             at++;

@@ -18,9 +18,11 @@ final class FastNumbers {
     /** The node's value if it is nothing but digits, or else {@link #UNUSUAL}. */
     static long whole(Json json, int node) {
         byte[] bytes = json.bytes();
-        int from = json.start(node);
-        int to = json.end(node);
-        if (bytes == null || from == to || to - from > WHOLE_DIGITS) {
+        return bytes == null ? UNUSUAL : whole(bytes, json.start(node), json.end(node));
+    }
+
+    static long whole(byte[] bytes, int from, int to) {
+        if (from == to || to - from > WHOLE_DIGITS) {
             return UNUSUAL;
         }
         long value = 0;
@@ -37,9 +39,13 @@ final class FastNumbers {
     /** The node's value if it is a short JSON number, or else NaN. */
     static double reading(Json json, int node) {
         byte[] bytes = json.bytes();
-        int from = json.start(node);
-        int to = json.end(node);
-        if (bytes == null || json.type(node) != Json.Type.NUMBER || to - from > EXACT_DIGITS) {
+        boolean number = json.type(node) == Json.Type.NUMBER;
+        return bytes == null || !number ? Double.NaN : reading(bytes, json.start(node), json.end(node));
+    }
+
+    /** The same for a number that {@link FastJson} has accepted. */
+    static double reading(byte[] bytes, int from, int to) {
+        if (to - from > EXACT_DIGITS) {
             return Double.NaN;
         }
         boolean negative = bytes[from] == '-';

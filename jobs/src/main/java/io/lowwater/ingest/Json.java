@@ -87,6 +87,11 @@ final class Json {
         texts[node] = text;
     }
 
+    /** The number of nodes. */
+    int size() {
+        return size;
+    }
+
     /** An absent node counts as null. */
     Type type(int node) {
         return node == ABSENT ? Type.NULL : types[node];

@@ -28,6 +28,9 @@ public record OrderRecord(
         long timestamp,
         Position position) {
 
+    /** About the memory that a record without other fields takes while a join holds it. */
+    public static final int HELD_BYTES = 512;
+
     /** Of two versions with one identity, the greater wins. */
     public static final Comparator<OrderRecord> BY_VERSION = Comparator.comparingLong(OrderRecord::timestamp)
             .thenComparingInt(record -> record.position().partition())
@@ -43,6 +46,11 @@ public record OrderRecord(
     /** With the ids, this identifies the record: its time if it is a plain one, or else one value for all. */
     public long key() {
         return kind == Kind.EVENT ? ts : Long.MAX_VALUE;
+    }
+
+    /** Its memory, in units of {@link #HELD_BYTES}. */
+    public int weight() {
+        return 1 + (extra == null ? 0 : extra.length() / HELD_BYTES);
     }
 
     public boolean isOrder() {

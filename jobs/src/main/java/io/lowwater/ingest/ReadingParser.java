@@ -3,11 +3,17 @@ package io.lowwater.ingest;
 import io.lowwater.config.Settings;
 import io.lowwater.ingest.Decoder.Outcomes;
 import io.lowwater.ingest.Refusal.Reason;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one reading: a JSON object or a bare line. */
 final class ReadingParser implements Batch.Element<Reading> {
+    /** Senders that differ in their layout would otherwise pay for a new template with every message. */
+    private static final int MISSES_PER_TEMPLATE = 64;
+
     private final ReadingRules rules;
     private final Json json = new Json();
+    private @Nullable ReadingTemplate template;
+    private int misses;
 
     ReadingParser(Settings settings) {
         rules = new ReadingRules(settings);
@@ -15,7 +21,8 @@ final class ReadingParser implements Batch.Element<Reading> {
 
     @Override
     public int decode(Message message, byte[] bytes, int from, int to, int index, Outcomes<Reading> outcomes) {
-        outcomes.accept(read(message, bytes, from, to, index));
+        Reading usual = template == null ? null : template.read(message, bytes, from, to, index);
+        outcomes.accept(usual != null ? usual : read(message, bytes, from, to, index));
         return 1;
     }
 
@@ -34,6 +41,9 @@ final class ReadingParser implements Batch.Element<Reading> {
         String id = rules.sensorId.id(json, find(rules.sensorId));
         long time = rules.needsOwnTime() ? rules.ts.time(rules.times, json, find(rules.ts)) : 0;
         double value = rules.temperature.reading(json, find(rules.temperature));
+        if (misses++ % MISSES_PER_TEMPLATE == 0) {
+            template = ReadingTemplate.of(rules, json, find(rules.sensorId), find(rules.ts), find(rules.temperature));
+        }
         return rules.reading(id, time, value, message, index);
     }
 

@@ -39,11 +39,12 @@ public final class IntervalJoin {
     }
 
     private final JoinSettings join;
-    private final int maxHeld;
     private final Output output;
     private final Map<String, HeldOrder> orders = new HashMap<>();
     private final Queue<Held> byExpiry = new PriorityQueue<>(Comparator.comparingLong(held -> held.expiry));
     private final List<HeldOrder> changed = new ArrayList<>();
+    private int maxHeld;
+    private long weight;
     private long watermark = TaskWatermark.NONE;
 
     public IntervalJoin(JoinSettings join, int maxHeld, Output output) {
@@ -54,6 +55,11 @@ public final class IntervalJoin {
 
     public long watermark() {
         return watermark;
+    }
+
+    /** Sets the most records to hold. One with many other fields counts as several. */
+    void limit(int records) {
+        maxHeld = records;
     }
 
     /** The number of records held. */
@@ -88,7 +94,8 @@ public final class IntervalJoin {
             addRow(order, JoinRow.pair(record, other.record));
         }
         byExpiry.add(held);
-        if (byExpiry.size() > maxHeld) {
+        weight += record.weight();
+        while (weight > maxHeld) {
             release(byExpiry.remove(), false);
         }
     }
@@ -115,6 +122,7 @@ public final class IntervalJoin {
     }
 
     private void release(Held held, boolean expired) {
+        weight -= held.record.weight();
         addIfSingle(held);
         held.order.release(held, expired);
         if (held.order.isEmpty()) {

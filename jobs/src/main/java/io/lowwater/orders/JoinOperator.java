@@ -17,6 +17,7 @@ import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.OutputTag;
+import org.jspecify.annotations.Nullable;
 
 /** Runs an {@link IntervalJoin} on the union of its two inputs, whose watermark is the lower of theirs. */
 final class JoinOperator extends ChainedOperator<byte[], JoinUpdate> {
@@ -31,13 +32,14 @@ final class JoinOperator extends ChainedOperator<byte[], JoinUpdate> {
     private static final int MOST_UNFLUSHED = 50_000;
 
     private final JoinSettings settings;
-    private final int maxHeld;
+    private final @Nullable Integer maxHeld;
 
     private transient IntervalJoin join;
     private transient List<OrderChange> changes;
     private transient long announced;
+    private transient @Nullable HeapShare heap;
 
-    JoinOperator(JoinSettings settings, int maxHeld) {
+    JoinOperator(JoinSettings settings, @Nullable Integer maxHeld) {
         this.settings = settings;
         this.maxHeld = maxHeld;
     }
@@ -49,7 +51,8 @@ final class JoinOperator extends ChainedOperator<byte[], JoinUpdate> {
         Counter lateRecords = group.counter("lateRecords");
         changes = new ArrayList<>();
         announced = TaskWatermark.NONE;
-        join = new IntervalJoin(settings, maxHeld, new IntervalJoin.Output() {
+        heap = new HeapShare();
+        join = new IntervalJoin(settings, maxHeld != null ? maxHeld : heap.records(), new IntervalJoin.Output() {
             @Override
             public void change(OrderChange change) {
                 changes.add(change);
@@ -103,7 +106,19 @@ final class JoinOperator extends ChainedOperator<byte[], JoinUpdate> {
         send();
     }
 
+    @Override
+    public void close() throws Exception {
+        if (heap != null) {
+            heap.close();
+            heap = null;
+        }
+        super.close();
+    }
+
     private void flush() {
+        if (maxHeld == null && heap != null) {
+            join.limit(heap.records());
+        }
         join.flush();
         if (join.watermark() > announced || !changes.isEmpty()) {
             announced = join.watermark();

@@ -20,6 +20,7 @@ import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Joins orders with lines, and with payments. The joins stand side by side: in a chain, payments would multiply by
@@ -53,7 +54,8 @@ public final class OrdersJob {
     }
 
     /** One join of bundled records, with the late ones as the side output {@link JoinOperator#LATE}. */
-    static SingleOutputStreamOperator<JoinUpdate> join(DataStream<byte[]> bundles, JoinSettings join, int maxHeld) {
+    static SingleOutputStreamOperator<JoinUpdate> join(
+            DataStream<byte[]> bundles, JoinSettings join, @Nullable Integer maxHeld) {
         return new JoinOperator(join, maxHeld)
                 .after(Shards.shuffle(bundles), join.partners().word() + "-join", TypeInformation.of(JoinUpdate.class))
                 .setMaxParallelism(Shards.COUNT);

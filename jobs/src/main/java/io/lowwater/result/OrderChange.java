@@ -1,5 +1,8 @@
 package io.lowwater.result;
 
+import io.lowwater.ingest.OrderRecord;
+import java.util.stream.Stream;
+
 /**
  * What a join has made of one order's new records. It is right only if PostgreSQL holds nothing for the order but the
  * join's own earlier changes, which the revisions prove.
@@ -10,4 +13,13 @@ package io.lowwater.result;
 public record OrderChange(String orderId, long previous, long revision, JoinRow[] added, JoinRow[] removed) {
     /** Also the revision of an order that someone else has written to. */
     public static final long UNKNOWN = 0;
+
+    public boolean isFirst() {
+        return previous == UNKNOWN;
+    }
+
+    /** The records of the added rows. */
+    public Stream<OrderRecord> records() {
+        return Stream.of(added).flatMap(JoinRow::records);
+    }
 }

@@ -87,10 +87,14 @@ public final class SensorWindows {
 
     /** Writes the windows that the watermark closes, and drops those that it expires. */
     public void advance(long newWatermark) {
-        if (newWatermark > watermark) {
-            watermark = newWatermark;
-            sweep(shape.closedBy(watermark), shape.closedBy(watermark - lateness));
-        }
+        watermark = Math.max(watermark, newWatermark);
+        sweep(shape.closedBy(watermark), shape.closedBy(watermark - lateness));
+    }
+
+    /** The same, but a window that closes is not written until it expires, or until the next {@link #advance}. */
+    public void hurry(long newWatermark) {
+        watermark = Math.max(watermark, newWatermark);
+        expireThrough(shape.closedBy(watermark - lateness));
     }
 
     /** Leaves every window up to this one to the reconciler, whatever the watermark. */
@@ -147,7 +151,9 @@ public final class SensorWindows {
             Series series = series(in.readUTF(), in.readLong());
             series.expiredThrough = in.readLong();
             for (int panes = in.readInt(); panes > 0; panes--) {
-                series.panes.add(Pane.read(shape, in));
+                Pane pane = Pane.read(shape, in);
+                series.panes.add(pane);
+                series.writtenThrough = pane.lastWindow;
             }
         }
     }

@@ -21,6 +21,9 @@ final class Series {
     /** Windows up to this one are written for the last time. It never moves back. */
     long expiredThrough;
 
+    /** The latest window that has been written. */
+    long writtenThrough = Long.MIN_VALUE;
+
     /** Whether a closed window has changed since it was written. */
     boolean corrected;
 
@@ -66,7 +69,9 @@ final class Series {
             long next = Math.max(window, earliest == null ? pane.unwrittenFrom : earliest[i]);
             for (; next <= last; next++) {
                 Figures figures = sliding == null ? pane : sliding.of(next);
-                out.accept(new WindowPartial(new WindowKey(sensorId, shape.start(next)), figures.toPartial(source)));
+                WindowKey key = new WindowKey(sensorId, shape.start(next));
+                out.accept(new WindowPartial(key, figures.toPartial(source), next > writtenThrough));
+                writtenThrough = Math.max(writtenThrough, next);
             }
             window = Math.max(window, last + 1);
             // Windows before the range stay unwritten, and so the pane keeps its mark.

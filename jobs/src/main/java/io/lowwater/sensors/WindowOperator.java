@@ -41,6 +41,9 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
     /** Corrections to one window within this time become one write. */
     private static final long CORRECTION_MILLIS = 500;
 
+    /** Event time that runs this much faster than the clock is a backlog. A window is then written once, as it expires. */
+    private static final long BACKLOG_PACE = 5;
+
     private final SensorSettings settings;
     private final Floors floors;
 
@@ -49,6 +52,9 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
     private transient List<WindowPartial> results;
     private transient ValueState<byte[]> state;
     private transient long announced;
+    private transient long lastTick;
+    private transient long watermarkAtLastTick;
+    private transient boolean backlog;
     private transient volatile long panes;
 
     WindowOperator(SensorSettings settings, Floors floors) {
@@ -82,10 +88,9 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
             windows.expireThrough(saved == null ? floors.withoutState() : floors.always());
             shards.add(windows);
         }
-        every(CORRECTION_MILLIS, () -> {
-            shards.forEach(SensorWindows::writeCorrections);
-            announce();
-        });
+        watermarkAtLastTick = watermark();
+        lastTick = getProcessingTimeService().getCurrentProcessingTime();
+        every(CORRECTION_MILLIS, this::tick);
     }
 
     @Override
@@ -100,7 +105,12 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
     /** The watermark that ends a drained job is ignored: it would make all later input late, for ever. */
     @Override
     public void processWatermark(Watermark mark) {
-        if (mark.getTimestamp() != Long.MAX_VALUE) {
+        if (mark.getTimestamp() == Long.MAX_VALUE) {
+            return;
+        }
+        if (backlog) {
+            shards.forEach(windows -> windows.hurry(mark.getTimestamp()));
+        } else {
             shards.forEach(windows -> windows.advance(mark.getTimestamp()));
             if (!results.isEmpty()) {
                 announce();
@@ -131,6 +141,26 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
         announce();
     }
 
+    private void tick() {
+        long now = getProcessingTimeService().getCurrentProcessingTime();
+        backlog = watermark() > watermarkAtLastTick + BACKLOG_PACE * (now - lastTick);
+        watermarkAtLastTick = watermark();
+        lastTick = now;
+        if (!backlog) {
+            for (SensorWindows windows : shards) {
+                windows.advance(windows.watermark());
+                windows.writeCorrections();
+            }
+            announce();
+        } else if (!results.isEmpty()) {
+            send();
+        }
+    }
+
+    private long watermark() {
+        return shards.stream().mapToLong(SensorWindows::watermark).min().orElseThrow();
+    }
+
     private void restore(SensorWindows windows, byte[] saved) throws IOException {
         DataInputDeserializer in = new DataInputDeserializer(saved);
         if (in.readInt() != STATE_VERSION) {
@@ -159,8 +189,7 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
 
     /** Sends the results, and after them the watermark that closed them. */
     private void announce() {
-        long watermark =
-                shards.stream().mapToLong(SensorWindows::watermark).min().orElseThrow();
+        long watermark = watermark();
         if (watermark > announced || !results.isEmpty()) {
             announced = watermark;
             send();

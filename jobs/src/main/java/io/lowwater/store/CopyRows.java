@@ -61,6 +61,16 @@ public final class CopyRows {
         return this;
     }
 
+    public CopyRows integer(int value) {
+        buffer.putInt(Integer.BYTES).putInt(value);
+        return this;
+    }
+
+    public CopyRows interval(long millis) {
+        buffer.putInt(2 * Long.BYTES).putLong(millis * 1000).putLong(0);
+        return this;
+    }
+
     public CopyRows float8(double value) {
         return bigint(Double.doubleToRawLongBits(value));
     }

@@ -8,44 +8,48 @@ import java.util.List;
 import java.util.Set;
 import java.util.SortedSet;
 
-/** One row for each order: the lock on its rows, and the revision that they are at. Orders are locked by id. */
-record Heads(String table) {
+/**
+ * One row for each order: the lock on its rows, and the revision that they are at. Orders are locked by id, so changes
+ * come sorted by it, one for each.
+ */
+final class Heads {
+    private final String table;
+    private final Shortcut shortcut = new Shortcut();
+    private final CopyRows copier = new CopyRows();
 
-    /**
-     * Locks the orders, and moves each to its change's revision if it is at the previous one.
-     *
-     * @param changes sorted by order id, one for each
-     * @return the other orders, which are then at no revision
-     */
-    Set<String> advance(Connection connection, List<OrderChange> changes) throws SQLException {
-        Set<String> created = new HashSet<>(Sql.list(
+    Heads(String table) {
+        this.table = table;
+    }
+
+    /** Creates the orders that do not exist, at their changes' revisions. Returns the ids of the others. */
+    Set<String> create(Connection connection, List<OrderChange> changes) throws SQLException {
+        CopyRows.Encoder<OrderChange> head =
+                (change, out) -> out.text(change.orderId()).bigint(change.revision());
+        if (shortcut.attempt(
                 connection,
-                "insert into " + table + " as h (order_id, revision) select * from unnest(?::text[], ?::bigint[]) "
-                        + "on conflict (order_id) do update set revision = 0 where false returning order_id",
-                row -> row.getString(1),
-                Sql.texts(changes, OrderChange::orderId),
-                Sql.longs(changes, change -> isFirst(change) ? change.revision() : OrderChange.UNKNOWN)));
-        List<OrderChange> rest = changes.stream()
-                .filter(change -> !isFirst(change) || !created.contains(change.orderId()))
-                .toList();
-        Set<String> stale = new HashSet<>();
-        if (!rest.isEmpty()) {
-            rest.forEach(change -> stale.add(change.orderId()));
-            Sql.each(
-                    connection,
-                    "update " + table + " set revision = case when revision = previous then next else 0 end "
-                            + "from unnest(?::text[], ?::bigint[], ?::bigint[]) as i (id, previous, next) "
-                            + "where order_id = id and revision <> 0 returning order_id, revision",
-                    row -> {
-                        if (row.getLong(2) != OrderChange.UNKNOWN) {
-                            stale.remove(row.getString(1));
-                        }
-                    },
-                    Sql.texts(rest, OrderChange::orderId),
-                    Sql.longs(rest, OrderChange::previous),
-                    Sql.longs(rest, OrderChange::revision));
+                changes.size(),
+                () -> copier.copy(connection, table, "order_id, revision", changes, head))) {
+            return Set.of();
         }
-        return stale;
+        return unless(
+                connection,
+                changes,
+                "insert into " + table + " (order_id, revision) select * from unnest(?::text[], ?::bigint[]) "
+                        + "on conflict do nothing returning order_id",
+                Sql.texts(changes, OrderChange::orderId),
+                Sql.longs(changes, OrderChange::revision));
+    }
+
+    /** Locks the orders that are at their changes' previous revisions, and moves them on. Returns the others' ids. */
+    Set<String> advance(Connection connection, List<OrderChange> changes) throws SQLException {
+        return unless(
+                connection,
+                changes,
+                "update " + table + " set revision = next from unnest(?::text[], ?::bigint[], ?::bigint[]) "
+                        + "as i (id, previous, next) where order_id = id and revision = previous returning order_id",
+                Sql.texts(changes, OrderChange::orderId),
+                Sql.longs(changes, OrderChange::previous),
+                Sql.longs(changes, OrderChange::revision));
     }
 
     /** Locks the orders, and tells the join that it no longer knows all their records. */
@@ -65,7 +69,12 @@ record Heads(String table) {
                 (Object) orderIds.toArray(String[]::new));
     }
 
-    private static boolean isFirst(OrderChange change) {
-        return change.previous() == OrderChange.UNKNOWN;
+    /** The changes' ids, less those that the statement returns. */
+    private static Set<String> unless(
+            Connection connection, List<OrderChange> changes, String sql, Object... parameters) throws SQLException {
+        Set<String> others = new HashSet<>(2 * changes.size());
+        changes.forEach(change -> others.add(change.orderId()));
+        Sql.each(connection, sql, row -> others.remove(row.getString(1)), parameters);
+        return others;
     }
 }

@@ -2,6 +2,7 @@ package io.lowwater.store;
 
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.Settings;
+import io.lowwater.ingest.OrderRecord;
 import io.lowwater.result.JoinRow;
 import io.lowwater.result.JoinUpdate;
 import io.lowwater.result.OrderChange;
@@ -17,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 /** Stores what one of the orders job's joins has made. */
 public final class JoinStore implements Store<JoinUpdate> {
     private static final long serialVersionUID = 1;
-    private static final String UNIQUE_VIOLATION = "23505";
 
     private final Settings settings;
     private final JoinSettings join;
@@ -33,8 +33,7 @@ public final class JoinStore implements Store<JoinUpdate> {
         int weight = 1;
         for (OrderChange change : update.changes()) {
             for (JoinRow row : change.added()) {
-                weight += 1
-                        + (row.first().extra() == null ? 0 : row.first().extra().length() / 512);
+                weight += row.first().weight();
             }
         }
         return weight;
@@ -46,13 +45,23 @@ public final class JoinStore implements Store<JoinUpdate> {
             writer = new JoinWriter(settings, join);
         }
         List<OrderChange> changes = onePerOrder(batch);
-        if (!changes.isEmpty()) {
-            apply(connection, writer, changes);
+        // Each of the three steps locks other orders, so it needs a transaction of its own to keep the lock order.
+        List<OrderRecord> toMerge = new ArrayList<>();
+        for (boolean first : List.of(true, false)) {
+            List<OrderChange> some =
+                    changes.stream().filter(change -> change.isFirst() == first).toList();
+            if (!some.isEmpty()) {
+                toMerge.addAll(apply(connection, writer, some));
+                connection.commit();
+            }
+        }
+        if (!toMerge.isEmpty()) {
+            writer.merge(connection, toMerge);
         }
         Watermarks.advance(
                 connection, join.partners().word(), batch.get(batch.size() - 1).watermark());
         if (join.type() != JoinSettings.Type.INNER) {
-            // Each round locks other orders, so it needs a transaction of its own to keep the lock order.
+            // So does each round.
             do {
                 connection.commit();
             } while (writer.announce(connection));
@@ -66,21 +75,17 @@ public final class JoinStore implements Store<JoinUpdate> {
         }
     }
 
-    private static void apply(Connection connection, JoinWriter writer, List<OrderChange> changes) throws SQLException {
+    private static List<OrderRecord> apply(Connection connection, JoinWriter writer, List<OrderChange> changes)
+            throws SQLException {
         try {
-            writer.apply(connection, changes);
+            return writer.apply(connection, changes);
         } catch (SQLException e) {
-            if (!UNIQUE_VIOLATION.equals(e.getSQLState())) {
+            if (!Shortcut.UNIQUE_VIOLATION.equals(e.getSQLState())) {
                 throw e;
             }
             // Someone wrote rows without moving the revision.
             connection.rollback();
-            writer.merge(
-                    connection,
-                    changes.stream()
-                            .flatMap(change -> List.of(change.added()).stream())
-                            .flatMap(JoinRow::records)
-                            .toList());
+            return changes.stream().flatMap(OrderChange::records).toList();
         }
     }
 

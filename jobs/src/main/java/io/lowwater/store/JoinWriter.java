@@ -12,6 +12,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -40,31 +41,33 @@ public final class JoinWriter implements AutoCloseable {
     }
 
     /**
-     * Stores the join's changes as they are where its revisions hold, and merges their records elsewhere.
+     * Stores the join's changes as they are where its revisions hold.
      *
-     * @param changes sorted by order id, one for each
+     * @param changes sorted by order id, one for each; all of them an order's first, or none
+     * @return the other changes' records, which need a {@link #merge}
      */
-    void apply(Connection connection, List<OrderChange> changes) throws SQLException {
+    List<OrderRecord> apply(Connection connection, List<OrderChange> changes) throws SQLException {
         long horizon = Catalog.horizons(connection).orders();
-        Set<String> stale = heads.advance(connection, changes);
-        List<JoinRow> added = new ArrayList<>();
-        List<JoinRow> removed = new ArrayList<>();
         List<OrderRecord> toMerge = new ArrayList<>();
-        SortedSet<String> behindHorizon = new TreeSet<>();
+        List<OrderChange> whole = new ArrayList<>(changes.size());
         for (OrderChange change : changes) {
-            if (horizon != TaskWatermark.NONE && records(change).stream().anyMatch(record -> record.ts() < horizon)) {
-                behindHorizon.add(change.orderId());
-                stale.add(change.orderId());
-            }
-            if (stale.contains(change.orderId())) {
-                toMerge.addAll(records(change));
+            if (horizon != TaskWatermark.NONE && change.records().anyMatch(record -> record.ts() < horizon)) {
+                change.records().forEach(toMerge::add);
             } else {
-                added.addAll(List.of(change.added()));
-                removed.addAll(List.of(change.removed()));
+                whole.add(change);
             }
         }
-        if (!behindHorizon.isEmpty()) {
-            heads.takeOver(connection, behindHorizon);
+        Set<String> stale =
+                changes.get(0).isFirst() ? heads.create(connection, whole) : heads.advance(connection, whole);
+        List<JoinRow> added = new ArrayList<>();
+        List<JoinRow> removed = new ArrayList<>();
+        for (OrderChange change : whole) {
+            if (stale.contains(change.orderId())) {
+                change.records().forEach(toMerge::add);
+            } else {
+                Collections.addAll(added, change.added());
+                Collections.addAll(removed, change.removed());
+            }
         }
         for (JoinRow single : removed) {
             if (join.type().pads(single.first().stream())) {
@@ -78,7 +81,8 @@ public final class JoinWriter implements AutoCloseable {
         }
         rows.delete(connection, removed.stream().map(JoinRow::key).toList());
         rows.insert(connection, added, Long.MIN_VALUE);
-        rebuild(connection, refuseBehind(connection, toMerge, horizon), Set.of());
+        topic.flush();
+        return toMerge;
     }
 
     /** Joins the records with everything stored for their orders. */
@@ -229,10 +233,6 @@ public final class JoinWriter implements AutoCloseable {
 
     private static boolean sameVersion(@Nullable OrderRecord one, @Nullable OrderRecord other) {
         return one == null || other == null || OrderRecord.BY_VERSION.compare(one, other) == 0;
-    }
-
-    private static List<OrderRecord> records(OrderChange change) {
-        return List.of(change.added()).stream().flatMap(JoinRow::records).toList();
     }
 
     private static SortedSet<String> orderIds(Collection<OrderRecord> records) {

@@ -26,8 +26,7 @@ public final class LateOrderStore implements Store<LateOrder> {
 
     @Override
     public int weight(LateOrder late) {
-        String extra = late.record().extra();
-        return 1 + (extra == null ? 0 : extra.length() / 512);
+        return late.record().weight();
     }
 
     @Override

@@ -31,15 +31,20 @@ import java.util.function.BiConsumer;
 public final class LedgerStore implements Store<LateReading> {
     private static final long serialVersionUID = 1;
 
-    private static final Comparator<LateReading> LOCK_ORDER = Comparator.comparing(
-            LateReading::reading,
-            Comparator.comparing(Reading::sensorId)
-                    .thenComparingLong(Reading::ts)
-                    .thenComparing(Reading::position));
+    private static final Comparator<LateReading> LOCK_ORDER = (one, other) -> {
+        int order = one.reading().sensorId().compareTo(other.reading().sensorId());
+        order = order != 0
+                ? order
+                : Long.compare(one.reading().ts(), other.reading().ts());
+        return order != 0
+                ? order
+                : one.reading().position().compareTo(other.reading().position());
+    };
 
-    private static final String ENTER = """
-            insert into late_readings
-                (sensor_id, ts, temperature, generation, kafka_partition, kafka_offset, record_index, lateness)
+    private static final String ENTERED =
+            "sensor_id, ts, temperature, generation, kafka_partition, kafka_offset, record_index, lateness";
+
+    private static final String ENTER = "insert into late_readings (" + ENTERED + ")\n" + """
             select id, from_millis(ts), value, g, part, off, index,
                    case when lateness >= 0 then lateness * interval '1 millisecond' end
             from unnest(?::text[], ?::bigint[], ?::float8[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[],
@@ -56,6 +61,7 @@ public final class LedgerStore implements Store<LateReading> {
 
     private final SensorSettings sensors;
     private final WindowShape shape;
+    private final Shortcut shortcut = new Shortcut();
 
     public LedgerStore(SensorSettings sensors) {
         this.sensors = sensors;
@@ -129,8 +135,13 @@ public final class LedgerStore implements Store<LateReading> {
     }
 
     /** Returns the readings that were not in the ledger yet. */
-    private static List<Reading> enter(Connection connection, List<LateReading> sorted) throws SQLException {
+    private List<Reading> enter(Connection connection, List<LateReading> sorted) throws SQLException {
         List<Reading> readings = sorted.stream().map(LateReading::reading).toList();
+        Shortcut.Copy copy =
+                () -> new CopyRows().copy(connection, "late_readings", ENTERED, sorted, LedgerStore::encode);
+        if (shortcut.attempt(connection, sorted.size(), copy)) {
+            return readings;
+        }
         Object[] parameters = {
             Sql.texts(readings, Reading::sensorId),
             Sql.longs(readings, Reading::ts),
@@ -142,6 +153,18 @@ public final class LedgerStore implements Store<LateReading> {
             Sql.longs(sorted, LateReading::lateness)
         };
         return Sql.list(connection, ENTER + "returning " + COLUMNS, LedgerStore::reading, parameters);
+    }
+
+    private static void encode(LateReading late, CopyRows out) {
+        Reading reading = late.reading();
+        Position at = reading.position();
+        out.text(reading.sensorId()).time(reading.ts()).float8(reading.temperature());
+        out.integer(at.generation()).integer(at.partition()).bigint(at.offset()).integer(at.index());
+        if (late.lateness() < 0) {
+            out.nulls(1);
+        } else {
+            out.interval(late.lateness());
+        }
     }
 
     private void correct(Connection connection, SortedMap<WindowKey, List<Reading>> windows) throws SQLException {

@@ -20,11 +20,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The statements on {@code window_rows} that its writers share. */
 public final class WindowRows {
+    private static final String COLUMNS = """
+            sensor_id, window_start, window_end, source, min_temperature, min_at, max_temperature, sum_temperature,
+            readings, reconciled_readings, last_offset, last_index, latest_temperature, latest_at""";
+
     /** Inserts the windows of {@link #parameters} in order. The caller adds what happens on a conflict. */
-    static final String INSERT = """
-            insert into window_rows as w (sensor_id, window_start, window_end, source, min_temperature, min_at,
-                                          max_temperature, sum_temperature, readings, reconciled_readings,
-                                          last_offset, last_index, latest_temperature, latest_at)
+    static final String INSERT = "insert into window_rows as w (" + COLUMNS + ")\n" + """
             select id, from_millis(start), from_millis(start + ?), source, min, from_millis(at), max, sum, readings,
                    reconciled, last_offset, last_index, latest, from_millis(latest_at)
             from unnest(?::text[], ?::bigint[], ?::bigint[], ?::float8[], ?::bigint[], ?::float8[], ?::float8[],
@@ -70,6 +71,19 @@ public final class WindowRows {
                 rows.keySet(),
                 (key, reading) -> LedgerStore.addIfUncovered(Objects.requireNonNull(rows.get(key)), reading));
         save(connection, shape, rows);
+    }
+
+    /** Inserts windows that do not exist. */
+    static void copy(Connection connection, WindowShape shape, List<WindowPartial> windows) throws SQLException {
+        new CopyRows().copy(connection, "window_rows", COLUMNS, windows, (window, out) -> {
+            WindowKey key = window.key();
+            Partial part = window.partial();
+            out.text(key.sensorId()).time(key.start()).time(key.start() + shape.size());
+            out.bigint(part.source()).float8(part.min()).time(part.minAt());
+            out.float8(part.max()).float8(part.sum()).bigint(part.readings()).bigint(part.reconciled());
+            out.bigint(part.lastOffset()).integer(part.lastIndex());
+            out.float8(part.latest()).time(part.latestAt());
+        });
     }
 
     static Object[] parameters(WindowShape shape, Collection<WindowPartial> windows) {

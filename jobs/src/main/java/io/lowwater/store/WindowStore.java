@@ -8,6 +8,7 @@ import io.lowwater.result.WindowUpdate;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -26,6 +27,7 @@ public final class WindowStore implements Store<WindowUpdate> {
                   > (w.last_offset, w.last_index, w.readings)""";
 
     private final WindowShape shape;
+    private final Shortcut shortcut = new Shortcut();
 
     public WindowStore(WindowShape shape) {
         this.shape = shape;
@@ -38,7 +40,16 @@ public final class WindowStore implements Store<WindowUpdate> {
 
     @Override
     public void write(Connection connection, List<WindowUpdate> batch) throws SQLException {
-        List<WindowPartial> windows = newest(batch, Catalog.horizons(connection).windows());
+        List<WindowPartial> windows = newest(batch);
+        holdHorizon(connection, windows);
+        List<WindowPartial> firsts =
+                windows.stream().filter(WindowPartial::first).toList();
+        if (shortcut.attempt(connection, firsts.size(), () -> WindowRows.copy(connection, shape, firsts))) {
+            // The other rows need a transaction of their own to keep the lock order.
+            connection.commit();
+            windows.removeIf(WindowPartial::first);
+            holdHorizon(connection, windows);
+        }
         if (!windows.isEmpty()) {
             Object[] parameters = WindowRows.parameters(shape, WindowRows.onePerKey(windows));
             if (Sql.update(connection, UPSERT, parameters) < windows.size()) {
@@ -49,17 +60,26 @@ public final class WindowStore implements Store<WindowUpdate> {
                 connection, Watermarks.SENSORS, batch.get(batch.size() - 1).watermark());
     }
 
-    /** The last partial for each window and source, in lock order. */
-    private static List<WindowPartial> newest(List<WindowUpdate> batch, long earliest) {
+    /** Keeps {@code prune} waiting until the commit, and leaves out the windows that it has removed. */
+    private static void holdHorizon(Connection connection, List<WindowPartial> windows) throws SQLException {
+        long earliest = Catalog.horizons(connection).windows();
+        windows.removeIf(window -> window.key().start() < earliest);
+    }
+
+    /** The last partial for each window and source, in lock order. Only one source of a window can be its first. */
+    private static List<WindowPartial> newest(List<WindowUpdate> batch) {
         List<WindowPartial> all = new ArrayList<>();
-        batch.forEach(update -> all.addAll(List.of(update.windows())));
+        batch.forEach(update -> Collections.addAll(all, update.windows()));
         all.sort(WindowPartial.BY_KEY_AND_SOURCE);
         List<WindowPartial> newest = new ArrayList<>(all.size());
-        for (int i = 0; i < all.size(); i++) {
-            WindowPartial window = all.get(i);
-            boolean last = i + 1 == all.size() || WindowPartial.BY_KEY_AND_SOURCE.compare(window, all.get(i + 1)) != 0;
-            if (last && window.key().start() >= earliest) {
+        for (WindowPartial window : all) {
+            WindowPartial before = newest.isEmpty() ? null : newest.get(newest.size() - 1);
+            if (before == null || !before.key().equals(window.key())) {
                 newest.add(window);
+            } else if (before.partial().source() == window.partial().source()) {
+                newest.set(newest.size() - 1, new WindowPartial(window.key(), window.partial(), before.first()));
+            } else {
+                newest.add(new WindowPartial(window.key(), window.partial()));
             }
         }
         return newest;

@@ -46,6 +46,9 @@ class FuzzTest {
             "\n");
     private static final String READING = "{'sensor_id':'a','ts':1547718199,'temperature':-35.8,'x':[1,{'y':null}]}";
 
+    private static final List<Settings> TIMES =
+            List.of(Settings.of(Map.of()), Settings.of(Map.of("sensors.time", "ingestion", "sensors.valid.max", "9")));
+
     private final ReadingDecoder readings = new ReadingDecoder(Settings.of(Map.of()));
 
     @Property(tries = 30_000, seed = "1")
@@ -83,6 +86,27 @@ class FuzzTest {
             PlainJson.read(bytes, 0, bytes.length, plain);
             assertThat(outline(fast, Json.ROOT)).isEqualTo(outline(plain, Json.ROOT));
         }
+    }
+
+    @Property(tries = 50_000, seed = "5")
+    void aReadingIsTheSameWhateverTemplateTheOneBeforeLeft(@ForAll long seed) {
+        Random random = new Random(seed);
+        String sound = List.of(
+                        READING,
+                        "[{'ts':5,'temperature':0,'unit':'C', 'sensor_id' : 'b' },{'ts':6,'temperature':1}]",
+                        "{'sensor_id':'x','sensor_id':'a','ts':1799999999999,'temperature':1.25,'ok':true}")
+                .get(random.nextInt(3));
+        byte[] next = damage(sound, random);
+        Settings settings = TIMES.get(random.nextInt(TIMES.size()));
+        ReadingDecoder taught = new ReadingDecoder(settings);
+        assertThat(Decoding.of(taught, sound).records).hasSize(1);
+
+        Decoding<Reading> fast = Decoding.of(taught, next);
+        Decoding<Reading> plain = Decoding.of(new ReadingDecoder(settings), next);
+
+        assertThat(fast.records).isEqualTo(plain.records);
+        assertThat(fast.letters.stream().map(DeadLetter::detail).toList())
+                .isEqualTo(plain.letters.stream().map(DeadLetter::detail).toList());
     }
 
     @Property(tries = 20_000, seed = "4")

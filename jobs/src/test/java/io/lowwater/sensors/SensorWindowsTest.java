@@ -55,6 +55,8 @@ class SensorWindowsTest {
             keys(shape, reading).forEach(key -> expected.merge(key, Partial.late(reading), Partial::plus));
             if (random.nextInt(watermarkOdds) == 0) {
                 windows.advance(time - 3);
+            } else if (random.nextInt(watermarkOdds) == 0) {
+                windows.hurry(time - 3);
             } else if (random.nextInt(30) == 0) {
                 windows.writeCorrections();
             } else if (random.nextInt(200) == 0) {
@@ -117,6 +119,19 @@ class SensorWindowsTest {
         assertThat(windows.panes()).isZero();
         assertThat(written).hasSize(5760);
         assertThat(late).isEmpty();
+    }
+
+    @Example
+    void inABacklogAWindowIsWrittenOnceAndTheClosedOnesFollowWhenItEnds() {
+        SensorWindows windows = windows(Settings.of(Map.of()).sensors());
+        for (int second = 0; second < 600; second++) {
+            windows.add(new Reading("s", second * 1000L, 1, new Position(1, 0, second, 0)));
+            windows.add(new Reading("s", Math.max(0, second - 30) * 1000L, 1, new Position(1, 0, second, 1)));
+            windows.hurry(second * 1000L - 1);
+        }
+        assertThat(written).hasSize(35);
+        windows.advance(windows.watermark());
+        assertThat(written).hasSize(39).allMatch(WindowPartial::first);
     }
 
     private SensorWindows windows(SensorSettings settings) {

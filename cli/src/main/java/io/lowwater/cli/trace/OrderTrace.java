@@ -35,7 +35,7 @@ public final class OrderTrace implements Consumer<Parsed> {
         settings = orders.join(partners);
         left = new EventClock(orders.watermarkDelay());
         right = oneTopic ? left : new EventClock(orders.watermarkDelay());
-        join = new IntervalJoin(settings, orders.maxHeld(), new Explanation());
+        join = new IntervalJoin(settings, Integer.MAX_VALUE, new Explanation());
     }
 
     @Override
