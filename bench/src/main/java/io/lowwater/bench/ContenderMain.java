@@ -20,11 +20,12 @@ import java.util.stream.LongStream;
 import javax.management.JMException;
 import javax.management.MBeanServer;
 import javax.management.ObjectName;
+import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import picocli.CommandLine;
 
-/** Runs one contender in its own JVM, and writes "time records" to a file ten times a second until it is killed. */
+/** Runs one contender in its own JVM, and writes a {@link Sample} to a file ten times a second until it is killed. */
 public final class ContenderMain {
     private static final AtomicLong UPSERTED = new AtomicLong();
 
@@ -38,22 +39,29 @@ public final class ContenderMain {
         Settings settings = CommandLine.populateCommand(
                         new SettingsOptions(), "--config=" + folder.resolve("lowwater.yaml"))
                 .load();
-        try (PrintStream samples = new PrintStream(folder.resolve("samples").toFile(), StandardCharsets.UTF_8)) {
+        try (PrintStream samples = new PrintStream(Sample.file(folder).toFile(), StandardCharsets.UTF_8)) {
+            samples.println(Sample.take(0).line());
             switch (contender) {
                 case KAFKA_STREAMS -> StreamsJob.start(settings, workload.parallelism(), folder);
                 case UNNEST_UPSERTS -> upsert(settings, Long.parseLong(args[3]), workload.parallelism());
                 default -> startFlink(workload, contender, settings, folder);
             }
             while (true) {
-                samples.println(System.currentTimeMillis() + " " + (UPSERTED.get() + consumed(settings)));
+                samples.println(Sample.take(UPSERTED.get() + consumed(settings)).line());
                 Pause.of(Duration.ofMillis(100));
             }
         } catch (Exception e) {
-            System.err.println(Failures.line(e));
-            Runtime.getRuntime().halt(1);
+            fail(e);
         }
     }
 
+    /** A contender that has failed must not be rated as a slow one. */
+    private static void fail(Throwable cause) {
+        System.err.println(Failures.line(cause));
+        Runtime.getRuntime().halt(1);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The callback ends the process.
     private static void startFlink(Workload workload, Contender contender, Settings settings, Path folder)
             throws Exception {
         LocalFlink flink =
@@ -61,6 +69,8 @@ public final class ContenderMain {
         Map<String, String> options = Map.of(
                 "parallelism.default",
                 "" + workload.parallelism(),
+                "restart-strategy.type",
+                "disable",
                 "pipeline.object-reuse",
                 "true",
                 "execution.checkpointing.interval",
@@ -83,7 +93,12 @@ public final class ContenderMain {
         } else {
             TextbookJob.windows(env, settings, workload == Workload.SPARSE || workload == Workload.LATENCY);
         }
-        flink.cluster().submitJob(env.getStreamGraph().getJobGraph()).join();
+        JobID job = flink.cluster()
+                .submitJob(env.getStreamGraph().getJobGraph())
+                .join()
+                .getJobID();
+        flink.cluster().requestJobResult(job).thenAccept(result -> result.getSerializedThrowable()
+                .ifPresent(ContenderMain::fail));
     }
 
     private static void upsert(Settings settings, long rows, int connections) {

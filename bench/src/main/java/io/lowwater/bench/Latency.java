@@ -4,7 +4,6 @@ import io.lowwater.cli.stack.Pause;
 import io.lowwater.config.Settings;
 import io.lowwater.store.Database;
 import io.lowwater.store.Sql;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -20,8 +19,7 @@ final class Latency {
 
     private Latency() {}
 
-    static Measure measure(Trial trial, Contender contender, Producer<String, String> producer, double rate)
-            throws IOException {
+    static Measure measure(Trial trial, Contender contender, Producer<String, String> producer, double rate) {
         Settings settings = trial.settings;
         String topic = settings.sensors().topic();
         trial.awaitStart();
@@ -68,9 +66,7 @@ final class Latency {
                     "select sum(readings)" + measured + " and to_millis(window_end) = " + (from + i * WINDOW));
             wrong += stored == (double) perWindow[i] ? 0 : SENSORS;
         }
-        double seconds = (double) (System.currentTimeMillis() - start) / 1000;
-        return new Measure(
-                rate, seconds, 1e6 * trial.cpuSeconds() / (double) sent, trial.peakMegabytes(), wrong, figures);
+        return trial.measure(rate, System.currentTimeMillis(), sent, wrong, figures);
     }
 
     private static double number(Settings settings, String query) {

@@ -67,7 +67,7 @@ final class Report {
 
     void print(PrintWriter out) {
         Table table = new Table(
-                "workload", "contender", "records/s", "spread", "wall s", "CPU s/M", "peak MB", "wrong rows", "p99 ms");
+                "workload", "contender", "records/s", "spread", "wall s", "CPU s/M", "heap MB", "wrong rows", "p99 ms");
         json().forEach(row -> table.row(
                 row.path("workload").asText(),
                 row.path("contender").asText(),

@@ -75,7 +75,8 @@ final class TextbookJob {
                 settings.kafka(),
                 join.topic(),
                 pair -> pair.order().orderId + ":" + pair.line().lineId,
-                Rivals::write));
+                // A second Rivals::write in this class would deserialize as the first one.
+                pair -> Rivals.write(pair)));
     }
 
     static void readOnly(StreamExecutionEnvironment env, Settings settings) {

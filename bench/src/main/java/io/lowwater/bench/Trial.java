@@ -25,12 +25,15 @@ final class Trial implements AutoCloseable {
     private static final Duration RIVAL_LIMIT = Duration.ofMinutes(3);
     private static final Duration POLL = Duration.ofMillis(250);
 
+    /** Touched in advance: on a virtual machine, the first use of a page can cost more than the work on it. */
+    private static final List<String> HEAP =
+            List.of("-Xms4g", "-Xmx4g", "-XX:+AlwaysPreTouch", "-XX:+UseTransparentHugePages", "-XX:+UseParallelGC");
+
     final Settings settings;
 
     private final Contender contender;
     private final Path folder;
     private final ChildProcess process;
-    private final long launched;
 
     Trial(Workload workload, Contender contender, Map<String, String> given, Path folder, long records)
             throws IOException {
@@ -48,8 +51,8 @@ final class Trial implements AutoCloseable {
                     + "values (1, 0, 0, 0, from_millis(" + Data.END + "))");
         }
         execute("checkpoint");
-        List<String> command = new ArrayList<>(
-                List.of(ChildProcess.java(), "-Xms1g", "-Xmx6g", "-XX:+UseParallelGC", "-Duser.timezone=UTC"));
+        List<String> command = new ArrayList<>(List.of(ChildProcess.java(), "-Duser.timezone=UTC"));
+        command.addAll(HEAP);
         command.addAll(List.of(
                 System.getenv().getOrDefault("BENCH_JAVA_OPTS", "-Xshare:auto").split(" ", -1)));
         String shipped = contender == Contender.LOWWATER ? System.getProperty("lowwater.jar") + ":" : "";
@@ -59,57 +62,50 @@ final class Trial implements AutoCloseable {
                 shipped + System.getProperty("java.class.path")));
         command.addAll(List.of(
                 ContenderMain.class.getName(), workload.name(), contender.name(), folder.toString(), "" + records));
-        launched = System.currentTimeMillis();
         process = new ChildProcess(contender.toString(), folder, "KILL", command, Map.of());
     }
 
     /** Waits until the preloaded records are stored, and checks the rows. */
     Measure measure(Data data, long records) throws Exception {
         boolean finished = await(records);
-        List<long[]> samples = samples();
-        long[] last = finished
-                ? samples.stream()
-                        .filter(sample -> sample[1] >= records)
-                        .findFirst()
-                        .orElseThrow()
-                : samples.get(samples.size() - 1);
-        long[] first = samples.stream()
-                .filter(sample -> sample[1] >= last[1] / 10)
-                .findFirst()
-                .orElseThrow();
-        double cpu = cpuSeconds();
-        double peak = peakMegabytes();
+        List<Sample> samples = Sample.read(folder);
+        Sample newest = samples.get(samples.size() - 1);
+        Sample last = finished ? Sample.firstWith(samples, records) : newest;
+        Sample first = Sample.firstWith(samples, last.records() / 10);
         process.kill();
         boolean stores = finished && contender != Contender.FLINK_READ_ONLY;
-        long end = stores ? Math.max(last[0], lastCommit()) : last[0];
+        long end = stores ? Math.max(last.time(), lastCommit()) : last.time();
         long wrong = stores && contender != Contender.UNNEST_UPSERTS
                 ? Database.with(settings.postgres(), connection -> {
                     connection.setAutoCommit(false);
                     return data.wrongRows(connection, settings);
                 })
                 : -1;
-        double rate = 1000.0 * (double) (last[1] - first[1]) / (double) (end - first[0]);
-        return new Measure(rate, (double) (end - launched) / 1000, 1e6 * cpu / (double) last[1], peak, wrong, Map.of());
+        double rate = 1000.0 * (double) (last.records() - first.records()) / (double) (end - first.time());
+        return measure(rate, end, last.records(), wrong, Map.of());
     }
 
+    /** Adds what the contender has used, from its start to the given time. */
+    Measure measure(double rate, long end, long records, long wrong, Map<String, Double> more) {
+        List<Sample> samples = Sample.read(folder);
+        Sample start = samples.get(0);
+        Sample last = samples.stream()
+                .filter(sample -> sample.time() >= end)
+                .findFirst()
+                .orElse(samples.get(samples.size() - 1));
+        long heap = samples.stream().mapToLong(Sample::heapBytes).max().orElseThrow();
+        return new Measure(
+                rate,
+                (double) (end - start.time()) / 1000,
+                1000.0 * (double) (last.cpuMillis() - start.cpuMillis()) / (double) records,
+                (double) heap / (1 << 20),
+                wrong,
+                more);
+    }
+
+    /** Waits for the second sample, which follows the job's submission. */
     void awaitStart() {
-        process.awaitReady(() -> folder.resolve("samples").toFile().length() > 0);
-    }
-
-    double cpuSeconds() {
-        return (double) process.handle()
-                        .flatMap(one -> one.info().totalCpuDuration())
-                        .orElseThrow()
-                        .toMillis()
-                / 1000;
-    }
-
-    double peakMegabytes() throws IOException {
-        Path status = Path.of("/proc/" + process.handle().orElseThrow().pid() + "/status");
-        return Files.readAllLines(status).stream()
-                .filter(line -> line.startsWith("VmHWM"))
-                .mapToDouble(line -> Double.parseDouble(line.replaceAll("\\D", "")) / 1024)
-                .sum();
+        process.awaitReady(() -> Sample.read(folder).size() > 1);
     }
 
     @Override
@@ -120,7 +116,7 @@ final class Trial implements AutoCloseable {
     }
 
     /** A rival's committed offsets mean that its sink has flushed. Returns false if it runs out of time. */
-    private boolean await(long records) throws IOException, InterruptedException, ExecutionException {
+    private boolean await(long records) throws InterruptedException, ExecutionException {
         awaitStart();
         if (contender == Contender.LOWWATER) {
             CatchUp.await(settings, Duration.ofMinutes(30), remaining -> {
@@ -129,12 +125,13 @@ final class Trial implements AutoCloseable {
             });
             return true;
         }
+        long launched = Sample.read(folder).get(0).time();
         boolean commits = contender != Contender.FLINK_READ_ONLY && contender != Contender.UNNEST_UPSERTS;
         try (Admin admin = Admin.create(settings.kafka().admin())) {
             while (System.currentTimeMillis() - launched < RIVAL_LIMIT.toMillis()) {
                 Pause.of(POLL);
                 process.checkAlive();
-                if (samples().stream().anyMatch(sample -> sample[1] >= records)
+                if (Sample.read(folder).stream().anyMatch(sample -> sample.records() >= records)
                         && (!commits || committed(admin) >= records)) {
                     awaitQuiet();
                     return true;
@@ -177,15 +174,6 @@ final class Trial implements AutoCloseable {
                                 + rows + " group by 1) t"))
                 .max()
                 .orElseThrow();
-    }
-
-    private List<long[]> samples() throws IOException {
-        return Files.readAllLines(folder.resolve("samples")).stream()
-                .filter(line -> line.matches("\\d+ \\d+"))
-                .map(line -> new long[] {
-                    Long.parseLong(line.replaceFirst(" .*", "")), Long.parseLong(line.replaceFirst(".* ", ""))
-                })
-                .toList();
     }
 
     private long number(String query) {
