@@ -52,7 +52,7 @@ public record KafkaSettings(String bootstrapServers, int partitions, Map<String,
 
     public Properties producer() {
         return client(
-                Map.of("linger.ms", "5", "batch.size", "262144", "compression.type", "lz4", "send.buffer.bytes", "-1"),
+                Map.of("linger.ms", "50", "batch.size", "262144", "compression.type", "lz4", "send.buffer.bytes", "-1"),
                 Map.of("acks", "all", "enable.idempotence", "true"));
     }
 

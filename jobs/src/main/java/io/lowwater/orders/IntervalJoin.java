@@ -7,12 +7,9 @@ import io.lowwater.result.JoinRow;
 import io.lowwater.result.OrderChange;
 import io.lowwater.result.TaskWatermark;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.PriorityQueue;
-import java.util.Queue;
 
 /**
  * Pairs orders with their lines or their payments, many to many, in either order of arrival.
@@ -41,7 +38,11 @@ public final class IntervalJoin {
     private final JoinSettings join;
     private final Output output;
     private final Map<String, HeldOrder> orders = new HashMap<>();
-    private final Queue<Held> byExpiry = new PriorityQueue<>(Comparator.comparingLong(held -> held.expiry));
+    private final ExpiryQueue byExpiry = new ExpiryQueue();
+
+    /** The records that had no partner as they came, since the last {@link #flushAll}. */
+    private final List<Held> waiting = new ArrayList<>();
+
     private final List<HeldOrder> changed = new ArrayList<>();
     private int maxHeld;
     private long weight;
@@ -93,6 +94,9 @@ public final class IntervalJoin {
             held.stored = Stored.PAIR;
             addRow(order, JoinRow.pair(record, other.record));
         }
+        if (held.stored == Stored.NOTHING) {
+            waiting.add(held);
+        }
         byExpiry.add(held);
         weight += record.weight();
         while (weight > maxHeld) {
@@ -102,7 +106,7 @@ public final class IntervalJoin {
 
     public void advance(long newWatermark) {
         watermark = Math.max(watermark, newWatermark);
-        while (!byExpiry.isEmpty() && byExpiry.element().expiry < watermark) {
+        while (byExpiry.hasBefore(watermark)) {
             Held held = byExpiry.remove();
             output.expired(held.record, held.stored == Stored.PAIR);
             release(held, true);
@@ -113,11 +117,15 @@ public final class IntervalJoin {
     public void flush() {
         changed.forEach(order -> output.change(order.takeChange()));
         changed.clear();
+        if (waiting.size() > 2 * held()) {
+            waiting.removeIf(held -> held.stored != Stored.NOTHING);
+        }
     }
 
     /** Hands on the records that still wait for a partner as well. */
     public void flushAll() {
-        byExpiry.forEach(this::addIfSingle);
+        waiting.forEach(this::addIfSingle);
+        waiting.clear();
         flush();
     }
 

@@ -8,6 +8,7 @@ import io.lowwater.result.OrderChange;
 import io.lowwater.result.TaskWatermark;
 import io.lowwater.source.Bundler;
 import io.lowwater.source.ChainedOperator;
+import io.lowwater.store.HeapShare;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,7 +52,7 @@ final class JoinOperator extends ChainedOperator<byte[], JoinUpdate> {
         Counter lateRecords = group.counter("lateRecords");
         changes = new ArrayList<>();
         announced = TaskWatermark.NONE;
-        heap = new HeapShare();
+        heap = HeapShare.ofJoins();
         join = new IntervalJoin(settings, maxHeld != null ? maxHeld : heap.records(), new IntervalJoin.Output() {
             @Override
             public void change(OrderChange change) {

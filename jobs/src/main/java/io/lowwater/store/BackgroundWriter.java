@@ -23,7 +23,6 @@ import org.slf4j.LoggerFactory;
  */
 public final class BackgroundWriter<T> implements SinkWriter<T> {
     private static final Logger LOG = LoggerFactory.getLogger(BackgroundWriter.class);
-    private static final int CAPACITY = 20_000;
     private static final long LINGER_MILLIS = 20;
     private static final long FIRST_PAUSE_MILLIS = 50;
     private static final long LONGEST_PAUSE_MILLIS = 2_000;
@@ -38,6 +37,7 @@ public final class BackgroundWriter<T> implements SinkWriter<T> {
     // Guarded by this.
     private List<T> pending = new ArrayList<>();
     private long weight;
+    private int capacity = Store.USUAL_CAPACITY;
     private boolean writing;
     private boolean flushing;
     private @Nullable RuntimeException failure;
@@ -67,13 +67,13 @@ public final class BackgroundWriter<T> implements SinkWriter<T> {
     }
 
     public synchronized void add(T element) throws InterruptedException {
-        while (weight >= CAPACITY && failure == null) {
+        while (weight >= capacity && failure == null) {
             wait();
         }
         checkFailure();
         pending.add(element);
         weight += store.weight(element);
-        if (pending.size() == 1 || weight >= CAPACITY) {
+        if (pending.size() == 1 || weight >= capacity) {
             notifyAll();
         }
     }
@@ -152,12 +152,13 @@ public final class BackgroundWriter<T> implements SinkWriter<T> {
             wait();
         }
         long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(LINGER_MILLIS);
-        while (!flushing && weight < CAPACITY && deadline - System.nanoTime() > 0) {
+        while (!flushing && weight < capacity && deadline - System.nanoTime() > 0) {
             TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
         }
         List<T> batch = pending;
         pending = new ArrayList<>();
         weight = 0;
+        capacity = store.capacity();
         writing = true;
         notifyAll();
         return batch;

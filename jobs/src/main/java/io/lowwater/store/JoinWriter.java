@@ -13,8 +13,8 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -144,26 +144,27 @@ public final class JoinWriter implements AutoCloseable {
 
     /** Writes the difference that the records make. What is stored for a distrusted order counts for nothing. */
     private void rebuild(Connection connection, List<OrderRecord> records, Set<String> distrusted) throws SQLException {
-        Map<String, OrderBook> books = new HashMap<>();
+        // Rows stay in the order of their ids, and so near each other in the index and in the table.
+        Map<String, OrderBook> books = new LinkedHashMap<>();
         distrusted.forEach(orderId -> book(books, orderId));
         records.forEach(record -> book(books, record.orderId()).add(record));
         if (books.isEmpty()) {
             topic.flush();
             return;
         }
-        Map<JoinRow.Key, JoinRow> before = new HashMap<>();
+        Map<JoinRow.Key, JoinRow> before = new LinkedHashMap<>();
         rows.load(connection, books.keySet(), (key, row) -> {
             before.put(key, row);
             if (!distrusted.contains(key.orderId())) {
                 row.records().forEach(book(books, key.orderId())::add);
             }
         });
-        Map<JoinRow.Key, JoinRow> after = new HashMap<>();
+        Map<JoinRow.Key, JoinRow> after = new LinkedHashMap<>();
         books.values().forEach(book -> after.putAll(book.rows()));
 
         Set<JoinRow.Key> touched = touched(records, books, after);
         List<JoinRow.Key> gone = new ArrayList<>();
-        Map<JoinRow.Key, JoinRow> fresh = new HashMap<>(after);
+        Map<JoinRow.Key, JoinRow> fresh = new LinkedHashMap<>(after);
         before.forEach((key, row) -> {
             if (!distrusted.contains(key.orderId()) && sameVersions(row, after.get(key))) {
                 fresh.remove(key);

@@ -7,15 +7,23 @@ import io.lowwater.ingest.LateOrder;
 import io.lowwater.ingest.OrderRecord;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Joins late records, updates and deletes with what PostgreSQL holds for their orders. */
 public final class LateOrderStore implements Store<LateOrder> {
     private static final long serialVersionUID = 1;
 
+    private static final int LARGEST_BATCH = 250_000;
+
+    /** Bounds how long orders stay locked, and how many of their rows are in memory. */
+    private static final int RECORDS_PER_TRANSACTION = 5000;
+
     private final Settings settings;
+    private transient @Nullable HeapShare heap;
 
     /** Empty until the store has reached its task. */
     private final Map<OrderStream, JoinWriter> writers = new EnumMap<>(OrderStream.class);
@@ -29,16 +37,31 @@ public final class LateOrderStore implements Store<LateOrder> {
         return late.record().weight();
     }
 
+    /** In a backlog, a large batch holds several updates of an order, whose rows are then written once. */
+    @Override
+    public int capacity() {
+        if (heap == null) {
+            heap = HeapShare.ofMerges();
+        }
+        return Math.min(heap.records(), LARGEST_BATCH);
+    }
+
     @Override
     public void write(Connection connection, List<LateOrder> batch) throws SQLException {
         for (JoinSettings join : settings.orders().joins()) {
             List<OrderRecord> records = batch.stream()
                     .filter(late -> late.join() == join.partners())
                     .map(LateOrder::record)
+                    .sorted(Comparator.comparing(OrderRecord::orderId))
                     .toList();
-            if (!records.isEmpty()) {
+            for (int from = 0, to; from < records.size(); from = to) {
+                to = Math.min(from + RECORDS_PER_TRANSACTION, records.size());
+                while (to < records.size()
+                        && records.get(to).orderId().equals(records.get(to - 1).orderId())) {
+                    to++;
+                }
                 writers.computeIfAbsent(join.partners(), partners -> new JoinWriter(settings, join))
-                        .merge(connection, records);
+                        .merge(connection, records.subList(from, to));
                 connection.commit();
             }
         }
@@ -47,5 +70,9 @@ public final class LateOrderStore implements Store<LateOrder> {
     @Override
     public void close() {
         writers.values().forEach(JoinWriter::close);
+        if (heap != null) {
+            heap.close();
+            heap = null;
+        }
     }
 }
