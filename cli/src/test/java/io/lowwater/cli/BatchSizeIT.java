@@ -2,6 +2,7 @@ package io.lowwater.cli;
 
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Rows;
+import io.lowwater.cli.testing.Stores;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.SensorSettings;
@@ -16,10 +17,8 @@ import io.lowwater.result.TaskWatermark;
 import io.lowwater.result.WindowPartial;
 import io.lowwater.result.WindowUpdate;
 import io.lowwater.sensors.SensorWindows;
-import io.lowwater.store.Database;
 import io.lowwater.store.JoinStore;
 import io.lowwater.store.LedgerStore;
-import io.lowwater.store.Store;
 import io.lowwater.store.WindowStore;
 import java.util.ArrayList;
 import java.util.List;
@@ -54,11 +53,11 @@ class BatchSizeIT {
             }
             windows.writeAll();
 
-            write(plain, new WindowStore(sensors.window()), updates, SMALL);
-            write(plain, new LedgerStore(sensors), late, SMALL);
+            Stores.write(plain, new WindowStore(sensors.window()), updates, SMALL);
+            Stores.write(plain, new LedgerStore(sensors), late, SMALL);
             for (int pass = 0; pass < 2; pass++) {
-                write(fast, new WindowStore(sensors.window()), updates, LARGE);
-                write(fast, new LedgerStore(sensors), late, LARGE);
+                Stores.write(fast, new WindowStore(sensors.window()), updates, LARGE);
+                Stores.write(fast, new LedgerStore(sensors), late, LARGE);
                 assertSame(plain, fast, "select to_jsonb(w) - 'updated_at' from sensor_windows w");
                 assertSame(plain, fast, "select to_jsonb(l) - 'arrived_at' from late_readings l");
             }
@@ -73,9 +72,9 @@ class BatchSizeIT {
             JoinSettings lines = plain.settings().orders().join(OrderStream.LINES);
             List<JoinUpdate> updates = changes(lines, new Random(seed));
 
-            write(plain, new JoinStore(plain.settings(), lines), updates, SMALL);
+            Stores.write(plain, new JoinStore(plain.settings(), lines), updates, SMALL);
             for (int pass = 0; pass < 2; pass++) {
-                write(fast, new JoinStore(fast.settings(), lines), updates, LARGE);
+                Stores.write(fast, new JoinStore(fast.settings(), lines), updates, LARGE);
                 assertSame(plain, fast, "select to_jsonb(r) from order_detail_rows r");
             }
         }
@@ -114,18 +113,6 @@ class BatchSizeIT {
         }
         join.flushAll();
         return updates;
-    }
-
-    private static <T> void write(Pipeline pipeline, Store<T> store, List<T> elements, int size) {
-        Database.with(pipeline.settings().postgres(), connection -> {
-            Database.prepareForWriting(connection, pipeline.settings().postgres());
-            for (int from = 0; from < elements.size(); from += size) {
-                store.write(connection, elements.subList(from, Math.min(from + size, elements.size())));
-                connection.commit();
-            }
-            return size;
-        });
-        store.close();
     }
 
     private static void assertSame(Pipeline plain, Pipeline fast, String query) {

@@ -12,7 +12,9 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -78,6 +80,17 @@ public final class JoinRows {
                 Sql.texts(keys, JoinRow.Key::partnerId),
                 Sql.longs(keys, JoinRow.Key::orderKey),
                 Sql.longs(keys, JoinRow.Key::partnerKey));
+    }
+
+    /** Those of the padded rows that count as sent to the DWD topic. */
+    Set<JoinRow.Key> announced(Connection connection, List<JoinRow.Key> keys) throws SQLException {
+        Set<JoinRow.Key> announced = new HashSet<>();
+        if (!keys.isEmpty()) {
+            Object orderIds = Sql.texts(keys, JoinRow.Key::orderId);
+            scan(connection, "order_id = any (?) and due is null", (key, row) -> announced.add(key), orderIds);
+            announced.retainAll(new HashSet<>(keys));
+        }
+        return announced;
     }
 
     /** Some of the orders with a padded row that is due before the watermark. */

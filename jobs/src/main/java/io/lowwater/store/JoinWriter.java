@@ -13,14 +13,10 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.SortedSet;
 import java.util.TreeSet;
-import org.jspecify.annotations.Nullable;
 
 /** Changes one join's rows and its DWD topic together. Each method leaves the commit to its caller. */
 public final class JoinWriter implements AutoCloseable {
@@ -31,6 +27,7 @@ public final class JoinWriter implements AutoCloseable {
     private final Heads heads;
     private final JoinRows rows;
     private final DwdTopic topic;
+    private final Rejoin rejoin;
 
     public JoinWriter(Settings settings, JoinSettings join) {
         this.settings = settings;
@@ -38,6 +35,7 @@ public final class JoinWriter implements AutoCloseable {
         heads = new Heads(JoinTable.of(join.partners()).heads());
         rows = new JoinRows(join);
         topic = new DwdTopic(settings.kafka(), join);
+        rejoin = new Rejoin(join, rows, topic);
     }
 
     /**
@@ -90,7 +88,7 @@ public final class JoinWriter implements AutoCloseable {
         List<OrderRecord> kept =
                 refuseBehind(connection, records, Catalog.horizons(connection).orders());
         heads.takeOver(connection, orderIds(kept));
-        rebuild(connection, kept, Set.of());
+        rejoin.write(connection, kept, Set.of());
     }
 
     /** Locks the orders for {@link #replace}. */
@@ -101,7 +99,7 @@ public final class JoinWriter implements AutoCloseable {
 
     /** Gives the locked orders the rows that follow from these records, whatever is stored. */
     public void replace(Connection connection, Set<String> orderIds, List<OrderRecord> records) throws SQLException {
-        rebuild(connection, records, orderIds);
+        rejoin.write(connection, records, orderIds);
     }
 
     /** Publishes some of the padded rows whose interval has passed. Returns whether there may be more. */
@@ -140,100 +138,6 @@ public final class JoinWriter implements AutoCloseable {
         }
         new DeadLetterStore().write(connection, refused);
         return kept;
-    }
-
-    /** Writes the difference that the records make. What is stored for a distrusted order counts for nothing. */
-    private void rebuild(Connection connection, List<OrderRecord> records, Set<String> distrusted) throws SQLException {
-        // Rows stay in the order of their ids, and so near each other in the index and in the table.
-        Map<String, OrderBook> books = new LinkedHashMap<>();
-        distrusted.forEach(orderId -> book(books, orderId));
-        records.forEach(record -> book(books, record.orderId()).add(record));
-        if (books.isEmpty()) {
-            topic.flush();
-            return;
-        }
-        Map<JoinRow.Key, JoinRow> before = new LinkedHashMap<>();
-        rows.load(connection, books.keySet(), (key, row) -> {
-            before.put(key, row);
-            if (!distrusted.contains(key.orderId())) {
-                row.records().forEach(book(books, key.orderId())::add);
-            }
-        });
-        Map<JoinRow.Key, JoinRow> after = new LinkedHashMap<>();
-        books.values().forEach(book -> after.putAll(book.rows()));
-
-        Set<JoinRow.Key> touched = touched(records, books, after);
-        List<JoinRow.Key> gone = new ArrayList<>();
-        Map<JoinRow.Key, JoinRow> fresh = new LinkedHashMap<>(after);
-        before.forEach((key, row) -> {
-            if (!distrusted.contains(key.orderId()) && sameVersions(row, after.get(key))) {
-                fresh.remove(key);
-            } else {
-                gone.add(key);
-                if (isPublished(row)) {
-                    touched.add(key);
-                }
-            }
-        });
-        long watermark = Watermarks.of(connection, join.partners().word());
-        for (JoinRow.Key key : touched) {
-            JoinRow row = after.get(key);
-            topic.send(key, row != null && (row.isPair() || isDue(row.first(), watermark)) ? row : null);
-        }
-        rows.delete(connection, gone);
-        rows.insert(connection, fresh.values(), watermark);
-        topic.flush();
-    }
-
-    /**
-     * Every key that the records bear on, changed or not: an attempt that published and then failed to commit may have
-     * left any of them wrong on the topic.
-     */
-    private Set<JoinRow.Key> touched(
-            List<OrderRecord> records, Map<String, OrderBook> books, Map<JoinRow.Key, JoinRow> after) {
-        Set<JoinRow.Key> touched = new HashSet<>();
-        Set<JoinRow.Key> seen = new HashSet<>();
-        for (OrderRecord record : records) {
-            if (!seen.add(JoinRow.single(record).key())) {
-                continue;
-            }
-            touchPadded(record, touched);
-            for (OrderRecord other : book(books, record.orderId()).opposite(record)) {
-                JoinRow.Key pair = JoinRow.pair(record, other).key();
-                // Two plain records that are no pair now never were one.
-                if (record.kind() != OrderRecord.Kind.EVENT || after.containsKey(pair)) {
-                    touched.add(pair);
-                    touchPadded(other, touched);
-                }
-            }
-        }
-        return touched;
-    }
-
-    private void touchPadded(OrderRecord record, Set<JoinRow.Key> touched) {
-        if (join.type().pads(record.stream())) {
-            touched.add(JoinRow.single(record).key());
-        }
-    }
-
-    private boolean isPublished(JoinRow row) {
-        return row.isPair() || join.type().pads(row.first().stream());
-    }
-
-    private boolean isDue(OrderRecord single, long watermark) {
-        return !single.isWithdrawal() && join.latestPartner(single.stream(), single.ts()) < watermark;
-    }
-
-    private OrderBook book(Map<String, OrderBook> books, String orderId) {
-        return books.computeIfAbsent(orderId, id -> new OrderBook(join));
-    }
-
-    private static boolean sameVersions(JoinRow row, @Nullable JoinRow other) {
-        return other != null && sameVersion(row.order(), other.order()) && sameVersion(row.partner(), other.partner());
-    }
-
-    private static boolean sameVersion(@Nullable OrderRecord one, @Nullable OrderRecord other) {
-        return one == null || other == null || OrderRecord.BY_VERSION.compare(one, other) == 0;
     }
 
     private static SortedSet<String> orderIds(Collection<OrderRecord> records) {
