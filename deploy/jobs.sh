@@ -87,7 +87,8 @@ launch() { client "$1" run --detached "${@:2}" "$jar" "$1" ${config:+--config "$
 # --- The commands
 
 # The most telling line of Flink's output.
-cause() { awk '/LowwaterException|SettingsException/ { ours = $0 } /^Caused by|Exception/ { last = $0 }
+cause() { awk '/^[ \t]+at / { next }
+  /LowwaterException|SettingsException/ { ours = $0 } /^Caused by|Exception/ { last = $0 }
   END { line = ours ? ours : last ? last : $0; sub(/.*(Lowwater|Settings)Exception: /, "", line); print line }'; }
 
 parse_listing() { sed -nE 's/.* : ([0-9a-f]{32}) : (.*) \(([A-Z]+)\)$/\1 \2 \3/p'; }
@@ -110,7 +111,8 @@ newest_state() {
 await_checkpoint() {
   local job=$1 before=$2 deadline=$((SECONDS + patience)) look=$((SECONDS + 20)) newest id
   while newest=$(newest_state "$job") && [[ -z $newest || $newest == "$before" ]]; do
-    ((SECONDS < deadline)) || fail "$name-$job has made no checkpoint in $patience s; see its page in Flink's web UI"
+    ((SECONDS < deadline)) || fail "$name-$job has made no checkpoint in $patience s; the cluster may lack slots \
+(three for each unit of parallelism), or see the job's page in Flink's web UI"
     if ((SECONDS > look)); then
       id=$(job_id "$job")
       [[ -n $id ]] || fail "$name-$job has ended; see Flink's log, and if it refuses its state, add --fresh"
