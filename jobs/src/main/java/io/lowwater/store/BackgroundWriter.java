@@ -33,6 +33,7 @@ public final class BackgroundWriter<T> implements SinkWriter<T> {
     private final Thread thread = new Thread(this::run, Thread.currentThread().getName() + " writer");
     private volatile @Nullable Connection connection;
     private volatile boolean closed;
+    private @Nullable Backend backend;
 
     // Guarded by this.
     private List<T> pending = new ArrayList<>();
@@ -191,6 +192,10 @@ public final class BackgroundWriter<T> implements SinkWriter<T> {
         if (open == null) {
             open = Database.connect(settings);
             connection = open;
+            if (backend != null) {
+                backend.terminate(open);
+            }
+            backend = Backend.of(open);
             Database.prepareForWriting(open, settings);
         }
         return open;

@@ -64,9 +64,11 @@ public final class Database {
     /** Prepares a connection for short transactions that find their rows by key. */
     public static void prepareForWriting(Connection connection, PostgresSettings settings) throws SQLException {
         // A plan made while a table was empty would scan it for as long as the connection lives. The idle limit frees
-        // the locks of a writer whose connection hangs. The writers' rules rest on read committed.
+        // the locks of a writer whose connection hangs, and the keep-alives those of one whose machine is gone. The
+        // writers' rules rest on read committed.
         Sql.update(connection, """
                 set enable_seqscan = off; set enable_hashjoin = off; set enable_mergejoin = off; set jit = off;
+                set tcp_keepalives_idle = 30; set tcp_keepalives_interval = 10; set tcp_keepalives_count = 3;
                 set default_transaction_isolation = 'read committed';
                 set idle_in_transaction_session_timeout =\s""" + settings.timeout().toMillis());
         connection.setAutoCommit(false);
