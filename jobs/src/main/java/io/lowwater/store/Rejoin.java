@@ -24,7 +24,6 @@ record Rejoin(JoinSettings join, JoinRows rows, DwdTopic topic) {
         distrusted.forEach(orderId -> book(books, orderId));
         records.forEach(record -> book(books, record.orderId()).add(record));
         if (books.isEmpty()) {
-            topic.flush();
             return;
         }
         Map<JoinRow.Key, JoinRow> before = new LinkedHashMap<>();
