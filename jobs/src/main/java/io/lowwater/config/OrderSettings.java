@@ -4,6 +4,7 @@ import java.io.Serializable;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NoSuchElementException;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -91,10 +92,12 @@ public record OrderSettings(
     }
 
     public StreamSettings stream(OrderStream stream) {
-        return streams.stream()
-                .filter(one -> one.stream() == stream)
-                .findFirst()
-                .orElseThrow();
+        for (StreamSettings one : streams) {
+            if (one.stream() == stream) {
+                return one;
+            }
+        }
+        throw new NoSuchElementException(stream.word());
     }
 
     /** The join of orders with lines, or with payments. */

@@ -12,7 +12,23 @@ public record JoinRow(@Nullable OrderRecord order, @Nullable OrderRecord partner
     public static final long NO_SIDE = Long.MIN_VALUE;
 
     /** A row's identity. */
-    public record Key(String orderId, long orderKey, String partnerId, long partnerKey) {}
+    public record Key(String orderId, long orderKey, String partnerId, long partnerKey) {
+        /** The usual sum would give the lines of orders with consecutive ids the same codes. */
+        @Override
+        public int hashCode() {
+            return (orderId.hashCode() * 0x9E3779B9 + partnerId.hashCode()) * 31
+                    + Long.hashCode(orderKey * 31 + partnerKey);
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Key key
+                    && orderKey == key.orderKey
+                    && partnerKey == key.partnerKey
+                    && orderId.equals(key.orderId)
+                    && partnerId.equals(key.partnerId);
+        }
+    }
 
     public static JoinRow single(OrderRecord record) {
         return record.isOrder() ? new JoinRow(record, null) : new JoinRow(null, record);

@@ -94,7 +94,10 @@ public final class CopyRows {
     }
 
     public CopyRows numeric(@Nullable BigDecimal value) {
-        return value == null ? nulls(1) : bytes(ByteConverter.numeric(value));
+        if (value == null) {
+            return nulls(1);
+        }
+        return Numerics.putUsual(value, buffer) ? this : bytes(ByteConverter.numeric(value));
     }
 
     public CopyRows jsonb(@Nullable String value) {

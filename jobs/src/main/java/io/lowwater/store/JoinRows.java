@@ -12,9 +12,7 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,11 +23,21 @@ public final class JoinRows {
     /** The columns of one side, after its key: time, label, quantity, amount, other fields, version. */
     private static final int SIDE_COLUMNS = 6;
 
+    private static final int COLUMNS = 4 + 2 * SIDE_COLUMNS;
+
     private final JoinSettings join;
     private final JoinTable table;
     private final String select;
     private final String columns;
     private final CopyRows copier = new CopyRows();
+
+    /**
+     * A row as it was read.
+     *
+     * @param place its {@code ctid}, which holds while its order is locked
+     * @param awaited whether it is a padded row that the DWD topic has yet to get
+     */
+    record Stored(JoinRow.Key key, JoinRow row, String place, boolean awaited) {}
 
     public JoinRows(JoinSettings join) {
         this.join = join;
@@ -37,8 +45,8 @@ public final class JoinRows {
         String id = join.partners().idField();
         String rest = join.partners().labelField() + ", quantity, amount, "
                 + join.partners().noun() + "_extra, partner_version";
-        select = "order_id, " + id + ", order_key, to_millis(order_time), user_id, null::numeric, total_amount, "
-                + "order_extra, order_version, partner_key, to_millis(" + table.partnerTime() + "), " + rest;
+        select = "order_id, " + id + ", order_key, " + millis("order_time") + ", user_id, null::numeric, total_amount, "
+                + "order_extra, order_version, partner_key, " + millis(table.partnerTime()) + ", " + rest;
         columns = "order_id, " + id + ", order_key, partner_key, due, order_time, user_id, total_amount, order_extra, "
                 + "order_version, " + table.partnerTime() + ", " + rest;
     }
@@ -50,20 +58,30 @@ public final class JoinRows {
         Sql.each(
                 connection,
                 "select " + select + " from " + table.rows() + " where " + condition,
-                row -> visitor.accept(
-                        new JoinRow.Key(row.getString(1), row.getLong(3), row.getString(2), row.getLong(10)), row(row)),
+                row -> visitor.accept(key(row), row(row)),
                 parameters);
     }
 
-    void load(Connection connection, Collection<String> orderIds, BiConsumer<JoinRow.Key, JoinRow> visitor)
-            throws SQLException {
-        scan(connection, "order_id = any (?)", visitor, (Object) orderIds.toArray(String[]::new));
+    List<Stored> load(Connection connection, Collection<String> orderIds) throws SQLException {
+        return Sql.list(
+                connection,
+                "select " + select + ", ctid, due is not null from " + table.rows() + " where order_id = any (?)",
+                row -> new Stored(key(row), row(row), row.getString(COLUMNS + 1), row.getBoolean(COLUMNS + 2)),
+                (Object) orderIds.toArray(String[]::new));
     }
 
     /** Inserts the rows. A padded row that is due before {@code announced} counts as sent to the DWD topic. */
     void insert(Connection connection, Collection<JoinRow> rows, long announced) throws SQLException {
         if (!rows.isEmpty()) {
             copier.copy(connection, table.rows(), columns, rows, (row, out) -> encode(row, announced, out));
+        }
+    }
+
+    /** Goes straight to the rows, without the index. If someone has moved one by hand, their keys find them. */
+    void deleteLoaded(Connection connection, List<Stored> rows) throws SQLException {
+        String sql = "delete from only " + table.rows() + " where ctid = any (?::text[]::tid[])";
+        if (!rows.isEmpty() && Sql.update(connection, sql, (Object) Sql.texts(rows, Stored::place)) < rows.size()) {
+            delete(connection, rows.stream().map(Stored::key).toList());
         }
     }
 
@@ -80,17 +98,6 @@ public final class JoinRows {
                 Sql.texts(keys, JoinRow.Key::partnerId),
                 Sql.longs(keys, JoinRow.Key::orderKey),
                 Sql.longs(keys, JoinRow.Key::partnerKey));
-    }
-
-    /** Those of the padded rows that count as sent to the DWD topic. */
-    Set<JoinRow.Key> announced(Connection connection, List<JoinRow.Key> keys) throws SQLException {
-        Set<JoinRow.Key> announced = new HashSet<>();
-        if (!keys.isEmpty()) {
-            Object orderIds = Sql.texts(keys, JoinRow.Key::orderId);
-            scan(connection, "order_id = any (?) and due is null", (key, row) -> announced.add(key), orderIds);
-            announced.retainAll(new HashSet<>(keys));
-        }
-        return announced;
     }
 
     /** Some of the orders with a padded row that is due before the watermark. */
@@ -145,6 +152,15 @@ public final class JoinRows {
                 .putLong(at.offset())
                 .putInt(at.index());
         out.numeric(record.amount()).jsonb(record.extra()).bytes(version.array());
+    }
+
+    /** The same as {@code to_millis}, without its decimal arithmetic. A double is exact enough up to the year 9999. */
+    private static String millis(String column) {
+        return "(date_part('epoch', " + column + ") * 1000)::bigint";
+    }
+
+    private static JoinRow.Key key(ResultSet row) throws SQLException {
+        return new JoinRow.Key(row.getString(1), row.getLong(3), row.getString(2), row.getLong(10));
     }
 
     private JoinRow row(ResultSet row) throws SQLException {

@@ -7,10 +7,13 @@ import io.lowwater.ingest.LateOrder;
 import io.lowwater.ingest.OrderRecord;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.Comparator;
+import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Joins late records, updates and deletes with what PostgreSQL holds for their orders. */
@@ -49,20 +52,22 @@ public final class LateOrderStore implements Store<LateOrder> {
     @Override
     public void write(Connection connection, List<LateOrder> batch) throws SQLException {
         for (JoinSettings join : settings.orders().joins()) {
-            List<OrderRecord> records = batch.stream()
-                    .filter(late -> late.join() == join.partners())
-                    .map(LateOrder::record)
-                    .sorted(Comparator.comparing(OrderRecord::orderId))
-                    .toList();
-            for (int from = 0, to; from < records.size(); from = to) {
-                to = Math.min(from + RECORDS_PER_TRANSACTION, records.size());
-                while (to < records.size()
-                        && records.get(to).orderId().equals(records.get(to - 1).orderId())) {
-                    to++;
+            Map<String, List<OrderRecord>> byOrder = new LinkedHashMap<>();
+            for (LateOrder late : batch) {
+                if (late.join() == join.partners()) {
+                    byOrder.computeIfAbsent(late.record().orderId(), id -> new ArrayList<>(2))
+                            .add(late.record());
                 }
-                writers.computeIfAbsent(join.partners(), partners -> new JoinWriter(settings, join))
-                        .merge(connection, records.subList(from, to));
-                connection.commit();
+            }
+            List<OrderRecord> records = new ArrayList<>();
+            for (Iterator<String> ids = byOrder.keySet().stream().sorted().iterator(); ids.hasNext(); ) {
+                records.addAll(Objects.requireNonNull(byOrder.get(ids.next())));
+                if (records.size() >= RECORDS_PER_TRANSACTION || !ids.hasNext()) {
+                    writers.computeIfAbsent(join.partners(), partners -> new JoinWriter(settings, join))
+                            .merge(connection, records);
+                    connection.commit();
+                    records.clear();
+                }
             }
         }
     }

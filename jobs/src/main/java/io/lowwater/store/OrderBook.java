@@ -37,12 +37,19 @@ final class OrderBook {
                         (old, now) -> OrderRecord.BY_VERSION.compare(now, old) > 0 ? now : old);
     }
 
+    void add(JoinRow row) {
+        add(row.first());
+        if (row.order() != null && row.partner() != null) {
+            add(row.partner());
+        }
+    }
+
     /** The records on the other side, withdrawn ones included. */
     Collection<OrderRecord> opposite(OrderRecord record) {
         return (record.isOrder() ? partners : orders).values();
     }
 
-    Map<JoinRow.Key, JoinRow> rows() {
+    List<JoinRow> rows() {
         NavigableMap<Long, List<OrderRecord>> byTime = new TreeMap<>();
         for (OrderRecord order : orders.values()) {
             if (!order.isWithdrawal()) {
@@ -56,12 +63,13 @@ final class OrderBook {
             if (!partner.isWithdrawal()) {
                 long from = join.earliestPartner(partner.stream(), partner.ts());
                 long to = join.latestPartner(partner.stream(), partner.ts());
-                byTime.subMap(from, true, to, true).values().stream()
-                        .flatMap(List::stream)
-                        .forEach(order -> {
-                            rows.add(new JoinRow(order, partner));
-                            matched.add(order.key());
-                        });
+                for (List<OrderRecord> atOneTime :
+                        byTime.subMap(from, true, to, true).values()) {
+                    for (OrderRecord order : atOneTime) {
+                        rows.add(new JoinRow(order, partner));
+                        matched.add(order.key());
+                    }
+                }
             }
             if (rows.size() == before) {
                 rows.add(JoinRow.single(partner));
@@ -72,8 +80,6 @@ final class OrderBook {
                 rows.add(JoinRow.single(order));
             }
         }
-        Map<JoinRow.Key, JoinRow> byKey = new HashMap<>();
-        rows.forEach(row -> byKey.put(row.key(), row));
-        return byKey;
+        return rows;
     }
 }

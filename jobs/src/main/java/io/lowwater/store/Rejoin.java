@@ -3,12 +3,13 @@ package io.lowwater.store;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.ingest.OrderRecord;
 import io.lowwater.result.JoinRow;
+import io.lowwater.store.JoinRows.Stored;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,61 +27,46 @@ record Rejoin(JoinSettings join, JoinRows rows, DwdTopic topic) {
         if (books.isEmpty()) {
             return;
         }
-        Map<JoinRow.Key, JoinRow> before = new LinkedHashMap<>();
-        rows.load(connection, books.keySet(), (key, row) -> {
-            before.put(key, row);
-            if (!distrusted.contains(key.orderId())) {
-                row.records().forEach(book(books, key.orderId())::add);
+        List<Stored> before = rows.load(connection, books.keySet());
+        for (Stored stored : before) {
+            if (!distrusted.contains(stored.key().orderId())) {
+                book(books, stored.key().orderId()).add(stored.row());
             }
-        });
-        Map<JoinRow.Key, JoinRow> after = new LinkedHashMap<>();
-        books.values().forEach(book -> after.putAll(book.rows()));
+        }
+        Map<JoinRow.Key, JoinRow> after = new LinkedHashMap<>(2 * before.size());
+        books.values().forEach(book -> book.rows().forEach(row -> after.put(row.key(), row)));
 
         Set<JoinRow.Key> touched = touched(records, books, after);
-        List<JoinRow.Key> gone = new ArrayList<>();
-        Map<JoinRow.Key, JoinRow> fresh = new LinkedHashMap<>(after);
-        before.forEach((key, row) -> {
-            if (!distrusted.contains(key.orderId()) && sameVersions(row, after.get(key))) {
-                fresh.remove(key);
+        List<Stored> gone = new ArrayList<>();
+        List<JoinRow.Key> kept = new ArrayList<>();
+        // The stored watermark falls back when tasks are added during a replay. What was announced before still stands.
+        Set<JoinRow.Key> announced = new HashSet<>();
+        for (Stored stored : before) {
+            JoinRow.Key key = stored.key();
+            if (!distrusted.contains(key.orderId()) && sameVersions(stored.row(), after.get(key))) {
+                kept.add(key);
+                if (!stored.row().isPair() && !stored.awaited()) {
+                    announced.add(key);
+                }
             } else {
-                gone.add(key);
-                if (isPublished(row)) {
+                gone.add(stored);
+                if (isPublished(stored.row())) {
                     touched.add(key);
                 }
             }
-        });
+        }
         long watermark = Watermarks.of(connection, join.partners().word());
-        publish(connection, touched, after, fresh.keySet(), watermark);
-        rows.delete(connection, gone);
-        rows.insert(connection, fresh.values(), watermark);
-        topic.flush();
-    }
-
-    private void publish(
-            Connection connection,
-            Set<JoinRow.Key> touched,
-            Map<JoinRow.Key, JoinRow> after,
-            Set<JoinRow.Key> fresh,
-            long watermark)
-            throws SQLException {
-        Map<JoinRow.Key, JoinRow> undue = new HashMap<>();
         for (JoinRow.Key key : touched) {
             JoinRow row = after.get(key);
-            if (row == null || row.first().isWithdrawal()) {
-                topic.send(key, null);
-            } else if (row.isPair() || isDue(row.first(), watermark)) {
-                topic.send(key, row);
-            } else {
-                undue.put(key, row);
-            }
+            boolean shown = row != null
+                    && !row.first().isWithdrawal()
+                    && (row.isPair() || isDue(row.first(), watermark) || announced.contains(key));
+            topic.send(key, shown ? row : null);
         }
-        // The stored watermark falls back when tasks are added during a replay. What was announced before still stands.
-        Set<JoinRow.Key> announced = rows.announced(
-                connection,
-                undue.keySet().stream().filter(key -> !fresh.contains(key)).toList());
-        for (Map.Entry<JoinRow.Key, JoinRow> row : undue.entrySet()) {
-            topic.send(row.getKey(), announced.contains(row.getKey()) ? row.getValue() : null);
-        }
+        kept.forEach(after::remove);
+        rows.deleteLoaded(connection, gone);
+        rows.insert(connection, after.values(), watermark);
+        topic.flush();
     }
 
     /**
@@ -89,7 +75,7 @@ record Rejoin(JoinSettings join, JoinRows rows, DwdTopic topic) {
      */
     private Set<JoinRow.Key> touched(
             List<OrderRecord> records, Map<String, OrderBook> books, Map<JoinRow.Key, JoinRow> after) {
-        Set<JoinRow.Key> touched = new HashSet<>();
+        Set<JoinRow.Key> touched = new LinkedHashSet<>(2 * after.size());
         Set<JoinRow.Key> seen = new HashSet<>();
         for (OrderRecord record : records) {
             if (!seen.add(JoinRow.single(record).key())) {
