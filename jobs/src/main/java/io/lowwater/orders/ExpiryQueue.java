@@ -1,18 +1,17 @@
 package io.lowwater.orders;
 
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.Map;
-import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Queue;
-import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
-/** Held records by expiry, in one small heap for each second: a single large one would miss the cache at every step. */
+/** Held records by expiry, and then by arrival. Only stretches of 64 ms are sorted: a heap of records misses the cache. */
 final class ExpiryQueue {
-    private static final int SECOND_BITS = 10;
-    private static final Comparator<Held> BY_EXPIRY = (one, other) -> Long.compare(one.expiry, other.expiry);
-
-    private final NavigableMap<Long, Queue<Held>> seconds = new TreeMap<>();
+    private final Map<Long, Stretch> byStart = new HashMap<>();
+    private final Queue<Stretch> inOrder = new PriorityQueue<>(Comparator.comparingLong(stretch -> stretch.start));
     private int size;
 
     int size() {
@@ -20,23 +19,70 @@ final class ExpiryQueue {
     }
 
     void add(Held held) {
-        seconds.computeIfAbsent(held.expiry >> SECOND_BITS, second -> new PriorityQueue<>(1, BY_EXPIRY))
-                .add(held);
+        long start = held.expiry & -Long.SIZE;
+        Stretch stretch = byStart.get(start);
+        if (stretch == null) {
+            stretch = new Stretch(start);
+            byStart.put(start, stretch);
+            inOrder.add(stretch);
+        }
+        stretch.add(held);
         size++;
     }
 
     boolean hasBefore(long time) {
-        return size > 0 && seconds.firstEntry().getValue().element().expiry < time;
+        return size > 0 && inOrder.element().earliest() < time;
     }
 
     /** Takes the earliest of a queue that is not empty. */
     Held remove() {
-        Map.Entry<Long, Queue<Held>> first = seconds.firstEntry();
-        Held held = first.getValue().remove();
-        if (first.getValue().isEmpty()) {
-            seconds.pollFirstEntry();
+        Stretch first = inOrder.element();
+        Held held = first.remove();
+        if (first.used == 0) {
+            byStart.remove(inOrder.remove().start);
         }
         size--;
         return held;
+    }
+
+    /** A ring of records for each millisecond, held by its last. */
+    private static final class Stretch {
+        final long start;
+        final @Nullable Held[] lasts = new Held[Long.SIZE];
+
+        /** A bit for each millisecond that has a ring. */
+        long used;
+
+        Stretch(long start) {
+            this.start = start;
+        }
+
+        long earliest() {
+            return start + Long.numberOfTrailingZeros(used);
+        }
+
+        void add(Held held) {
+            int at = (int) (held.expiry - start);
+            Held last = lasts[at];
+            if (last != null) {
+                held.next = last.next;
+                last.next = held;
+            }
+            lasts[at] = held;
+            used |= 1L << at;
+        }
+
+        Held remove() {
+            int at = Long.numberOfTrailingZeros(used);
+            Held last = Objects.requireNonNull(lasts[at]);
+            Held first = last.next;
+            last.next = first.next;
+            first.next = first;
+            if (first.equals(last)) {
+                lasts[at] = null;
+                used &= used - 1;
+            }
+            return first;
+        }
     }
 }

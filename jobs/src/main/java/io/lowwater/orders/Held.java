@@ -11,26 +11,17 @@ final class Held {
         PAIR
     }
 
-    /** Orders one side's records by time, and then by id. */
-    record Place(long time, String id) implements Comparable<Place> {
-        @Override
-        public int compareTo(Place other) {
-            return time != other.time ? Long.compare(time, other.time) : id.compareTo(other.id);
-        }
-    }
-
     final HeldOrder order;
     final OrderRecord record;
     final long expiry;
     Stored stored = Stored.NOTHING;
 
+    /** The next in its ring of the {@link ExpiryQueue}. */
+    Held next = this;
+
     Held(HeldOrder order, OrderRecord record, long expiry) {
         this.order = order;
         this.record = record;
         this.expiry = expiry;
-    }
-
-    Place place() {
-        return new Place(record.ts(), record.id());
     }
 }

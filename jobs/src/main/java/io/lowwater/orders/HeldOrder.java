@@ -2,16 +2,13 @@ package io.lowwater.orders;
 
 import io.lowwater.ingest.OrderRecord;
 import io.lowwater.ingest.OrderRecord.Kind;
-import io.lowwater.orders.Held.Place;
 import io.lowwater.result.JoinRow;
 import io.lowwater.result.OrderChange;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
-import java.util.NavigableMap;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -21,8 +18,7 @@ final class HeldOrder {
 
     final String id;
 
-    private final NavigableMap<Place, Held> orders = new TreeMap<>();
-    private final NavigableMap<Place, Held> partners = new TreeMap<>();
+    private final HeldRecords records = new HeldRecords();
     private @Nullable List<JoinRow> added;
     private @Nullable List<JoinRow> removed;
 
@@ -44,7 +40,7 @@ final class HeldOrder {
                 return false;
             }
         }
-        if (side(held.record.isOrder()).putIfAbsent(held.place(), held) != null) {
+        if (!records.add(held)) {
             return false;
         }
         if (forgetful) {
@@ -58,7 +54,7 @@ final class HeldOrder {
      * revision that never was, so that PostgreSQL's rows decide.
      */
     void release(Held held, boolean expired) {
-        side(held.record.isOrder()).remove(held.place());
+        records.remove(held);
         forgetful |= !expired || rowIds != null;
         if (rowIds != null) {
             rowIds.remove(held.record.id());
@@ -66,15 +62,12 @@ final class HeldOrder {
     }
 
     boolean isEmpty() {
-        return orders.isEmpty() && partners.isEmpty();
+        return records.isEmpty();
     }
 
     /** The records on the other side with a time in the range, both ends included. */
     Collection<Held> opposite(OrderRecord record, long from, long to) {
-        NavigableMap<Place, Held> side = side(!record.isOrder());
-        return side.isEmpty()
-                ? List.of()
-                : side.subMap(new Place(from, ""), new Place(to + 1, "")).values();
+        return records.between(!record.isOrder(), from, to);
     }
 
     /** Adds a row to the next change. Returns whether it is the first. */
@@ -98,10 +91,6 @@ final class HeldOrder {
         added = null;
         removed = null;
         return change;
-    }
-
-    private NavigableMap<Place, Held> side(boolean order) {
-        return order ? orders : partners;
     }
 
     private static JoinRow[] array(@Nullable List<JoinRow> rows) {
