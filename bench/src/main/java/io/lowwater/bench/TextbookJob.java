@@ -118,7 +118,10 @@ final class TextbookJob {
                 .setGroupId(settings.name())
                 .setClientIdPrefix(topic)
                 .setProperty("register.consumer.metrics", "false")
-                .setProperties(settings.kafka().consumer())
+                .setProperties(
+                        topic.equals(settings.sensors().topic())
+                                ? settings.kafka().consumer()
+                                : settings.kafka().joinConsumer())
                 .setStartingOffsets(OffsetsInitializer.earliest());
     }
 

@@ -50,6 +50,13 @@ public record KafkaSettings(String bootstrapServers, int partitions, Map<String,
                         "false"));
     }
 
+    /** The same in small fetches, so that the partitions of a join's topics take short turns and stay in step. */
+    public Properties joinConsumer() {
+        Properties consumer = consumer();
+        consumer.putIfAbsent("max.partition.fetch.bytes", "131072");
+        return consumer;
+    }
+
     public Properties producer() {
         return client(
                 Map.of("linger.ms", "50", "batch.size", "262144", "compression.type", "lz4", "send.buffer.bytes", "-1"),

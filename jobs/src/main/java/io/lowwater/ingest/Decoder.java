@@ -8,6 +8,10 @@ public interface Decoder<T> extends Serializable {
     /** Reports exactly one outcome for each record in the message, in order, and at least one for the message. */
     void decode(Message message, Outcomes<T> outcomes);
 
+    default Batcher<T> batcher() {
+        return Batcher.plain();
+    }
+
     /** The three ends of a record. */
     interface Outcomes<T> {
         void accept(T record);

@@ -84,17 +84,13 @@ final class FastJson {
 
     /** The place of the quote that ends a string's text. */
     static int stringEnd(byte[] bytes, int from, int end) {
-        for (int at = from; at < end; at++) {
-            byte b = bytes[at];
-            if (b == '"') {
-                return at;
-            }
-            // Bytes beyond ASCII are negative.
-            if (b < ' ' || b == '\\') {
-                break;
-            }
-        }
-        return GIVE_UP;
+        int at = from;
+        int plain;
+        do {
+            plain = Words.plainBytes(Words.at(bytes, at));
+            at += plain;
+        } while (plain == Long.BYTES && at < end);
+        return at < end && bytes[at] == '"' ? at : GIVE_UP;
     }
 
     private int number(String name, int from) {
@@ -111,10 +107,12 @@ final class FastJson {
 
     private static int digits(byte[] bytes, int from, int end) {
         int at = from;
-        while (at < end && bytes[at] >= '0' && bytes[at] <= '9') {
-            at++;
-        }
-        return at == from ? GIVE_UP : at;
+        int digits;
+        do {
+            digits = Words.digits(Words.at(bytes, at));
+            at += digits;
+        } while (digits == Long.BYTES && at < end);
+        return at == from || at > end ? GIVE_UP : at;
     }
 
     private int word(Json.Type type, String word, String name, int at) {

@@ -31,6 +31,7 @@ final class Json {
     private int[] ends = new int[FIRST_CAPACITY];
     private int[] successors = new int[FIRST_CAPACITY];
     private String[] names = new String[FIRST_CAPACITY];
+    private int[] nameHashes = new int[FIRST_CAPACITY];
     private String[] texts = new String[FIRST_CAPACITY];
     private int size;
     private byte @Nullable [] bytes;
@@ -69,10 +70,12 @@ final class Json {
             ends = Arrays.copyOf(ends, size * 2);
             successors = Arrays.copyOf(successors, size * 2);
             names = Arrays.copyOf(names, size * 2);
+            nameHashes = Arrays.copyOf(nameHashes, size * 2);
             texts = Arrays.copyOf(texts, size * 2);
         }
         types[size] = type;
         names[size] = name;
+        nameHashes[size] = name.hashCode();
         starts[size] = start;
         return size++;
     }
@@ -161,7 +164,7 @@ final class Json {
         if (isObject(object)) {
             int hash = name.hashCode();
             for (int member = object + 1; member < successors[object]; member = successors[member]) {
-                if (names[member].hashCode() == hash && names[member].equals(name)) {
+                if (nameHashes[member] == hash && names[member].equals(name)) {
                     found = member;
                 }
             }

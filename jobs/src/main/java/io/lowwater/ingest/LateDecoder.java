@@ -115,8 +115,12 @@ public final class LateDecoder<T> implements Decoder<T> {
     }
 
     private static @Nullable BigDecimal decimal(Json json, String name) {
-        String text = optional(json, name);
-        return text == null ? null : Numbers.decimal(name, text);
+        int node = json.get(Json.ROOT, name);
+        if (json.isNull(node)) {
+            return null;
+        }
+        BigDecimal usual = FastNumbers.decimal(json, node);
+        return usual != null ? usual : Numbers.decimal(name, json.text(node));
     }
 
     private static int small(Json json, String name) {
@@ -128,8 +132,10 @@ public final class LateDecoder<T> implements Decoder<T> {
     }
 
     private static long whole(Json json, String name) {
+        int node = node(json, name);
+        long usual = FastNumbers.whole(json, node);
         try {
-            return Long.parseLong(json.text(node(json, name)));
+            return usual != FastNumbers.UNUSUAL ? usual : Long.parseLong(json.text(node));
         } catch (NumberFormatException e) {
             throw foreign(name);
         }

@@ -1,5 +1,7 @@
 package io.lowwater.ingest;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.lowwater.config.Settings;
 import io.lowwater.ingest.Decoder.Outcomes;
 import io.lowwater.ingest.Refusal.Reason;
@@ -21,9 +23,22 @@ final class ReadingParser implements Batch.Element<Reading> {
 
     @Override
     public int decode(Message message, byte[] bytes, int from, int to, int index, Outcomes<Reading> outcomes) {
-        Reading usual = template == null ? null : template.read(message, bytes, from, to, index);
-        outcomes.accept(usual != null ? usual : read(message, bytes, from, to, index));
+        ReadingTemplate usual = fit(bytes, from, to, message.timestamp());
+        if (usual == null) {
+            outcomes.accept(read(message, bytes, from, to, index));
+        } else {
+            String id = new String(bytes, usual.idFrom, usual.idTo - usual.idFrom, ISO_8859_1);
+            outcomes.accept(new Reading(id, usual.time, usual.value, message.position(index)));
+        }
         return 1;
+    }
+
+    /** The template, holding the values, if the bytes are an acceptable reading that fits it. */
+    @Nullable
+    ReadingTemplate fit(byte[] bytes, int from, int to, long timestamp) {
+        return template != null && to - from <= Limits.RECORD_BYTES && template.read(bytes, from, to, timestamp)
+                ? template
+                : null;
     }
 
     private Reading read(Message message, byte[] bytes, int from, int to, int index) {

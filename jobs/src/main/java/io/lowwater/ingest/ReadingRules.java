@@ -38,6 +38,19 @@ final class ReadingRules {
         return new Reading(id, time(ownTime, message), value, message.position(index));
     }
 
+    /** The time that {@link #reading} would give, or {@link Batcher#UNUSUAL} where it might refuse. */
+    long usualTime(long ownTime, double value, long timestamp) {
+        long time = needsOwnTime()
+                ? ownTime
+                : sensors.time() == SensorSettings.Time.INGESTION ? timestamp : System.currentTimeMillis();
+        boolean usual = value >= sensors.validMin()
+                && value <= sensors.validMax()
+                && time >= 0
+                && time <= Limits.LATEST_TIME
+                && (!needsOwnTime() || timestamp < 0 || time - maxFuture <= timestamp);
+        return usual ? time : Batcher.UNUSUAL;
+    }
+
     private long time(long ownTime, Message message) {
         if (needsOwnTime()) {
             ts.checkNotFuture(ownTime, message, maxFuture);

@@ -112,6 +112,10 @@ final class RowReader {
         if (field == null || json.isNull(node)) {
             return null;
         }
+        BigDecimal usual = columns.equals(Columns.PLAIN) ? FastNumbers.decimal(json, node) : null;
+        if (usual != null) {
+            return usual;
+        }
         String text = columns.number(field, json, node);
         return text.isBlank() ? null : Numbers.decimal(field.path(), text);
     }

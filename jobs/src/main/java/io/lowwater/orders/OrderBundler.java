@@ -1,8 +1,11 @@
 package io.lowwater.orders;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.lowwater.config.OrderStream;
 import io.lowwater.ingest.OrderRecord;
 import io.lowwater.ingest.OrderRecord.Kind;
+import io.lowwater.ingest.Position;
 import io.lowwater.source.Bundler;
 import io.lowwater.source.Shards;
 import java.math.BigDecimal;
@@ -20,7 +23,12 @@ final class OrderBundler extends Bundler<OrderRecord> {
     private static final List<Kind> KINDS = List.of(Kind.values());
 
     /** Everything but the texts, with two decimals of the most digits allowed. */
-    private static final int FIXED_BYTES = 2 + 2 * Long.BYTES + POSITION_BYTES + 2 * 36;
+    private static final int FIXED_BYTES = 2 + 3 * Long.BYTES + 7 * Integer.BYTES + 2 * 36;
+
+    /** In place of a decimal's length: its digits are one long. */
+    private static final byte COMPACT = -1;
+
+    private static final int COMPACT_DIGITS = 18;
 
     /** Reads the next record from a bundle's contents. */
     static OrderRecord next(ByteBuffer in) {
@@ -35,12 +43,17 @@ final class OrderBundler extends Bundler<OrderRecord> {
                 getDecimal(in),
                 getText(in),
                 in.getLong(),
-                getPosition(in));
+                new Position(in.getInt(), in.getInt(), in.getLong(), in.getInt()));
     }
 
     @Override
-    public void processElement(StreamRecord<OrderRecord> element) {
-        OrderRecord record = element.getValue();
+    public void processElement(StreamRecord<List<OrderRecord>> element) {
+        for (OrderRecord record : element.getValue()) {
+            put(record);
+        }
+    }
+
+    private void put(OrderRecord record) {
         int texts = size(record.orderId()) + size(record.id()) + size(record.label()) + size(record.extra());
         ByteBuffer out = room(Shards.of(record.orderId()), FIXED_BYTES + texts);
         out.put((byte) STREAMS.indexOf(record.stream())).put((byte) KINDS.indexOf(record.kind()));
@@ -52,12 +65,43 @@ final class OrderBundler extends Bundler<OrderRecord> {
         putDecimal(out, record.amount());
         putText(out, record.extra());
         out.putLong(record.timestamp());
-        putPosition(out, record.position());
+        Position position = record.position();
+        out.putInt(position.generation()).putInt(position.partition());
+        out.putLong(position.offset()).putInt(position.index());
+    }
+
+    /** The most bytes of UTF-8 that the text takes. */
+    private static int size(@Nullable String text) {
+        return text == null ? 0 : 3 * text.length();
+    }
+
+    private static void putText(ByteBuffer out, @Nullable String text) {
+        if (text == null) {
+            out.putInt(-1);
+        } else {
+            byte[] bytes = text.getBytes(UTF_8);
+            out.putInt(bytes.length).put(bytes);
+        }
+    }
+
+    @SuppressWarnings("ByteBufferBackingArray") // The buffer wraps a whole array.
+    private static @Nullable String getText(ByteBuffer in) {
+        int length = in.getInt();
+        if (length <= 0) {
+            return length == 0 ? "" : null;
+        }
+        int from = in.position();
+        in.position(from + length);
+        return new String(in.array(), from, length, UTF_8);
     }
 
     private static void putDecimal(ByteBuffer out, @Nullable BigDecimal value) {
         if (value == null) {
             out.put((byte) 0);
+        } else if (value.precision() <= COMPACT_DIGITS) {
+            out.put(COMPACT)
+                    .putLong(value.scaleByPowerOfTen(value.scale()).longValue())
+                    .put((byte) value.scale());
         } else {
             byte[] digits = value.unscaledValue().toByteArray();
             out.put((byte) digits.length).put(digits).put((byte) value.scale());
@@ -65,15 +109,15 @@ final class OrderBundler extends Bundler<OrderRecord> {
     }
 
     private static @Nullable BigDecimal getDecimal(ByteBuffer in) {
-        byte[] digits = new byte[in.get()];
-        if (digits.length == 0) {
+        byte length = in.get();
+        if (length == 0) {
             return null;
         }
+        if (length == COMPACT) {
+            return BigDecimal.valueOf(in.getLong(), in.get());
+        }
+        byte[] digits = new byte[length];
         in.get(digits);
-        BigInteger unscaled = new BigInteger(digits);
-        // A decimal made from a long keeps no BigInteger alive.
-        return digits.length < Long.BYTES
-                ? BigDecimal.valueOf(unscaled.longValue(), in.get())
-                : new BigDecimal(unscaled, in.get());
+        return new BigDecimal(new BigInteger(digits), in.get());
     }
 }

@@ -13,9 +13,11 @@ import io.lowwater.result.TaskWatermark;
 import io.lowwater.source.Input;
 import io.lowwater.source.LateTopic;
 import io.lowwater.source.Launch;
+import io.lowwater.source.Pace;
 import io.lowwater.source.Shards;
 import io.lowwater.store.BackgroundWriter;
 import io.lowwater.store.JoinStore;
+import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
@@ -64,13 +66,22 @@ public final class OrdersJob {
     private static DataStream<byte[]> read(StreamExecutionEnvironment env, Launch launch, OrderStream stream) {
         Settings settings = launch.settings();
         String topic = settings.orders().stream(stream).topic();
-        DataStream<OrderRecord> records = new Input<>(
+        DataStream<List<OrderRecord>> records = new Input<>(
                         stream.word(),
                         topic,
                         OrderRecord.class,
                         new OrderDecoder(settings, topic),
-                        record -> record.isWithdrawal() ? TaskWatermark.NONE : record.ts())
+                        record -> record.isWithdrawal() ? TaskWatermark.NONE : record.ts(),
+                        pace(settings.orders(), stream))
                 .read(env, launch, settings.orders().watermarkDelay());
         return new OrderBundler().after(records, stream.word() + "-bundles");
+    }
+
+    /** Payments never hold back order details. One topic of changes has its records in order already. */
+    private static Pace.Role pace(OrderSettings orders, OrderStream stream) {
+        if (orders.cdcTopic() != null) {
+            return Pace.Role.FREE;
+        }
+        return stream == OrderStream.PAYMENTS ? Pace.Role.FOLLOWER : Pace.Role.LEADER;
     }
 }

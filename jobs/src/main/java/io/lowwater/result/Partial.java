@@ -30,7 +30,11 @@ public record Partial(
     public static final int BYTES = 10 * Long.BYTES + Integer.BYTES;
 
     public static long source(Position position) {
-        return (long) position.generation() << Integer.SIZE | position.partition();
+        return source(position.generation(), position.partition());
+    }
+
+    public static long source(int generation, int partition) {
+        return (long) generation << Integer.SIZE | partition;
     }
 
     /** A late reading on its own. */

@@ -1,12 +1,14 @@
 package io.lowwater.sensors;
 
 import io.lowwater.config.SensorSettings;
+import io.lowwater.ingest.IdCache;
+import io.lowwater.ingest.PackedReadings;
 import io.lowwater.ingest.Reading;
 import io.lowwater.result.TaskWatermark;
 import io.lowwater.source.Bundler;
 import io.lowwater.source.EventClock;
 import io.lowwater.source.Shards;
-import java.nio.ByteBuffer;
+import java.util.List;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 
 /**
@@ -25,15 +27,19 @@ final class ReadingBundler extends Bundler<Reading> {
     }
 
     /** Gives the bundle's readings and watermarks to the windows, in order. */
-    static void unpack(byte[] bundle, SensorWindows windows) {
-        for (ByteBuffer in = contents(bundle); in.hasRemaining(); ) {
-            String sensorId = getText(in);
-            if (sensorId == null) {
-                windows.advance(in.getLong());
-            } else {
-                windows.add(new Reading(sensorId, in.getLong(), in.getDouble(), getPosition(in)));
+    static void unpack(byte[] bundle, IdCache ids, SensorWindows windows) {
+        PackedReadings.read(bundle, HEADER_BYTES, ids, new PackedReadings.Visitor() {
+            @Override
+            public void reading(
+                    String sensorId, long time, double value, int generation, int partition, long offset, int index) {
+                windows.add(sensorId, time, value, generation, partition, offset, index);
             }
-        }
+
+            @Override
+            public void watermark(long watermark) {
+                windows.advance(watermark);
+            }
+        });
     }
 
     @Override
@@ -44,15 +50,17 @@ final class ReadingBundler extends Bundler<Reading> {
     }
 
     @Override
-    public void processElement(StreamRecord<Reading> element) {
-        Reading reading = element.getValue();
-        String id = reading.sensorId();
-        ByteBuffer out = room(Shards.of(id), size(id) + 2 * Long.BYTES + POSITION_BYTES);
-        putText(out, id);
-        out.putLong(reading.ts()).putDouble(reading.temperature());
-        putPosition(out, reading.position());
-        if (settings.isPunctuated() && settings.markers().contains(id)) {
-            markers.observe(reading.ts());
+    public void processElement(StreamRecord<List<Reading>> element) {
+        PackedReadings readings = PackedReadings.of(element.getValue());
+        for (int i = 0; i < readings.size(); i++) {
+            readings.copy(i, room(Shards.ofHash(readings.idHash(i)), readings.length(i)));
+        }
+        if (settings.isPunctuated()) {
+            for (Reading reading : readings) {
+                if (settings.markers().contains(reading.sensorId())) {
+                    markers.observe(reading.ts());
+                }
+            }
         }
     }
 
@@ -62,9 +70,7 @@ final class ReadingBundler extends Bundler<Reading> {
         if (watermark > sent) {
             sent = watermark;
             for (int shard = 0; shard < Shards.COUNT; shard++) {
-                ByteBuffer out = room(shard, size(null) + Long.BYTES);
-                putText(out, null);
-                out.putLong(watermark);
+                PackedReadings.putWatermark(room(shard, PackedReadings.WATERMARK_BYTES), watermark);
             }
         }
         super.flush();

@@ -64,16 +64,29 @@ public final class SensorWindows {
     /** Folds the reading into its unexpired windows, and reports it as late if it has an expired one. */
     public void add(Reading reading) {
         Position position = reading.position();
-        Series series = series(reading.sensorId(), Partial.source(position));
-        Pane pane = series.pane(shape, reading.ts());
+        add(
+                reading.sensorId(),
+                reading.ts(),
+                reading.temperature(),
+                position.generation(),
+                position.partition(),
+                position.offset(),
+                position.index());
+    }
+
+    /** The same, without an object for a reading that is on time. */
+    void add(String sensorId, long time, double value, int generation, int partition, long offset, int index) {
+        Series series = series(sensorId, Partial.source(generation, partition));
+        Pane pane = series.pane(shape, time);
         if (pane == null || pane.firstWindow <= series.expiredThrough) {
-            long needed = watermark + 2 - shape.end(shape.first(reading.ts()));
+            Reading reading = new Reading(sensorId, time, value, new Position(generation, partition, offset, index));
+            long needed = watermark + 2 - shape.end(shape.first(time));
             late.accept(new LateReading(reading, needed > lateness ? needed : -1));
         }
         if (pane == null) {
             return;
         }
-        pane.add(reading.ts(), reading.temperature(), position.offset(), position.index());
+        pane.add(time, value, offset, index);
         pane.unwrittenFrom = pane.firstWindow;
         if (pane.firstWindow <= closedThrough && !series.corrected) {
             series.corrected = true;

@@ -11,9 +11,11 @@ import io.lowwater.source.EventClock;
 import io.lowwater.source.Input;
 import io.lowwater.source.LateTopic;
 import io.lowwater.source.Launch;
+import io.lowwater.source.Pace;
 import io.lowwater.source.Shards;
 import io.lowwater.store.BackgroundWriter;
 import io.lowwater.store.WindowStore;
+import java.util.List;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -47,17 +49,22 @@ public final class SensorsJob {
 
     /** The windows of the readings, with the late ones as the side output {@link WindowOperator#LATE}. */
     static SingleOutputStreamOperator<WindowUpdate> windows(
-            DataStream<Reading> readings, SensorSettings sensors, Floors floors) {
+            DataStream<List<Reading>> readings, SensorSettings sensors, Floors floors) {
         DataStream<byte[]> bundles = new ReadingBundler(sensors).after(readings, "readings-bundles");
         return new WindowOperator(sensors, floors)
                 .after(Shards.shuffle(bundles), "windows", TypeInformation.of(WindowUpdate.class))
                 .setMaxParallelism(Shards.COUNT);
     }
 
-    private static DataStream<Reading> readings(StreamExecutionEnvironment env, Launch launch) {
+    private static DataStream<List<Reading>> readings(StreamExecutionEnvironment env, Launch launch) {
         SensorSettings sensors = launch.settings().sensors();
         Input<Reading> input = new Input<>(
-                "readings", sensors.topic(), Reading.class, new ReadingDecoder(launch.settings()), Reading::ts);
+                "readings",
+                sensors.topic(),
+                Reading.class,
+                new ReadingDecoder(launch.settings()),
+                Reading::ts,
+                Pace.Role.FREE);
         if (sensors.time() == SensorSettings.Time.PROCESSING) {
             return input.read(env, launch, EventClock.wallClock());
         }

@@ -2,6 +2,7 @@ package io.lowwater.sensors;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.config.SensorSettings;
+import io.lowwater.ingest.IdCache;
 import io.lowwater.ingest.LateReading;
 import io.lowwater.result.TaskWatermark;
 import io.lowwater.result.WindowPartial;
@@ -48,6 +49,7 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
     private final Floors floors;
 
     private transient List<SensorWindows> shards;
+    private transient IdCache ids;
     private transient int firstShard;
     private transient List<WindowPartial> results;
     private transient ValueState<byte[]> state;
@@ -73,6 +75,7 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
                 new ValueStateDescriptor<>("windows", PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
         results = new ArrayList<>();
         shards = new ArrayList<>();
+        ids = new IdCache();
         announced = TaskWatermark.NONE;
         for (int shard : KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(Shards.COUNT, tasks(), task())) {
             firstShard = shards.isEmpty() ? shard : firstShard;
@@ -96,7 +99,7 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
     @Override
     public void processElement(StreamRecord<byte[]> element) {
         byte[] bundle = element.getValue();
-        ReadingBundler.unpack(bundle, shards.get(Bundler.shard(bundle) - firstShard));
+        ReadingBundler.unpack(bundle, ids, shards.get(Bundler.shard(bundle) - firstShard));
         if (!results.isEmpty() && settings.isPunctuated()) {
             send();
         }

@@ -1,30 +1,37 @@
 package io.lowwater.source;
 
 import io.lowwater.ingest.DeadLetter;
+import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
-import org.jspecify.annotations.Nullable;
 
 /**
- * What became of one record in Kafka: accepted, refused, or with neither field set, skipped.
+ * What became of consecutive messages of one partition.
  *
- * @param time the event time that may move the watermark, or {@link io.lowwater.result.TaskWatermark#NONE}
- * @param implied whether the record only follows from another, and so is not counted
+ * @param records the accepted ones in order, and those that only follow from one, which are not counted
+ * @param newestTime the greatest event time among them, or {@link io.lowwater.result.TaskWatermark#NONE}
  */
 public record Decoded<T>(
-        @Nullable T record, @Nullable DeadLetter letter, int partition, long offset, long time, boolean implied) {
+        List<T> records,
+        List<DeadLetter> letters,
+        int accepted,
+        int skipped,
+        int partition,
+        long nextOffset,
+        long newestTime) {
 
     @SuppressWarnings("unchecked") // A class literal has no type argument.
     static <T> TypeInformation<Decoded<T>> type(TypeInformation<T> record) {
         return Types.POJO(
                 (Class<Decoded<T>>) (Class<?>) Decoded.class,
                 Map.of(
-                        "record", record,
-                        "letter", TypeInformation.of(DeadLetter.class),
+                        "records", Types.LIST(record),
+                        "letters", Types.LIST(TypeInformation.of(DeadLetter.class)),
+                        "accepted", Types.INT,
+                        "skipped", Types.INT,
                         "partition", Types.INT,
-                        "offset", Types.LONG,
-                        "time", Types.LONG,
-                        "implied", Types.BOOLEAN));
+                        "nextOffset", Types.LONG,
+                        "newestTime", Types.LONG));
     }
 }

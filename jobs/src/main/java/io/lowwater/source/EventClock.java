@@ -43,7 +43,7 @@ public final class EventClock {
     private record Generator<T>(EventClock clock) implements WatermarkGenerator<Decoded<T>> {
         @Override
         public void onEvent(Decoded<T> event, long timestamp, WatermarkOutput output) {
-            clock.observe(event.time());
+            clock.observe(event.newestTime());
         }
 
         @Override

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * Sorts a source's output into records and dead letters, and counts it. A completed checkpoint means that every sink
  * has flushed, so its positions then go to PostgreSQL as "stored up to here".
  */
-final class Intake<T> extends ChainedOperator<Decoded<T>, T> {
+final class Intake<T> extends ChainedOperator<Decoded<T>, List<T>> {
     private static final long serialVersionUID = 1;
 
     private final Settings settings;
@@ -106,23 +106,16 @@ final class Intake<T> extends ChainedOperator<Decoded<T>, T> {
         Decoded<T> decoded = element.getValue();
         Tally tally = tally(decoded.partition());
         tally.read = true;
-        tally.nextOffset = decoded.offset() + 1;
-        T record = decoded.record();
-        if (record != null) {
-            if (!decoded.implied()) {
-                tally.newestTime = Math.max(tally.newestTime, decoded.time());
-                tally.accepted++;
-                accepted.inc();
-            }
-            output.collect(element.replace(record));
-        } else if (decoded.letter() != null) {
-            tally.refused++;
-            refused.inc();
-            output.collect(Input.REFUSED, element.replace(decoded.letter()));
-        } else {
-            tally.skipped++;
-            skipped.inc();
-        }
+        tally.nextOffset = decoded.nextOffset();
+        tally.newestTime = Math.max(tally.newestTime, decoded.newestTime());
+        tally.accepted += decoded.accepted();
+        tally.skipped += decoded.skipped();
+        tally.refused += decoded.letters().size();
+        accepted.inc(decoded.accepted());
+        skipped.inc(decoded.skipped());
+        refused.inc(decoded.letters().size());
+        decoded.letters().forEach(letter -> output.collect(Input.REFUSED, new StreamRecord<>(letter)));
+        output.collect(element.replace(decoded.records()));
     }
 
     /** Partitions that all fall silent at once would leave Flink's watermark with the slowest, for good. */

@@ -19,7 +19,12 @@ public final class Shards {
     private Shards() {}
 
     public static int of(String id) {
-        return (id.hashCode() * 0x9E3779B9) >>> Integer.numberOfLeadingZeros(COUNT - 1);
+        return ofHash(id.hashCode());
+    }
+
+    /** The shard of an id with this hash code. */
+    public static int ofHash(int hash) {
+        return (hash * 0x9E3779B9) >>> Integer.numberOfLeadingZeros(COUNT - 1);
     }
 
     /** The key that Flink assigns to the key group with the shard's number. */

@@ -105,6 +105,11 @@ class FuzzTest {
         Decoding<Reading> plain = Decoding.of(new ReadingDecoder(settings), next);
 
         assertThat(fast.records).isEqualTo(plain.records);
+        Batcher<Reading> batcher = taught.batcher();
+        if (batcher.addIfUsual(next, Decoding.NOW, 1, 2, 3) != Batcher.UNUSUAL) {
+            assertThat(batcher.take()).isEqualTo(plain.records);
+            assertThat(plain.letters).isEmpty();
+        }
         assertThat(fast.letters.stream().map(DeadLetter::detail).toList())
                 .isEqualTo(plain.letters.stream().map(DeadLetter::detail).toList());
     }
@@ -123,7 +128,7 @@ class FuzzTest {
 
         assertThat(Double.valueOf(field.reading(json, 1))).isEqualTo(Double.valueOf(Numbers.reading("f", number)));
         assertThat(field.time(times, json, 2)).isEqualTo(times.parse(epoch));
-        long millis = digits % Limits.EARLIEST_TIME;
+        long millis = digits % (2 * Limits.LATEST_TIME);
         assertThat(IsoTime.of(millis)).isEqualTo(Instant.ofEpochMilli(millis).toString());
     }
 
