@@ -7,7 +7,7 @@
   <artifactId>lowwater-test-hadoop</artifactId>
   <version>1</version>
   <packaging>pom</packaging>
-  <description>The class path of the YARN cluster in the deployment tests. No part of the build.</description>
+  <description>The class path of HDFS, YARN and ZooKeeper in the deployment tests. No part of the build.</description>
 
   <properties>
     <hadoop.version>3.4.1</hadoop.version>
@@ -17,6 +17,11 @@
     <dependency>
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-common</artifactId>
+      <version>${hadoop.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs</artifactId>
       <version>${hadoop.version}</version>
     </dependency>
     <dependency>

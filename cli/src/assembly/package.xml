@@ -23,10 +23,10 @@
         <include>docs/**</include>
         <include>examples/**</include>
         <include>sql/**</include>
-        <include>deploy/jobs.sh</include>
+        <include>docker-compose.yml</include>
+        <include>.dockerignore</include>
         <include>deploy/yarn/*.json</include>
-        <include>deploy/compose/grafana/**</include>
-        <include>deploy/compose/prometheus/**</include>
+        <include>deploy/compose/**</include>
       </includes>
     </fileSet>
     <fileSet>

@@ -9,7 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Objects;
 import picocli.CommandLine;
 
-/** The Flink that this jar is for. The deployment scripts run this class, with no Flink on the class path. */
+/** The release that this jar belongs to, and the Flink that it is for. It needs no Flink on the class path. */
 public final class Build {
     private Build() {}
 
@@ -35,9 +35,19 @@ public final class Build {
         }
     }
 
-    private static String flinkVersion() {
-        try (InputStream in = Objects.requireNonNull(Build.class.getResourceAsStream("flink-version"))) {
-            return new String(in.readAllBytes(), StandardCharsets.UTF_8).strip().replaceFirst("\\.\\d+$", "");
+    /** Lowwater's version, such as {@code 0.1.0}. */
+    public static String version() {
+        return resource("version");
+    }
+
+    /** The minor release of Flink that the jar is for, such as {@code 2.2}. */
+    public static String flinkVersion() {
+        return resource("flink-version").replaceFirst("\\.\\d+$", "");
+    }
+
+    private static String resource(String name) {
+        try (InputStream in = Objects.requireNonNull(Build.class.getResourceAsStream(name))) {
+            return new String(in.readAllBytes(), StandardCharsets.UTF_8).strip();
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

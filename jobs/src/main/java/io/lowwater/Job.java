@@ -68,11 +68,15 @@ public enum Job {
         }
     }
 
-    private List<String> outputs(Settings settings) {
+    /** The topics that the job writes. */
+    public List<String> outputs(Settings settings) {
         if (this == SENSORS) {
             return List.of(settings.sensors().lateTopic());
         }
-        List<String> topics = new ArrayList<>(List.of(settings.orders().lateTopic()));
+        List<String> topics = new ArrayList<>();
+        if (this == ORDERS) {
+            topics.add(settings.orders().lateTopic());
+        }
         settings.orders().joins().forEach(join -> topics.add(join.topic()));
         return topics;
     }

@@ -1,11 +1,15 @@
 package io.lowwater.cli;
 
+import io.lowwater.Build;
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.command.CheckCommand;
 import io.lowwater.cli.command.CompletionCommand;
 import io.lowwater.cli.command.DemoCommand;
+import io.lowwater.cli.command.DeployCommand;
 import io.lowwater.cli.command.ExportCommand;
 import io.lowwater.cli.command.GenerateCommand;
 import io.lowwater.cli.command.InitCommand;
+import io.lowwater.cli.command.JobsCommand;
 import io.lowwater.cli.command.PruneCommand;
 import io.lowwater.cli.command.RunCommand;
 import io.lowwater.cli.command.SendCommand;
@@ -15,6 +19,7 @@ import io.lowwater.cli.command.TraceCommand;
 import io.lowwater.cli.command.UpCommand;
 import io.lowwater.cli.command.VerifyCommand;
 import io.lowwater.cli.command.WaitCommand;
+import io.lowwater.cli.command.YarnJobsCommand;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.SettingsException;
 import java.io.FileDescriptor;
@@ -44,6 +49,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             RunCommand.class,
             UpCommand.class,
             InitCommand.class,
+            CheckCommand.class,
             SendCommand.class,
             GenerateCommand.class,
             WaitCommand.class,
@@ -53,6 +59,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
             StatusCommand.class,
             ShowCommand.class,
             PruneCommand.class,
+            JobsCommand.class,
+            YarnJobsCommand.class,
             CompletionCommand.class,
         })
 public final class Main {
@@ -62,6 +70,9 @@ public final class Main {
             scope = ScopeType.INHERIT,
             description = "Shows this help.")
     boolean help;
+
+    @Option(names = "--version", versionHelp = true, description = "Shows the version, and the Flink that it is for.")
+    boolean version;
 
     private Main() {}
 
@@ -97,6 +108,12 @@ public final class Main {
                 .setParameterExceptionHandler((e, args) -> reportUsage(e))
                 .setExecutionExceptionHandler((e, failed, parsed) -> report(e, failed.getErr()));
         headExamples(line);
+        line.getCommandSpec().version("Lowwater " + Build.version() + " for Flink " + Build.flinkVersion());
+        // A wrapper may give the deployment commands a default that its caller overrides with the same option.
+        line.getSubcommands()
+                .values()
+                .forEach(
+                        command -> command.setOverwrittenOptionsAllowed(command.getCommand() instanceof DeployCommand));
         return line;
     }
 

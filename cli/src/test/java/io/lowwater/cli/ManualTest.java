@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Collectors;
+import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.junit.jupiter.api.Test;
 
 class ManualTest {
@@ -36,9 +37,15 @@ class ManualTest {
         String completion = Cli.run("completion").ok().out();
         assertThat(Main.commandLine().getSubcommands().keySet()).isNotEmpty().allSatisfy(command -> {
             assertThat(page).contains("| `" + command + "` |");
-            assertThat(completion).contains("_lowwater_" + command);
+            assertThat(completion).contains("_lowwater_" + command.replace("-", ""));
             assertThat(Cli.run(command, "--help").ok().out()).containsPattern("(?s)Examples:.*lowwater " + command);
         });
+    }
+
+    @Test
+    void theVersionNamesTheFlinkThatItIsFor() {
+        String flink = EnvironmentInformation.getVersion().replaceFirst("\\.\\d+$", "");
+        assertThat(Cli.run("--version").ok().out()).matches("Lowwater \\d+\\.\\d+\\.\\d+ for Flink " + flink + "\n");
     }
 
     /** LocalStackIT and TraceTest run these; a new one needs a test there. */

@@ -31,10 +31,7 @@ class RecoveryIT {
         try (Pipeline pipeline = Pipeline.with().start(RECONCILE)) {
             JobID job = pipeline.start(SENSORS, Map.of("parallelism.default", "1"));
             pipeline.readings("a,1,5", "a,2,6", "a,1000,7").awaitWatermark("sensors", 997);
-            String savepoint = Services.flink()
-                    .cluster()
-                    .stopWithSavepoint(job, folder.toUri().toString(), false, SavepointFormatType.CANONICAL)
-                    .join();
+            String savepoint = savepoint(job, folder);
             Map<String, String> restore =
                     Map.of("parallelism.default", "3", "execution.state-recovery.path", savepoint);
             pipeline.stop(SENSORS);
@@ -72,8 +69,42 @@ class RecoveryIT {
                     .hasMessageContainingAll("offsets 1 to 1", "--accept-loss");
             assertThat(pipeline.cli("status").exits(1).out()).contains("Kafka has deleted records of partition 0");
 
+            assertThat(pipeline.cli("check").exits(1).out()).contains("offsets 1 to 1");
             assertThat(pipeline.cli("init", "--accept-loss").ok().out()).contains("Gave up offsets 1 to 1");
             assertThat(pipeline.start(SENSORS).await().rows(WINDOWS)).containsExactly("5 2");
+        }
+    }
+
+    @Test
+    void savedStateWhoseNextRecordIsDeletedEndsTheJobInsteadOfLooping(@TempDir Path folder) throws Exception {
+        try (Pipeline pipeline = Pipeline.with().start(RECONCILE)) { JobID job = pipeline.start(SENSORS, Map.of("parallelism.default", "1")); pipeline.readings("a,1,5").await();
+            Map<String, String> restore =
+                    Map.of("parallelism.default", "1", "execution.state-recovery.path", savepoint(job, folder));
+            pipeline.stop(SENSORS);
+            pipeline.readings("a,2,1", "a,3,7").start(SENSORS).await().stop(SENSORS);
+            trim(pipeline, 2);
+
+            JobID restored = Services.flink().submit(SENSORS, pipeline.settings(), restore);
+            eventually().untilAsserted(() -> assertThatThrownBy(
+                            () -> Services.flink().check(false))
+                    .hasMessageContainingAll("Kafka no longer has offset 1", "without its saved state"));
+            Services.flink().cancel(restored);
+            assertThat(pipeline.readings("a,4,6").start(SENSORS)
+                            .await()
+                            .rows(WINDOWS))
+                    .containsExactly("1 4");
+        }
+    }
+
+    @Test
+    void savedStateWithoutAnyWindowResumesUnderAnotherShape(@TempDir Path folder) {
+        try (Pipeline pipeline = Pipeline.with()) {
+            String savepoint = savepoint(pipeline.start(SENSORS, Map.of("parallelism.default", "1")), folder);
+            pipeline.stop(SENSORS);
+            pipeline.set("sensors.window.size=1min").cli("check").ok();
+            pipeline.start(SENSORS, Map.of("parallelism.default", "1", "execution.state-recovery.path", savepoint));
+            assertThat(pipeline.readings("a,1,5", "a,50,6").await().rows(WINDOWS))
+                    .containsExactly("5 2");
         }
     }
 
@@ -116,6 +147,13 @@ class RecoveryIT {
             pipeline.await();
             readings.assertStored();
         }
+    }
+
+    private static String savepoint(JobID job, Path folder) {
+        return Services.flink()
+                .cluster()
+                .stopWithSavepoint(job, folder.toUri().toString(), false, SavepointFormatType.CANONICAL)
+                .join();
     }
 
     private static void trim(Pipeline pipeline, long offset) throws Exception {

@@ -7,6 +7,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -18,6 +19,11 @@ public final class SettingsOptions {
 
     /** Variables that are no settings. */
     private static final Set<String> RESERVED = Set.of(CONFIG_VARIABLE, "LOWWATER_JAVA_OPTS", "LOWWATER_LOG");
+
+    /** What Kubernetes gives every pod for a Service whose name starts with {@code lowwater}, as {@code NAME=VALUE}. */
+    private static final Pattern KUBERNETES_SERVICE = Pattern.compile("\\w+_SERVICE_(HOST|PORT(_\\w+)?)=.*"
+            + "|\\w+_PORT_\\d+_(TCP|UDP|SCTP)(_PROTO|_PORT|_ADDR)?=.*"
+            + "|\\w+_PORT=(tcp|udp|sctp)://.*");
 
     @Option(names = "--config", paramLabel = "FILE", description = "YAML settings file (default: $LOWWATER_CONFIG).")
     private @Nullable Path file;
@@ -37,7 +43,9 @@ public final class SettingsOptions {
             given.putAll(SettingsFile.read(file != null ? file : Path.of(named)));
         }
         environment.forEach((variable, value) -> {
-            if (variable.startsWith("LOWWATER_") && !RESERVED.contains(variable)) {
+            if (variable.startsWith("LOWWATER_")
+                    && !RESERVED.contains(variable)
+                    && !KUBERNETES_SERVICE.matcher(variable + "=" + value).matches()) {
                 given.put(keyOf(variable), value);
             }
         });

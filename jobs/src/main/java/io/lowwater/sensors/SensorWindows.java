@@ -156,6 +156,13 @@ public final class SensorWindows {
         out.writeBoolean(false);
     }
 
+    /** Whether the saved state holds any sensor's windows. */
+    static boolean holdsAny(DataInput in) throws IOException {
+        in.readLong();
+        in.readLong();
+        return in.readBoolean();
+    }
+
     void restore(DataInput in) throws IOException {
         watermark = in.readLong();
         expiredThrough = in.readLong();

@@ -85,10 +85,8 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
             });
             setCurrentKey(Shards.key(shard));
             byte[] saved = state.value();
-            if (saved != null) {
-                restore(windows, saved);
-            }
-            windows.expireThrough(saved == null ? floors.withoutState() : floors.always());
+            boolean restored = saved != null && restore(windows, saved);
+            windows.expireThrough(restored ? floors.always() : floors.withoutState());
             shards.add(windows);
         }
         watermarkAtLastTick = watermark();
@@ -164,19 +162,29 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
         return shards.stream().mapToLong(SensorWindows::watermark).min().orElseThrow();
     }
 
-    private void restore(SensorWindows windows, byte[] saved) throws IOException {
+    /**
+     * Returns false for state that was saved under another window shape but holds no window. A pipeline that has had no
+     * reading yet may change its shape, and then starts as if without state.
+     */
+    private boolean restore(SensorWindows windows, byte[] saved) throws IOException {
         DataInputDeserializer in = new DataInputDeserializer(saved);
         if (in.readInt() != STATE_VERSION) {
             throw refusal("the saved state is from a newer release; run that release");
         }
+        String conflict = null;
         for (Map.Entry<String, String> setting : settings.pinned().entrySet()) {
             String value = in.readUTF();
-            if (!value.equals(setting.getValue())) {
-                throw refusal(setting.getKey() + " is " + setting.getValue() + ", but the saved state was made with "
-                        + value + "; set it back, or start a second pipeline with its own name and postgres.schema");
+            if (conflict == null && !value.equals(setting.getValue())) {
+                conflict = setting.getKey() + " is " + setting.getValue() + ", but the saved state was made with "
+                        + value + "; set it back, or start a second pipeline with its own name and postgres.schema";
             }
         }
-        windows.restore(in);
+        if (conflict == null) {
+            windows.restore(in);
+        } else if (SensorWindows.holdsAny(in)) {
+            throw refusal(conflict);
+        }
+        return conflict == null;
     }
 
     private static SuppressRestartsException refusal(String message) {

@@ -11,7 +11,10 @@ import org.apache.flink.api.connector.source.SourceOutput;
 import org.apache.flink.api.connector.source.SourceReader;
 import org.apache.flink.connector.kafka.source.split.KafkaPartitionSplit;
 import org.apache.flink.core.io.InputStatus;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
+import org.apache.flink.util.ExceptionUtils;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 
 /**
  * Decodes what Kafka's reader has fetched, and hands it on in batches of one partition: Flink's cost for each element is
@@ -53,7 +56,7 @@ final class BatchReader<T> implements SourceReader<Decoded<T>, KafkaPartitionSpl
         InputStatus status = InputStatus.MORE_AVAILABLE;
         outcomes = 0;
         while (outcomes < BATCH && status == InputStatus.MORE_AVAILABLE) {
-            status = kafka.pollNext(splits);
+            status = pollKafka();
         }
         long newest = TaskWatermark.NONE;
         for (Split split : filled) {
@@ -62,6 +65,17 @@ final class BatchReader<T> implements SourceReader<Decoded<T>, KafkaPartitionSpl
         filled.clear();
         pace.read(newest, outcomes >= BATCH, System.nanoTime());
         return status;
+    }
+
+    /** Ends the job if Kafka lacks the next record, since every restart would ask for the same offset. */
+    private InputStatus pollKafka() throws Exception {
+        try {
+            return kafka.pollNext(splits);
+        } catch (RuntimeException e) {
+            throw ExceptionUtils.findThrowable(e, OffsetOutOfRangeException.class)
+                    .<RuntimeException>map(gone -> new SuppressRestartsException(TopicStart.outOfRange(gone)))
+                    .orElse(e);
+        }
     }
 
     @Override

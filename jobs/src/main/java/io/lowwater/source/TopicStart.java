@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.connector.kafka.source.enumerator.initializer.OffsetsInitializer;
 import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
 import org.apache.kafka.common.TopicPartition;
 
 /** Where a job without state starts in one topic: just past what PostgreSQL holds. */
@@ -38,15 +39,29 @@ public record TopicStart(String topic, String topicId, int generation, List<Prog
             Sources.begin(connection, generation, partition.partition(), first.getOrDefault(partition, 0L));
         }
         List<Progress> progress = Sources.progress(connection, generation);
+        checkKept(name, progress, earliest);
+        return new TopicStart(name, topic.id(), generation, progress);
+    }
+
+    /** Refuses what {@link #resolve} would refuse, and changes nothing. */
+    public static void check(Connection connection, Topics topics, Topic topic) throws SQLException {
+        if (Sources.generation(connection, topic.name()).isPresent()) {
+            checkKept(
+                    topic.name(),
+                    Sources.progress(connection, generation(connection, topic)),
+                    topics.offsets(topic, OffsetSpec.earliest()));
+        }
+    }
+
+    private static void checkKept(String topic, List<Progress> progress, Map<TopicPartition, Long> earliest) {
         for (Progress one : progress) {
-            long kept = earliest.getOrDefault(new TopicPartition(name, one.partition()), 0L);
+            long kept = earliest.getOrDefault(new TopicPartition(topic, one.partition()), 0L);
             if (kept > one.nextOffset()) {
                 throw new LowwaterException("Kafka has deleted offsets " + one.nextOffset() + " to " + (kept - 1)
-                        + " of " + name + ", partition " + one.partition() + ", before they were stored; to go on "
+                        + " of " + topic + ", partition " + one.partition() + ", before they were stored; to go on "
                         + "without them, run `lowwater init --accept-loss` and start the job without its saved state");
             }
         }
-        return new TopicStart(name, topic.id(), generation, progress);
     }
 
     /** The topic's generation, which must be the one that the database knows. */
@@ -63,6 +78,18 @@ public record TopicStart(String topic, String topicId, int generation, List<Prog
     static LowwaterException recreated(String topic) {
         return new LowwaterException("the topic " + topic + " has been deleted or re-created, so its offsets start "
                 + "again; run `lowwater init`, then start the job without its saved state");
+    }
+
+    static LowwaterException outOfRange(OffsetOutOfRangeException e) {
+        Map.Entry<TopicPartition, Long> next =
+                e.offsetOutOfRangePartitions().entrySet().iterator().next();
+        return new LowwaterException(
+                "Kafka no longer has offset " + next.getValue() + " of "
+                        + next.getKey().topic()
+                        + ", partition " + next.getKey().partition()
+                        + ", which the job must read next; to go on without the "
+                        + "deleted records, run `lowwater init --accept-loss` and start the job without its saved state",
+                e);
     }
 
     /** The greatest event time before the start, or {@link TaskWatermark#NONE}. */

@@ -10,11 +10,13 @@ import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TimeoutException;
@@ -36,6 +38,11 @@ public final class Topics implements AutoCloseable {
         } catch (KafkaException e) {
             throw explain(settings, e);
         }
+    }
+
+    /** Fails if no broker answers, or if the login is refused. */
+    public void checkReachable() {
+        await(admin.describeCluster().clusterId());
     }
 
     public Optional<Topic> find(String name) {
@@ -60,6 +67,14 @@ public final class Topics implements AutoCloseable {
         return find(name)
                 .orElseThrow(() -> new LowwaterException(
                         "Kafka at " + settings.bootstrapServers() + " has no topic " + name + "; run `lowwater init`"));
+    }
+
+    /** Whether the ACLs let this client do so to the topic. A broker that does not tell is taken to allow it. */
+    public boolean permits(Topic topic, AclOperation operation) {
+        DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
+        return await(admin.describeTopics(List.of(topic.name()), options).allTopicNames()).values().stream()
+                .map(TopicDescription::authorizedOperations)
+                .allMatch(permitted -> permitted == null || permitted.isEmpty() || permitted.contains(operation));
     }
 
     /** Creates the topic with the broker's default replication, unless it exists. Returns whether it did. */

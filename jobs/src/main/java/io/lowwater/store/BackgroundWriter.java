@@ -1,5 +1,6 @@
 package io.lowwater.store;
 
+import io.lowwater.LowwaterException;
 import io.lowwater.config.PostgresSettings;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -10,6 +11,7 @@ import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.api.connector.sink2.SinkWriter;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.metrics.MetricGroup;
+import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -133,7 +135,8 @@ public final class BackgroundWriter<T> implements SinkWriter<T> {
         } catch (InterruptedException e) {
             fail(new IllegalStateException("the writer is closed", e));
         } catch (SQLException e) {
-            fail(Database.explain(settings, e));
+            LowwaterException explained = Database.explain(settings, e);
+            fail(Database.isIncurable(e) ? new SuppressRestartsException(explained) : explained);
         } catch (RuntimeException e) {
             fail(e);
         } catch (Error e) {

@@ -6,8 +6,9 @@ import io.lowwater.config.SensorSettings;
 import io.lowwater.result.TaskWatermark;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 
 /** What the database knows of its pipeline: its id, its horizon and the settings behind its rows. */
 public final class Catalog {
@@ -44,23 +45,46 @@ public final class Catalog {
 
     /** Refuses settings that differ from the recorded ones, and changes nothing. */
     public static void check(Connection connection, Map<String, String> settings) throws SQLException {
-        Map<String, String> pinned = new TreeMap<>();
-        Sql.each(
-                connection,
-                "select key, value from pinned_settings",
-                row -> pinned.put(row.getString(1), row.getString(2)));
-        pinned.forEach((key, value) -> {
-            if (!settings.getOrDefault(key, value).equals(value)) {
-                throw new LowwaterException(key + " is " + settings.get(key) + ", but the stored rows were made with "
-                        + value + "; set it back, or start a second pipeline with its own name and postgres.schema");
+        refuseAny(differences(connection, settings));
+    }
+
+    /** One message for each setting of the windows that {@code pin} would refuse. */
+    public static List<String> conflicts(Connection connection, SensorSettings sensors) throws SQLException {
+        return conflicts(connection, sensors.pinned(), "window_rows");
+    }
+
+    /** One message for each bound of the join that {@code pin} would refuse. */
+    public static List<String> conflicts(Connection connection, JoinSettings join) throws SQLException {
+        return conflicts(
+                connection, join.asSettings(), JoinTable.of(join.partners()).rows());
+    }
+
+    private static List<String> conflicts(Connection connection, Map<String, String> settings, String table)
+            throws SQLException {
+        return Sql.exists(connection, "select from " + table) ? differences(connection, settings) : List.of();
+    }
+
+    private static List<String> differences(Connection connection, Map<String, String> settings) throws SQLException {
+        List<String> differences = new ArrayList<>();
+        Sql.each(connection, "select key, value from pinned_settings order by key", row -> {
+            String key = row.getString(1);
+            String pinned = row.getString(2);
+            if (!settings.getOrDefault(key, pinned).equals(pinned)) {
+                differences.add(key + " is " + settings.get(key) + ", but the stored rows were made with " + pinned
+                        + "; set it back, or start a second pipeline with its own name and postgres.schema");
             }
         });
+        return differences;
+    }
+
+    private static void refuseAny(List<String> conflicts) {
+        if (!conflicts.isEmpty()) {
+            throw new LowwaterException(conflicts.get(0));
+        }
     }
 
     private static void pin(Connection connection, Map<String, String> settings, String table) throws SQLException {
-        if (Sql.exists(connection, "select from " + table)) {
-            check(connection, settings);
-        }
+        refuseAny(conflicts(connection, settings, table));
         for (Map.Entry<String, String> setting : settings.entrySet()) {
             Sql.update(
                     connection,

@@ -20,6 +20,12 @@ public final class Database {
     /** A standby that is not promoted yet, and a transaction that stood idle for too long. */
     private static final Set<String> PASSING_STATES = Set.of("25006", "25P03");
 
+    /** Unsupported feature, bad value, unknown database, unknown schema, unknown object, and a limit of the server. */
+    private static final Set<String> INCURABLE_CLASSES = Set.of("0A", "22", "3D", "3F", "42", "54");
+
+    private static final String WRONG_PASSWORD = "28P01";
+    private static final String MISSING_PRIVILEGE = "42501";
+
     private Database() {}
 
     /** Work on a connection. */
@@ -75,9 +81,19 @@ public final class Database {
     }
 
     /** Whether the same work may succeed later, with nobody's help. */
-    static boolean isPassing(SQLException e) {
+    public static boolean isPassing(SQLException e) {
         String state = state(e);
         return PASSING_STATES.contains(state) || PASSING_CLASSES.contains(state.substring(0, 2));
+    }
+
+    /**
+     * Whether the job would meet the same error after any restart: its password, its database or a table is gone, or the
+     * server rejects a value. A missing privilege is not among these, since a grant cures it under a restarting job.
+     */
+    static boolean isIncurable(SQLException e) {
+        String state = state(e);
+        return state.equals(WRONG_PASSWORD)
+                || (INCURABLE_CLASSES.contains(state.substring(0, 2)) && !state.equals(MISSING_PRIVILEGE));
     }
 
     /** One line with the cause and the cure. */
@@ -90,11 +106,15 @@ public final class Database {
                 .orElse("");
         String message =
                 switch (state(e)) {
-                    case "28P01" -> where + " refused the password; check postgres.user and postgres.password";
+                    case WRONG_PASSWORD -> where + " refused the password; check postgres.user and postgres.password";
                     case "28000", "08004" ->
                         where + " refused the login (" + said + "); check postgres.user and postgres.password";
                     case "3D000" -> where + " has no such database; create it, or correct postgres.url";
-                    case "42501" -> where + " refused (" + said + "); grant the role what sql/roles.sql lists";
+                    case "3F000", "42P01", "42883" ->
+                        where + " lacks a part of the schema " + settings.schema() + " (" + said
+                                + "); restore it, or drop the schema and run `lowwater init`, then start the jobs without saved state";
+                    case MISSING_PRIVILEGE ->
+                        where + " refused (" + said + "); grant the role what sql/roles.sql lists";
                     case "08001", "08006", "57P03" ->
                         "cannot reach " + where + " (" + said + "); start it, or correct postgres.url";
                     default -> where + " failed: " + said;

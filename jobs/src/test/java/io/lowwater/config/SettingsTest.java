@@ -14,6 +14,24 @@ import picocli.CommandLine;
 
 class SettingsTest {
     @Test
+    void theVariablesOfAKubernetesServiceAreNoSettingsButAMistypedOneIsRefused() {
+        Map<String, String> pod = Map.of(
+                "LOWWATER_SERVICE_HOST", "127.0.0.2",
+                "LOWWATER_PORT", "tcp://127.0.0.2:8081",
+                "LOWWATER_POSTGRES_SERVICE_PORT", "5432",
+                "LOWWATER_POSTGRES_SERVICE_PORT_SQL_TLS", "5432",
+                "LOWWATER_POSTGRES_PORT", "tcp://127.0.0.3:5432",
+                "LOWWATER_POSTGRES_PORT_5432_TCP", "tcp://127.0.0.3:5432",
+                "LOWWATER_POSTGRES_PORT_5432_TCP_ADDR", "127.0.0.3",
+                "LOWWATER_STATS_PORT_8125_UDP_PROTO", "udp",
+                "LOWWATER_KAFKA_PROPERTIES_SASL_KERBEROS_SERVICE_NAME", "kafka");
+        assertThat(new SettingsOptions().given(pod))
+                .isEqualTo(Map.of("kafka.properties.sasl.kerberos.service.name", "kafka"));
+        assertThatThrownBy(() -> new SettingsOptions().given(Map.of("LOWWATER_POSTGRES_PORT", "5433")))
+                .hasMessageContaining("unknown variable LOWWATER_POSTGRES_PORT");
+    }
+
+    @Test
     void setOverridesTheEnvironmentWhichOverridesTheFile(@TempDir Path folder) throws Exception {
         Path file = Files.writeString(
                 folder.resolve("a.yaml"), "name: file\nsensors:\n  topic: file\n  late-topic: file\n");

@@ -1,7 +1,10 @@
 package io.lowwater.cli.command;
 
+import io.lowwater.Job;
+import io.lowwater.cli.check.Preflight;
 import io.lowwater.cli.pipeline.Setup;
 import io.lowwater.config.Settings;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -23,6 +26,12 @@ public final class InitCommand extends Subcommand {
         Setup.prepareTopics(settings).forEach(out()::println);
         if (acceptLoss) {
             Setup.acceptLoss(settings).forEach(out()::println);
+        }
+        List<String> problems = Preflight.problems(settings, List.of(Job.values()));
+        if (!problems.isEmpty()) {
+            note("lowwater: the topics and the schema exist, but the jobs would not start with these settings:");
+            problems.forEach(problem -> note("- " + problem));
+            return 1;
         }
         out().println("The topics and the database are ready.");
         return 0;

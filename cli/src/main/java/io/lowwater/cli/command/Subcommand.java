@@ -43,6 +43,10 @@ abstract class Subcommand implements Callable<Integer> {
         }
     }
 
+    final CommandSpec spec() {
+        return spec;
+    }
+
     final PrintWriter out() {
         return spec.commandLine().getOut();
     }

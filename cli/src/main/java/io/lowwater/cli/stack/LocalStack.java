@@ -3,6 +3,7 @@ package io.lowwater.cli.stack;
 import io.lowwater.Job;
 import io.lowwater.cli.LogFile;
 import io.lowwater.cli.pipeline.Setup;
+import io.lowwater.cli.term.Text;
 import io.lowwater.config.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -92,7 +93,7 @@ public final class LocalStack {
                         postgres.port(),
                         flink.restUrl(),
                         LogFile.path(),
-                        StackFolder.quoted(folder.resolve("env").toString()));
+                        Text.shellWord(folder.resolve("env").toString()));
     }
 
     /** Fails if a server or a job has. */

@@ -1,6 +1,7 @@
 package io.lowwater.cli.stack;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.term.Text;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
@@ -68,13 +69,9 @@ final class StackFolder implements AutoCloseable {
         Folders.writePrivate(
                 resolve("env"),
                 variables.entrySet().stream()
-                        .map(variable -> "export " + variable.getKey() + "=" + quoted(variable.getValue()) + "\n")
+                        .map(variable ->
+                                "export " + variable.getKey() + "=" + Text.shellWord(variable.getValue()) + "\n")
                         .collect(Collectors.joining()));
-    }
-
-    /** The value as one word for the shell. */
-    static String quoted(String value) {
-        return value.matches("[\\w@%+=:,./-]+") ? value : "'" + value.replace("'", "'\\''") + "'";
     }
 
     @Override

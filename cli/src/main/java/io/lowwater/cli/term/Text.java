@@ -37,6 +37,11 @@ public final class Text {
                 text.lines().map(String::strip).filter(line -> !line.isEmpty()).toList()));
     }
 
+    /** The text as one word of a shell's command line, in quotes only if it needs them. */
+    public static String shellWord(String text) {
+        return text.matches("[\\w./:=,@%+-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
+    }
+
     /** Cuts text to at most this many characters, ending in {@code ...} if any are missing. */
     public static String shorten(String text, int most) {
         return text.codePointCount(0, text.length()) <= most

@@ -1,5 +1,6 @@
 package io.lowwater.cli.deploy;
 
+import io.lowwater.Job;
 import io.lowwater.cli.stack.ChildProcess;
 import io.lowwater.cli.stack.Lifetime;
 import io.lowwater.cli.stack.LocalKafka;
@@ -7,19 +8,29 @@ import io.lowwater.cli.stack.LocalPostgres;
 import io.lowwater.cli.stack.Ports;
 import io.lowwater.cli.stack.PostgresBinaries;
 import io.lowwater.cli.testing.Cli;
+import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.config.Settings;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.KeyStore;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.common.acl.AccessControlEntry;
+import org.apache.kafka.common.acl.AclBinding;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.acl.AclPermissionType;
+import org.apache.kafka.common.resource.PatternType;
+import org.apache.kafka.common.resource.ResourcePattern;
+import org.apache.kafka.common.resource.ResourceType;
+import org.apache.kafka.common.security.plain.PlainLoginModule;
 
-/** Kafka that takes only SASL over TLS from clients, and PostgreSQL that takes only TLS. */
+/** Kafka that takes only SASL over TLS from clients and enforces ACLs, and PostgreSQL that takes only TLS. */
 final class SecureServers {
-    static final String KAFKA_PASSWORD = "kafka-s3cret";
-    private static final String LOGIN = "org.apache.kafka.common.security.plain.PlainLoginModule required ";
-
     private SecureServers() {}
 
     /** Starts both, and returns the settings that reach them. */
@@ -63,7 +74,12 @@ final class SecureServers {
                         "sasl.enabled.mechanisms",
                         "PLAIN",
                         "listener.name.client.plain.sasl.jaas.config",
-                        LOGIN + "user_flink=\"" + KAFKA_PASSWORD + "\";",
+                        PlainLoginModule.class.getName()
+                                + " required user_owner=\"owner-s3cret\" user_flink=\"flink-s3cret\";",
+                        "authorizer.class.name",
+                        "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+                        "super.users",
+                        "User:ANONYMOUS;User:owner",
                         "ssl.keystore.location",
                         keys.toString(),
                         "ssl.keystore.password",
@@ -83,7 +99,7 @@ final class SecureServers {
                 "kafka.properties.sasl.mechanism",
                 "PLAIN",
                 "kafka.properties.sasl.jaas.config",
-                login(KAFKA_PASSWORD),
+                login(PlainLoginModule.class, "owner"),
                 "kafka.properties.ssl.truststore.type",
                 "PEM",
                 "kafka.properties.ssl.truststore.location",
@@ -113,8 +129,28 @@ final class SecureServers {
         return postgres;
     }
 
-    static String login(String password) {
-        return LOGIN + "username=\"flink\" password=\"" + password + "\";";
+    /** Gives the user {@code flink} the ACLs that docs/deploy.md lists for the jobs, and no others. */
+    static void grantDocumentedAcls(Pipeline pipeline) throws Exception {
+        Settings settings = pipeline.settings();
+        List<AclBinding> acls = new ArrayList<>();
+        for (Job job : Job.values()) {
+            job.inputs(settings).forEach(topic -> acls.add(allow(AclOperation.READ, ResourceType.TOPIC, topic)));
+            job.outputs(settings).forEach(topic -> acls.add(allow(AclOperation.WRITE, ResourceType.TOPIC, topic)));
+            acls.add(allow(AclOperation.READ, ResourceType.GROUP, job.jobName(settings)));
+        }
+        try (Admin admin = pipeline.admin()) {
+            admin.createAcls(acls.stream().distinct().toList()).all().get();
+        }
+    }
+
+    static String login(Class<?> module, String user) {
+        return "%1$s required username=\"%2$s\" password=\"%2$s-s3cret\";".formatted(module.getName(), user);
+    }
+
+    private static AclBinding allow(AclOperation operation, ResourceType type, String name) {
+        return new AclBinding(
+                new ResourcePattern(type, name, PatternType.LITERAL),
+                new AccessControlEntry("User:flink", "*", operation, AclPermissionType.ALLOW));
     }
 
     private static String pem(String kind, byte[] bytes) {

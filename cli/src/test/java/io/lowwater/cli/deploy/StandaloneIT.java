@@ -1,18 +1,16 @@
 package io.lowwater.cli.deploy;
 
+import static io.lowwater.cli.deploy.StandaloneCluster.get;
 import static io.lowwater.cli.testing.Pipeline.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lowwater.cli.stack.ChildProcess;
 import io.lowwater.cli.stack.Lifetime;
 import io.lowwater.cli.stack.Ports;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -22,6 +20,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
+import java.util.zip.ZipOutputStream;
+import org.apache.kafka.common.security.plain.PlainLoginModule;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
@@ -46,12 +46,9 @@ class StandaloneIT {
                     new Pipeline(servers, "kafka.partitions=2", "checkpoint-interval=1s", "orders.join-type=full"));
             pipeline.execute(Files.readString(Cli.ROOT.resolve("sql/roles.sql")));
             pipeline.execute("create role flink login password '" + WRITER_PASSWORD + "' in role lowwater_writer");
-            pipeline.set(
-                            "postgres.user=flink",
-                            "postgres.password-file=" + Files.writeString(folder.resolve("password"), WRITER_PASSWORD))
-                    .writeConfig(folder.resolve("lowwater.yaml"));
-            pipeline.set("postgres.user=lowwater", "postgres.password-file=" + servers.get("postgres.password-file"));
-            Deployment cluster = new Deployment(
+            SecureServers.grantDocumentedAcls(pipeline);
+            writeJobSettings(pipeline, servers);
+            FlinkHome cluster = new FlinkHome(
                     folder,
                     pipeline,
                     Map.of(
@@ -65,32 +62,43 @@ class StandaloneIT {
                             true,
                             "metrics.reporter.p.factory.class",
                             "org.apache.flink.metrics.prometheus.PrometheusReporterFactory"),
-                    "deploy/jobs");
+                    "deploy/jobs",
+                    "-Dpipeline.classpaths=" + loginModuleJar().toUri());
             addOtherClients(cluster.home.resolve("lib"));
 
-            try (ChildProcess jobManager = daemon(cluster, "jobmanager");
-                    ChildProcess taskManager = daemon(cluster, "taskmanager")) {
-                jobManager.awaitReady(this::hasTaskManager);
-                cluster.runStopAndResume("-Dparallelism.default=2", "-Dstate.backend.type=rocksdb");
+            try (StandaloneCluster running = new StandaloneCluster(cluster, rest)) {
+                cluster.runStopAndResume("file:/", "-Dparallelism.default=2", "-Dstate.backend.type=rocksdb");
                 assertThat(cluster.jobs("submit", "sensors").ok().out()).contains("submitted already");
                 checkMetrics();
                 checkSecrets(cluster);
-                taskManager.kill();
-                jobManager.kill();
+                running.checkAlive();
             }
 
-            try (ChildProcess jobManager = daemon(cluster, "jobmanager");
-                    ChildProcess taskManager = daemon(cluster, "taskmanager")) {
-                jobManager.awaitReady(this::hasTaskManager);
+            try (StandaloneCluster running = new StandaloneCluster(cluster, rest)) {
                 assertThat(cluster.jobs("submit", "-Dstate.backend.type=rocksdb")
                                 .ok()
                                 .lines())
                         .filteredOn(line -> line.contains("/chk-"))
                         .hasSize(3);
                 cluster.sendAndCheck();
-                taskManager.checkAlive();
+                running.checkAlive();
             }
-            assertThat(pipeline.set("kafka.properties.sasl.jaas.config=" + SecureServers.login("wrong-s3cret"))
+            assertThat(pipeline.set(
+                                    "kafka.properties.sasl.jaas.config="
+                                            + SecureServers.login(PlainLoginModule.class, "flink"),
+                                    "sensors.topic="
+                                            + pipeline.settings()
+                                                    .orders()
+                                                    .joins()
+                                                    .get(0)
+                                                    .topic(),
+                                    "orders.lines.dwd-topic=other")
+                            .cli("check", "sensors")
+                            .exits(1)
+                            .out())
+                    .contains("does not let this user read the topic");
+            assertThat(pipeline.set("kafka.properties.sasl.jaas.config="
+                                    + SecureServers.login(PlainLoginModule.class, "nobody"))
                             .cli("init")
                             .exits(1)
                             .err())
@@ -101,10 +109,10 @@ class StandaloneIT {
 
     @Test
     void theOtherFlinkIsRefusedWithTheRightBuild() {
-        boolean newer = Deployment.VERSION.equals("2.2");
+        boolean newer = FlinkHome.VERSION.equals("2.2");
         Map<String, String> other = Map.of(
                 "FLINK_HOME",
-                Deployment.install(newer ? "flink-1.20" : "flink-2.2").toString(),
+                FlinkHome.install(newer ? "flink-1.20" : "flink-2.2").toString(),
                 "FLINK_LOG_DIR",
                 folder.toString());
         assertThat(Cli.exec(other, "deploy/jobs", "submit", "--state", folder.toString())
@@ -119,7 +127,7 @@ class StandaloneIT {
                                 "sensors")
                         .exits(1)
                         .err())
-                .contains("this jar is for Flink " + Deployment.VERSION);
+                .contains("this jar is for Flink " + FlinkHome.VERSION);
     }
 
     @Test
@@ -134,21 +142,34 @@ class StandaloneIT {
         }
     }
 
-    @Test
-    void thePackageRunsTheDemoFromAnywhere() {
-        String unpackAndRun =
-                "tar -xzf cli/target/lowwater-*.tar.gz -C \"$0\" && cd / && \"$0\"/lowwater-*/bin/lowwater demo";
-        assertThat(Cli.exec(Map.of(), "sh", "-c", unpackAndRun, folder.toString())
-                        .ok()
-                        .out())
-                .contains("No differences");
+    /** The jobs get the least rights that the manual names, and log in through a module that is not in their jar. */
+    private void writeJobSettings(Pipeline pipeline, Map<String, String> servers) throws IOException {
+        String login = "kafka.properties.sasl.jaas.config";
+        pipeline.set(
+                        "postgres.user=flink",
+                        "postgres.password-file=" + Files.writeString(folder.resolve("password"), WRITER_PASSWORD),
+                        login + "=" + SecureServers.login(VendorLoginModule.class, "flink"))
+                .writeConfig(folder.resolve("lowwater.yaml"));
+        Stream.of("postgres.user", "postgres.password-file", login)
+                .forEach(key -> pipeline.set(key + "=" + servers.get(key)));
+    }
+
+    private Path loginModuleJar() throws IOException {
+        String entry = VendorLoginModule.class.getName().replace('.', '/') + ".class";
+        Path jar = folder.resolve("login.jar");
+        try (ZipOutputStream zip = new ZipOutputStream(Files.newOutputStream(jar));
+                InputStream code = getClass().getClassLoader().getResourceAsStream(entry)) {
+            zip.putNextEntry(new ZipEntry(entry));
+            code.transferTo(zip);
+        }
+        return jar;
     }
 
     /** Puts another Kafka client and another Jackson on the cluster's class path. */
     private static void addOtherClients(Path lib) throws IOException {
         try (Stream<Path> jars = Stream.concat(
-                Files.list(Deployment.install("hadoop").resolve("lib")),
-                Files.list(Deployment.install("old-kafka-client")))) {
+                Files.list(FlinkHome.install("hadoop").resolve("lib")),
+                Files.list(FlinkHome.install("old-kafka-client")))) {
             for (Path jar : jars.filter(one -> one.getFileName()
                             .toString()
                             .matches("kafka-clients.*|jackson-(core|databind|annotations)-2.*"))
@@ -156,19 +177,6 @@ class StandaloneIT {
                 Files.copy(jar, lib.resolve(jar.getFileName()));
             }
         }
-    }
-
-    private boolean hasTaskManager() {
-        try {
-            return get(rest, "/overview").contains("\"taskmanagers\":1");
-        } catch (IOException notUpYet) {
-            return false;
-        }
-    }
-
-    private ChildProcess daemon(Deployment cluster, String name) {
-        List<String> command = List.of(cluster.home + "/bin/" + name + ".sh", "start-foreground");
-        return new ChildProcess(name, cluster.home.resolve("log"), "TERM", command, Map.of());
     }
 
     /** Every metric that an alert or a panel names is in a real scrape. */
@@ -196,7 +204,7 @@ class StandaloneIT {
         });
     }
 
-    private void checkSecrets(Deployment cluster) throws IOException {
+    private void checkSecrets(FlinkHome cluster) throws IOException {
         StringBuilder seen = new StringBuilder(get(rest, "/jobmanager/config") + get(rest, "/jobmanager/environment"));
         for (MatchResult job : Pattern.compile("[0-9a-f]{32}")
                 .matcher(get(rest, "/jobs"))
@@ -217,12 +225,5 @@ class StandaloneIT {
         assertThat(seen.toString().lines())
                 .anyMatch(line -> line.contains("sasl.jaas.config = [hidden]"))
                 .noneMatch(line -> line.contains("s3cret"));
-    }
-
-    private static String get(int port, String path) throws IOException {
-        try (InputStream in =
-                URI.create("http://127.0.0.1:" + port + path).toURL().openStream()) {
-            return new String(in.readAllBytes(), UTF_8);
-        }
     }
 }

@@ -1,128 +1,144 @@
 package io.lowwater.cli.deploy;
 
+import static io.lowwater.cli.testing.Pipeline.eventually;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lowwater.cli.stack.ChildProcess;
 import io.lowwater.cli.stack.Lifetime;
 import io.lowwater.cli.stack.Ports;
+import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.cli.testing.Proxy;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The scripts in deploy/yarn, on a ResourceManager and a NodeManager of the test's own. */
+/** {@code deploy/yarn/jobs} on a real YARN, with saved state on a real HDFS. */
 class YarnIT {
+    private static final String STATE = "hdfs:///lowwater";
+
     @TempDir(cleanup = CleanupMode.ON_SUCCESS)
     private Path folder;
 
     @Test
     @Tag("ci")
-    void session() throws Exception {
+    void aSessionResumesFromHdfsWithExactRows() throws Exception {
         try (Lifetime lifetime = new Lifetime()) {
-            Deployment yarn = start(lifetime, "session");
+            Pipeline pipeline = pipeline(lifetime);
+            HadoopCluster hadoop = new HadoopCluster(lifetime, folder);
+            FlinkHome yarn = flink(pipeline, hadoop, "session", Map.of());
             assertThat(yarn.jobs("submit").exits(1).err()).contains("start-session");
             yarn.jobs("start-session", "--java-home", System.getProperty("java.home"))
                     .ok();
-            yarn.runStopAndResume("-Dparallelism.default=2");
+
+            Cli unreadable = yarn.jobs("submit", "sensors", "--state", "hdfs://127.0.0.1:" + Ports.any() + "/lowwater");
+            assertThat(unreadable.exits(1).err()).contains("cannot read the saved state", "Connection refused");
+            assertThat(unreadable.out()).doesNotContain("Submitting");
+
+            yarn.runStopAndResume("hdfs:/", "-Dparallelism.default=2");
             assertThat(yarn.jobs("list", "orders").ok().out()).contains("orders RUNNING");
+            assertThat(yarn.jobs("end-session").ok().lines())
+                    .filteredOn(line -> line.startsWith("Stopped"))
+                    .hasSize(3);
+            assertThat(hadoop.fs("-find", STATE, "-name", "stopped").ok().lines())
+                    .hasSize(3);
         }
     }
 
     @Test
     @Tag("long")
-    void application() throws Exception {
+    void applicationsResumeAndOutliveAFailoverWhilePostgresIsAway() throws Exception {
         try (Lifetime lifetime = new Lifetime()) {
-            Deployment yarn = start(lifetime, "application");
-            yarn.runStopAndResume("-Dparallelism.default=2");
+            Pipeline pipeline = pipeline(lifetime);
+            String url = pipeline.settings().postgres().url().reveal();
+            int port = URI.create(url.substring("jdbc:".length())).getPort();
+            Proxy postgres = lifetime.own(() -> new Proxy(port));
+            pipeline.set("postgres.url=" + url.replace(":" + port, ":" + postgres.port()))
+                    .writeConfig(folder.resolve("lowwater.yaml"));
+            HadoopCluster hadoop = new HadoopCluster(lifetime, folder);
+            FlinkHome yarn = flink(
+                    pipeline,
+                    hadoop,
+                    "application",
+                    Map.of(
+                            "high-availability.type", "zookeeper",
+                            "high-availability.storageDir", "hdfs:///flink-ha",
+                            "high-availability.zookeeper.quorum", hadoop.startZooKeeper()));
+            yarn.runStopAndResume("hdfs:/", "-Dparallelism.default=2");
+
+            String before = yarn.jobs("list", "sensors").ok().out();
+            postgres.setAway(true);
+            jobManagerOf(pipeline.settings().name() + "-sensors").destroyForcibly();
+            eventually().until(() -> jobManagerLogs()
+                    .anyMatch(line -> line.contains("Trying again in 2 s: cannot reach PostgreSQL")));
+            postgres.setAway(false);
+            yarn.sendAndCheck();
+            assertThat(yarn.jobs("list", "sensors").ok().out())
+                    .contains("RUNNING")
+                    .isEqualTo(before);
+
+            assertThat(yarn.jobs("cancel", "orders").ok().out()).startsWith("Cancelled");
             assertThat(yarn.jobs("stop").ok().lines())
                     .filteredOn(line -> line.startsWith("Stopped"))
-                    .hasSize(3);
+                    .hasSize(2);
         }
     }
 
-    private Deployment start(Lifetime lifetime, String mode) throws Exception {
+    private Pipeline pipeline(Lifetime lifetime) throws Exception {
         Pipeline pipeline = lifetime.own(() -> Pipeline.with("kafka.partitions=2", "checkpoint-interval=1s"));
         pipeline.writeConfig(folder.resolve("lowwater.yaml"));
-        Path hadoop = Deployment.install("hadoop");
-        int port = Ports.any();
-        Map<String, String> variables = Map.of(
-                "HADOOP_CONF_DIR", configure(hadoop, port).toString(),
-                "JAVA_HOME", System.getProperty("java.home"),
-                "PATH", hadoop + "/bin:" + System.getenv("PATH"));
-        for (String daemon : List.of("resourcemanager", "nodemanager")) {
-            ChildProcess process =
-                    new ChildProcess(daemon, folder, "KILL", List.of(hadoop + "/bin/yarn", daemon), variables);
-            // The containers are the NodeManager's descendants, and go with it.
-            lifetime.own(() -> (AutoCloseable) process::kill);
-            process.awaitReady(() -> Ports.isListening(port));
-        }
-        Deployment yarn = new Deployment(
-                folder,
-                pipeline,
-                Map.of(
-                        "yarn.staging-directory",
-                        "file://" + folder + "/staging",
-                        "yarn.containers.vcores",
-                        1,
-                        "yarn.properties-file.location",
-                        folder.toString()),
-                "deploy/yarn/jobs",
-                "--mode",
-                mode);
-        yarn.variables.putAll(variables);
+        return pipeline;
+    }
+
+    private FlinkHome flink(Pipeline pipeline, HadoopCluster hadoop, String mode, Map<String, Object> more)
+            throws IOException {
+        Map<String, Object> options = new HashMap<>(more);
+        options.putAll(Map.of(
+                "yarn.staging-directory",
+                "file://" + folder + "/staging",
+                "yarn.containers.vcores",
+                1,
+                "yarn.properties-file.location",
+                folder.toString()));
+        FlinkHome yarn = new FlinkHome(folder, pipeline, options, "deploy/yarn/jobs", "--mode", mode, "--state", STATE);
+        yarn.variables.putAll(hadoop.variables);
         return yarn;
     }
 
-    private Path configure(Path hadoop, int port) throws IOException {
-        Path conf = Files.createDirectories(folder.resolve("hadoop"));
-        Map<String, String> yarn = new HashMap<>(Map.of(
-                "yarn.resourcemanager.address", "127.0.0.1:" + port,
-                "yarn.application.classpath", conf + "," + hadoop + "/lib/*",
-                "yarn.nodemanager.resource.memory-mb", "16384",
-                "yarn.nodemanager.resource.cpu-vcores", "16",
-                "yarn.nodemanager.vmem-check-enabled", "false",
-                "yarn.nodemanager.disk-health-checker.enable", "false",
-                "yarn.nodemanager.log-dirs", folder + "/containers",
-                "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", "200"));
-        for (String daemon : List.of("resourcemanager", "nodemanager")) {
-            yarn.put("yarn." + daemon + ".hostname", "127.0.0.1");
-            yarn.put("yarn." + daemon + ".bind-host", "127.0.0.1");
-        }
-        for (String service : List.of(
-                "resourcemanager.scheduler",
-                "resourcemanager.resource-tracker",
-                "resourcemanager.admin",
-                "resourcemanager.webapp",
-                "nodemanager",
-                "nodemanager.localizer",
-                "nodemanager.webapp")) {
-            yarn.put("yarn." + service + ".address", "127.0.0.1:" + Ports.any());
-        }
-        write(conf.resolve("yarn-site.xml"), yarn);
-        write(conf.resolve("core-site.xml"), Map.of("fs.defaultFS", "file:///", "hadoop.tmp.dir", folder + "/tmp"));
-        write(
-                conf.resolve("capacity-scheduler.xml"),
-                Map.of(
-                        "yarn.scheduler.capacity.root.queues", "default",
-                        "yarn.scheduler.capacity.root.default.capacity", "100",
-                        "yarn.scheduler.capacity.maximum-am-resource-percent", "0.9"));
-        return conf;
+    /** The JVM, among this test's own descendants, whose log says that it is the job's JobManager. */
+    private ProcessHandle jobManagerOf(String jobName) {
+        return ProcessHandle.current()
+                .descendants()
+                .filter(process -> process.info().command().orElse("").endsWith("/java"))
+                .filter(process -> Stream.of(process.info().arguments().orElse(new String[0]))
+                        .filter(argument -> argument.matches("-Dlog.file=.*/jobmanager.log"))
+                        .flatMap(argument -> lines(Path.of(argument.substring("-Dlog.file=".length()))))
+                        .anyMatch(line -> line.contains("Job " + jobName + " (")))
+                .findAny()
+                .orElseThrow();
     }
 
-    private static void write(Path file, Map<String, String> properties) throws IOException {
-        Files.writeString(
-                file,
-                properties.entrySet().stream()
-                        .map(one -> "<property><name>" + one.getKey() + "</name><value>" + one.getValue()
-                                + "</value></property>")
-                        .collect(Collectors.joining("\n", "<configuration>\n", "\n</configuration>\n")));
+    private Stream<String> jobManagerLogs() throws IOException {
+        try (Stream<Path> files = Files.walk(folder.resolve("containers"))) {
+            return files.filter(file -> file.endsWith("jobmanager.log")).toList().stream()
+                    .flatMap(YarnIT::lines);
+        }
+    }
+
+    private static Stream<String> lines(Path log) {
+        try {
+            return Files.readString(log, ISO_8859_1).lines();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 }

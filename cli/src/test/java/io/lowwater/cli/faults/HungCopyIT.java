@@ -3,6 +3,7 @@ package io.lowwater.cli.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.cli.testing.Proxy;
 import io.lowwater.config.PostgresSettings;
 import io.lowwater.store.BackgroundWriter;
 import io.lowwater.store.CopyRows;

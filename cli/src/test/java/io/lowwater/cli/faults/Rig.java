@@ -8,6 +8,7 @@ import io.lowwater.cli.stack.LocalPostgres;
 import io.lowwater.cli.stack.Ports;
 import io.lowwater.cli.stack.PostgresBinaries;
 import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.cli.testing.Proxy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,4 +1,4 @@
-package io.lowwater.cli.faults;
+package io.lowwater.cli.testing;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
@@ -13,7 +13,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.commons.io.IOUtils;
 
 /** Stands on loopback between the jobs and the test's own PostgreSQL, and cuts or hangs their connections. */
-final class Proxy implements AutoCloseable {
+public final class Proxy implements AutoCloseable {
     private final ServerSocket listener = new ServerSocket(Ports.any(), 100, InetAddress.getLoopbackAddress());
     private final Set<Socket> open = ConcurrentHashMap.newKeySet();
     private final Set<Socket> hung = ConcurrentHashMap.newKeySet();
@@ -22,7 +22,7 @@ final class Proxy implements AutoCloseable {
     private volatile String cutAt = "";
     private volatile boolean away;
 
-    Proxy(int target) throws IOException {
+    public Proxy(int target) throws IOException {
         inThread(() -> {
             while (!listener.isClosed()) {
                 try {
@@ -34,31 +34,31 @@ final class Proxy implements AutoCloseable {
         });
     }
 
-    int port() {
+    public int port() {
         return listener.getLocalPort();
     }
 
     /** Cuts so many connections, each in place of an answer that holds the text. */
-    void cutAnswers(String text, int count) {
+    public void cutAnswers(String text, int count) {
         cutAt = text;
         cuts.set(count);
     }
 
-    boolean hasCutAll() {
+    public boolean hasCutAll() {
         return cuts.get() <= 0;
     }
 
     /** The connections that are open now pass nothing more, and neither end learns of the other's close. */
-    void hang() {
+    public void hang() {
         swallowed.set(0);
         hung.addAll(open);
     }
 
-    boolean hasSwallowed() {
+    public boolean hasSwallowed() {
         return swallowed.get() > 0;
     }
 
-    void setAway(boolean isAway) {
+    public void setAway(boolean isAway) {
         away = isAway;
         if (away) {
             open.forEach(IOUtils::closeQuietly);

@@ -17,7 +17,7 @@ import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.yaml.snakeyaml.Yaml;
 
 /** A Flink distribution of the version that the jar is built for, and one of the scripts that drive it. */
-final class Deployment {
+final class FlinkHome {
     static final String VERSION = EnvironmentInformation.getVersion().replaceFirst("\\.\\d+$", "");
 
     final Path home;
@@ -28,11 +28,11 @@ final class Deployment {
     private final Readings readings;
     private final Orders orders;
 
-    Deployment(Path folder, Pipeline pipeline, Map<String, Object> options, String... script) throws IOException {
+    FlinkHome(Path folder, Pipeline pipeline, Map<String, Object> options, String... script) throws IOException {
         this.pipeline = pipeline;
         this.script = Stream.concat(
-                        Stream.of(script),
-                        Stream.of("--state", folder + "/state", "--config", folder + "/lowwater.yaml"))
+                        Stream.of(script[0], "--state", folder + "/state", "--config", folder + "/lowwater.yaml"),
+                        Stream.of(script).skip(1))
                 .toList();
         home = folder.resolve("flink");
         Cli.exec(Map.of(), "cp", "-R", install("flink-" + VERSION).toString(), home.toString())
@@ -74,22 +74,27 @@ final class Deployment {
     }
 
     Cli jobs(String command, String... options) {
-        return Cli.exec(
-                variables,
-                Stream.of(List.of(script.get(0), command), script.subList(1, script.size()), List.of(options))
-                        .flatMap(List::stream)
-                        .toArray(String[]::new));
+        return Cli.exec(variables, commandLine(command, options).toArray(String[]::new));
     }
 
-    /** Submits, stops with savepoints while traffic goes on, and resumes at another parallelism. */
-    void runStopAndResume(String... resumeOptions) {
+    List<String> commandLine(String command, String... options) {
+        return Stream.of(
+                        List.of(Cli.ROOT.resolve(script.get(0)).toString(), command),
+                        script.subList(1, script.size()),
+                        List.of(options))
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    /** Submits, stops with savepoints on the given file system while traffic goes on, and resumes with the options. */
+    void runStopAndResume(String fileSystem, String... resumeOptions) {
         assertThat(jobs("submit").ok().lines())
                 .filteredOn(line -> line.endsWith("is RUNNING"))
                 .hasSize(3);
         sendAndCheck();
         send();
         assertThat(jobs("upgrade", resumeOptions).ok().lines())
-                .filteredOn(line -> line.matches("Submitting .* from .*/savepoint-.*"))
+                .filteredOn(line -> line.matches("Submitting .* from " + fileSystem + ".*/savepoint-.*"))
                 .hasSize(3);
         sendAndCheck();
     }
