@@ -26,10 +26,11 @@ x-flink: &flink
     - state:/state
     - ./deploy/compose/lowwater.yaml:/etc/lowwater.yaml:ro
 
+# The checks run for as long as their containers do, so none of them starts a JVM.
 x-health: &health
-  interval: 10s
+  interval: 5s
   timeout: 10s
-  retries: 12
+  retries: 24
   start_period: 20s
 
 services:
@@ -54,7 +55,7 @@ services:
     volumes: ["kafka:/var/lib/kafka/data"]
     healthcheck:
       <<: *health
-      test: [CMD, /opt/kafka/bin/kafka-broker-api-versions.sh, --bootstrap-server, "kafka:19092"]
+      test: [CMD, bash, -c, "exec 3<>/dev/tcp/127.0.0.1/19092"]
 
   postgres:
     image: postgres:17.6
