@@ -1,11 +1,17 @@
 # `docker compose up` builds Lowwater and runs it. docs/deploy.md has the profiles, and what to do next.
 name: lowwater
 
+# Flink logs every checkpoint, and by default Docker keeps a container's log without limit.
+x-logging: &logging
+  driver: json-file
+  options: {max-size: 20m, max-file: "3"}
+
 x-flink: &flink
   build:
     context: .
     dockerfile: deploy/compose/Dockerfile
   restart: unless-stopped
+  logging: *logging
   environment:
     LOWWATER_CONFIG: /etc/lowwater.yaml
     LOWWATER_KAFKA_BOOTSTRAP_SERVERS: kafka:19092
@@ -37,6 +43,7 @@ services:
   kafka:
     image: apache/kafka:4.2.0
     restart: unless-stopped
+    logging: *logging
     ports: ["127.0.0.1:9092:9092"]
     environment:
       KAFKA_NODE_ID: 1
@@ -60,6 +67,7 @@ services:
   postgres:
     image: postgres:17.6
     restart: unless-stopped
+    logging: *logging
     command: [postgres, -c, shared_buffers=256MB, -c, max_wal_size=2GB]
     shm_size: 256mb
     ports: ["127.0.0.1:5432:5432"]
