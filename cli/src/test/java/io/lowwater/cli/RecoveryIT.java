@@ -77,7 +77,9 @@ class RecoveryIT {
 
     @Test
     void savedStateWhoseNextRecordIsDeletedEndsTheJobInsteadOfLooping(@TempDir Path folder) throws Exception {
-        try (Pipeline pipeline = Pipeline.with().start(RECONCILE)) { JobID job = pipeline.start(SENSORS, Map.of("parallelism.default", "1")); pipeline.readings("a,1,5").await();
+        try (Pipeline pipeline = Pipeline.with().start(RECONCILE)) {
+            JobID job = pipeline.start(SENSORS, Map.of("parallelism.default", "1"));
+            pipeline.readings("a,1,5").await();
             Map<String, String> restore =
                     Map.of("parallelism.default", "1", "execution.state-recovery.path", savepoint(job, folder));
             pipeline.stop(SENSORS);
@@ -89,9 +91,7 @@ class RecoveryIT {
                             () -> Services.flink().check(false))
                     .hasMessageContainingAll("Kafka no longer has offset 1", "without its saved state"));
             Services.flink().cancel(restored);
-            assertThat(pipeline.readings("a,4,6").start(SENSORS)
-                            .await()
-                            .rows(WINDOWS))
+            assertThat(pipeline.readings("a,4,6").start(SENSORS).await().rows(WINDOWS))
                     .containsExactly("1 4");
         }
     }

@@ -1,7 +1,5 @@
 package io.lowwater.cli.deploy;
 
-import org.apache.flink.runtime.rest.messages.job.JobDetailsInfo;
-
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.Failures;
 import io.lowwater.cli.stack.Pause;
@@ -32,6 +30,7 @@ import org.apache.flink.runtime.rest.messages.MessageHeaders;
 import org.apache.flink.runtime.rest.messages.ResponseBody;
 import org.apache.flink.runtime.rest.messages.checkpoints.CheckpointStatistics;
 import org.apache.flink.runtime.rest.messages.checkpoints.CheckpointingStatisticsHeaders;
+import org.apache.flink.runtime.rest.messages.job.JobDetailsInfo;
 import org.apache.flink.runtime.rest.messages.job.JobDetailsInfo.JobVertexDetailsInfo;
 import org.apache.flink.util.ExceptionUtils;
 
@@ -89,20 +88,27 @@ final class FlinkRest implements AutoCloseable {
         if (run.status() == JobStatus.INITIALIZING) {
             return JobHealth.STARTING;
         }
-        List<RootExceptionInfo> failures = get(JobExceptionsHeaders.getInstance(), run).getExceptionHistory().getEntries().stream()
-                .sorted(Comparator.comparingLong(RootExceptionInfo::getTimestamp).reversed())
-                .toList();
+        List<RootExceptionInfo> failures =
+                get(JobExceptionsHeaders.getInstance(), run).getExceptionHistory().getEntries().stream()
+                        .sorted(Comparator.comparingLong(RootExceptionInfo::getTimestamp)
+                                .reversed())
+                        .toList();
         // A job that ended before it was scheduled has no statistics of checkpoints.
-        CheckpointStatistics checkpoint = !run.isLive() ? null
-                : get(CheckpointingStatisticsHeaders.getInstance(), run).getLatestCheckpoints().getCompletedCheckpointStatistics();
+        CheckpointStatistics checkpoint = !run.isLive()
+                ? null
+                : get(CheckpointingStatisticsHeaders.getInstance(), run)
+                        .getLatestCheckpoints()
+                        .getCompletedCheckpointStatistics();
         if (failures.isEmpty() || (checkpoint != null && hasRecovered(run, checkpoint, failures.get(0)))) {
             return new JobHealth(checkpoint != null && run.status() == JobStatus.RUNNING, List.of());
         }
         long since = failures.get(0).getTimestamp() - ONE_INCIDENT.toMillis();
-        return new JobHealth(checkpoint != null, failures.stream()
-                .filter(failure -> failure.getTimestamp() >= since)
-                .map(failure -> Program.cause(failure.getStacktrace()))
-                .toList());
+        return new JobHealth(
+                checkpoint != null,
+                failures.stream()
+                        .filter(failure -> failure.getTimestamp() >= since)
+                        .map(failure -> Program.cause(failure.getStacktrace()))
+                        .toList());
     }
 
     String stop(JobRun run, String folder, Duration timeout) {
@@ -123,8 +129,7 @@ final class FlinkRest implements AutoCloseable {
 
     /** The slots that the run takes: all its tasks with one index share a slot. */
     int slots(JobRun run) {
-        return details(run).getJobVertexInfos()
-                .stream()
+        return details(run).getJobVertexInfos().stream()
                 .mapToInt(JobVertexDetailsInfo::getParallelism)
                 .max()
                 .orElse(0);
@@ -138,7 +143,8 @@ final class FlinkRest implements AutoCloseable {
     /** A job in a restart loop can complete a checkpoint just after each restart, before it meets the fault again. */
     private boolean hasRecovered(JobRun run, CheckpointStatistics checkpoint, RootExceptionInfo lastFailure) {
         long restarted = details(run).getTimestamps().getOrDefault(JobStatus.RUNNING, 0L);
-        return checkpoint.getTriggerTimestamp() >= Math.max(restarted, lastFailure.getTimestamp()) + PROBATION.toMillis();
+        return checkpoint.getTriggerTimestamp()
+                >= Math.max(restarted, lastFailure.getTimestamp()) + PROBATION.toMillis();
     }
 
     private JobDetailsInfo details(JobRun run) {

@@ -29,6 +29,13 @@ final class HadoopCluster {
         this.lifetime = lifetime;
         this.folder = folder;
         Path conf = Files.createDirectories(folder.resolve("hadoop"));
+        Files.write(
+                conf.resolve("log4j.properties"),
+                List.of(
+                        "log4j.rootLogger=ERROR,err",
+                        "log4j.appender.err=org.apache.log4j.ConsoleAppender",
+                        "log4j.appender.err.target=System.err",
+                        "log4j.appender.err.layout=org.apache.log4j.SimpleLayout"));
         configureHdfs(conf);
         configureYarn(conf);
         variables = Map.of(
@@ -86,6 +93,10 @@ final class HadoopCluster {
             hdfs.put("dfs." + address, "127.0.0.1:" + Ports.any());
         }
         write(conf.resolve("hdfs-site.xml"), hdfs);
+        // The daemons need the folders of their web pages on the class path, and Maven's jars lack them.
+        for (String pages : List.of("hdfs", "datanode", "static")) {
+            Files.createDirectories(conf.resolve("webapps").resolve(pages));
+        }
     }
 
     private void configureYarn(Path conf) throws IOException {
