@@ -31,7 +31,8 @@ class LocalStackIT {
     void theDemoShowsACorrectionOnTheEmbeddedDatabase() {
         Cli demo = Cli.exec(Map.of("LOWWATER_JAVA_OPTS", "-Dlowwater.postgres=embedded"), "bin/lowwater", "demo")
                 .ok();
-        assertThat(demo.out()).containsPattern("(?s) 30 +closed.* 3\\.5 +31 +reconciled.*matched.*No differences");
+        assertThat(demo.verifiedRows().out())
+                .containsPattern("(?s) 30 +closed.* 3\\.5 +31 +reconciled.*matched.*No differences");
     }
 
     @Test

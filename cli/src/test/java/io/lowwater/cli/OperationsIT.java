@@ -9,8 +9,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lowwater.Job;
 import io.lowwater.cli.stack.Ports;
 import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.config.OrderSettings;
 import io.lowwater.config.OrderStream;
+import java.util.Locale;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class OperationsIT {
     @Test
@@ -119,7 +123,7 @@ class OperationsIT {
                     .containsExactly("2 2", "7 1");
             assertThat(pipeline.rows("select order_id from dwd_order_detail order by 1"))
                     .containsExactly("2", "3");
-            assertThat(pipeline.cli("verify").ok().out()).contains("starts at the horizon");
+            assertThat(pipeline.cli("verify").verifiedRows().out()).contains("starts at the horizon");
         }
     }
 
@@ -136,16 +140,16 @@ class OperationsIT {
         }
     }
 
-    @Test
-    void generatedTrafficIsAcceptedInEveryFormat() {
-        for (String format : new String[] {"canal", "debezium"}) {
-            try (Pipeline pipeline = Pipeline.with("orders.format=" + format).start(Job.values())) {
-                pipeline.cli("generate", "--from=2024-05-01", "--duration=20s").ok();
-                assertThat(pipeline.await()
-                                .rows("select count(distinct order_id), (select sum(readings) from sensor_windows), "
-                                        + "(select count(*) from dead_letters) from dwd_order_detail"))
-                        .containsExactly("100 2000 0");
-            }
+    @ParameterizedTest
+    @EnumSource
+    void generatedTrafficIsAcceptedInEveryFormat(OrderSettings.Format format) {
+        try (Pipeline pipeline = Pipeline.with("orders.format=" + format.name().toLowerCase(Locale.ROOT))
+                .start(Job.values())) {
+            pipeline.cli("generate", "--from=2024-05-01", "--duration=20s").ok();
+            assertThat(pipeline.await()
+                            .rows("select count(distinct order_id), (select sum(readings) from sensor_windows), "
+                                    + "(select count(*) from dead_letters) from dwd_order_detail"))
+                    .containsExactly("100 2000 0");
         }
     }
 }

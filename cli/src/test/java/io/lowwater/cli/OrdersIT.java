@@ -79,7 +79,7 @@ class OrdersIT {
             pipeline.await();
             orders.assertStored();
             pipeline.settings().orders().joins().forEach(join -> Orders.assertPublished(pipeline, join));
-            pipeline.cli("verify").ok();
+            pipeline.cli("verify").verifiedRows();
         }
     }
 
@@ -168,7 +168,7 @@ class OrdersIT {
             assertThat(pipeline.rows(
                             "select payment_id, amount, payment_time = '2024-05-01T02:02:10Z' from dwd_payment"))
                     .containsExactly("301 149.7 t");
-            assertThat(pipeline.cli("verify").ok().out())
+            assertThat(pipeline.cli("verify").verifiedRows().out())
                     .contains("14 records read = 6 in results + 0 dead letters + 8 skipped");
         }
     }
@@ -192,7 +192,7 @@ class OrdersIT {
             assertThat(pipeline.await()
                             .rows("select amount, amount + total_amount = 0 from dwd_order_detail where amount > 0"))
                     .containsExactly(money + " t", money + " t");
-            pipeline.cli("verify").ok();
+            pipeline.cli("verify").verifiedRows();
         }
     }
 

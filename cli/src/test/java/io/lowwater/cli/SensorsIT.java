@@ -67,7 +67,7 @@ class SensorsIT {
             readings.assertStored();
             assertThat(pipeline.rows("select from sensor_windows where status = 'reconciled'"))
                     .isNotEmpty();
-            pipeline.cli("verify").ok();
+            pipeline.cli("verify").verifiedRows();
         }
     }
 
@@ -102,7 +102,7 @@ class SensorsIT {
             assertThat(pipeline.rows("select encode(payload, 'hex') from dead_letters where kafka_offset = 8"))
                     .containsExactly("61ff002c312c31");
             assertThat(pipeline.rows("select status from sensor_windows")).containsExactly("open", "open");
-            assertThat(pipeline.cli("verify").ok().out())
+            assertThat(pipeline.cli("verify").verifiedRows().out())
                     .contains("12 records read = 2 in results + 9 dead letters + 1 skipped");
         }
     }
@@ -152,7 +152,12 @@ class SensorsIT {
                             pipeline.rows(
                                     "select min(min_temperature), sum(readings) from sensor_windows where min_at > now() - interval '1 hour'"))
                     .containsExactly("3 2");
-            pipeline.cli("verify").ok();
+            Cli verify = pipeline.cli("verify");
+            if (time.equals("processing")) {
+                assertThat(verify.ok().out()).contains("processing time cannot be checked", "no rows to check");
+            } else {
+                verify.verifiedRows();
+            }
         }
     }
 
@@ -191,7 +196,7 @@ class SensorsIT {
                     .readings("a,2,6")
                     .await();
             assertThat(pipeline.rows(WINDOWS)).containsExactly("0 6 1 open");
-            pipeline.cli("verify").ok();
+            pipeline.cli("verify").verifiedRows();
         }
     }
 }

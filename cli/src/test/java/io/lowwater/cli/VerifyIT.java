@@ -57,7 +57,7 @@ class VerifyIT {
             }
             readings.send(3000);
             orders.send(200);
-            pipeline.await().cli("verify").ok();
+            pipeline.await().cli("verify").verifiedRows();
             readings.assertStored();
             orders.assertStored();
         }
@@ -69,6 +69,10 @@ class VerifyIT {
                 Pipeline.with("kafka.partitions=2", "orders.format=maxwell").start(Job.values())) {
             Readings readings = new Readings(pipeline, 2);
             Orders orders = new Orders(pipeline, 2);
+            // Rows that the traffic is still changing are not checked, so some must be stored before it starts.
+            readings.send(3000);
+            orders.send(500);
+            pipeline.await();
             AtomicBoolean done = new AtomicBoolean();
             CompletableFuture<Void> traffic = CompletableFuture.runAsync(() -> {
                 while (!done.get()) {
@@ -79,7 +83,10 @@ class VerifyIT {
             });
             try {
                 for (int i = 0; i < 3; i++) {
-                    assertThat(pipeline.cli("verify", "--repair").ok().out()).contains("No differences");
+                    assertThat(pipeline.cli("verify", "--repair").verifiedRows().out())
+                            .containsPattern("sensor_windows +[1-9]")
+                            .containsPattern("dwd_order_detail\\w* +[1-9]")
+                            .containsPattern("dwd_payment\\w* +[1-9]");
                 }
             } finally {
                 done.set(true);

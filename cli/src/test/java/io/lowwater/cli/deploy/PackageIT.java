@@ -35,10 +35,8 @@ class PackageIT {
 
     @Test
     void itRunsTheDemoFromAnywhere() {
-        assertThat(Cli.exec(Map.of(), "sh", "-c", "cd / && \"$0\"/bin/lowwater demo", folder.toString())
-                        .ok()
-                        .out())
-                .contains("No differences");
+        Cli.exec(Map.of(), "sh", "-c", "cd / && \"$0\"/bin/lowwater demo", folder.toString())
+                .verifiedRows();
     }
 
     @Test

@@ -16,6 +16,7 @@ import io.lowwater.store.Database;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -56,6 +57,21 @@ class UpgradeIT {
                         .extracting(StreamNode::getTransformationUID)
                         .doesNotContainNull();
             }
+        }
+    }
+
+    @Test
+    void theOperatorsWithSavedStateKeepTheirReleasedUids() {
+        try (Pipeline pipeline = Pipeline.with()) {
+            List<String> uids = new ArrayList<>();
+            for (Job job : Job.values()) {
+                StreamExecutionEnvironment env = new StreamExecutionEnvironment();
+                job.define(env, pipeline.settings());
+                env.getStreamGraph().getStreamNodes().forEach(node -> uids.add(node.getTransformationUID()));
+            }
+            assertThat(uids).contains("windows", "late-readings-sink", "lines-late-sink", "payments-late-sink");
+            assertThat(List.of("readings", "orders", "lines", "payments", "late-readings", "late-orders"))
+                    .allSatisfy(input -> assertThat(uids).contains(input + "-source", input + "-intake"));
         }
     }
 
@@ -107,7 +123,7 @@ class UpgradeIT {
             }
             readings.send(2000);
             orders.send(200);
-            pipeline.await().cli("verify").ok();
+            pipeline.await().cli("verify").verifiedRows();
             readings.assertStored();
             orders.assertStored();
             connection.createStatement().execute("drop schema fixture cascade");

@@ -100,7 +100,7 @@ class FaultsIT {
             rig.pipeline.await();
             readings.assertStored();
             orders.assertStored();
-            rig.pipeline.cli("verify").ok();
+            rig.pipeline.cli("verify").verifiedRows();
             if (strike.fault() == Fault.TWO_COPIES) {
                 rig.kill(strike.job(), "-copy");
             }

@@ -54,6 +54,12 @@ public record Cli(int status, String out, String err) {
         return exits(0);
     }
 
+    /** Asserts that a verification compared some rows and found them right. It also exits with 0 if it had none. */
+    public Cli verifiedRows() {
+        assertThat(ok().out).containsPattern("No differences: the [1-9][\\d,]* rows? checked");
+        return this;
+    }
+
     public Cli exits(int expected) {
         assertThat(status).as("exit status after%n%s%n%s", out, err).isEqualTo(expected);
         return this;

@@ -30,6 +30,7 @@ import org.apache.flink.api.common.JobID;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
@@ -159,6 +160,11 @@ public final class Pipeline implements AutoCloseable {
         return send(settings().sensors().topic(), lines);
     }
 
+    /** The Kafka timestamp of the last message sent. */
+    public long lastTimestamp() {
+        return timestamps.get();
+    }
+
     public void flush() {
         producer.flush();
         assertThat(failure).as("a message that Kafka did not take").hasNullValue();
@@ -175,11 +181,30 @@ public final class Pipeline implements AutoCloseable {
         return this;
     }
 
-    /** Waits for the running jobs alone. */
+    /** Waits until the jobs that were started have stored their input, and fails if one of them does not. */
     public Pipeline awaitRunningJobs() {
         flush();
-        CatchUp.briefly(settings(), PATIENCE);
+        try (Topics topics = new Topics(settings().kafka());
+                TopicReader reader = new TopicReader(settings().kafka())) {
+            // The reconciler comes last, so the late topics are complete when their ends are looked up.
+            for (Job job : running.keySet()) {
+                for (String topic : job.inputs(settings())) {
+                    reader.ends(topics.require(topic).partitions()).forEach(this::awaitStored);
+                }
+            }
+        }
         return this;
+    }
+
+    private void awaitStored(TopicPartition partition, long end) {
+        String nextOffset = """
+                select coalesce(max(next_offset), 0) from source_progress
+                where generation = (select max(generation) from source_topics where topic = ?) and kafka_partition = ?""";
+        eventually().pollDelay(Duration.ZERO).untilAsserted(() -> assertThat(
+                        Long.parseLong(rows(nextOffset, partition.topic(), partition.partition())
+                                .get(0)))
+                .as("the stored offset of %s", partition)
+                .isGreaterThanOrEqualTo(end));
     }
 
     /** Waits until the stage's stored watermark has passed the epoch second. */

@@ -1,0 +1,126 @@
+package io.lowwater.cli.deploy;
+
+import static io.lowwater.Job.ORDERS;
+import static io.lowwater.Job.RECONCILE;
+import static io.lowwater.Job.SENSORS;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.config.OrderSettings;
+import io.lowwater.config.OrderStream;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** What the jobs store and send, byte for byte as release 0.1.0 does. Every later release must read these forms. */
+class StoredFormsIT {
+    @Test
+    void aWindowOfTwoPartitionsAndALateReading() {
+        try (Pipeline pipeline =
+                Pipeline.with("kafka.partitions=2", "idle-timeout=1h").start(SENSORS, RECONCILE)) {
+            String topic = pipeline.settings().sensors().topic();
+            pipeline.readings("a,1,5", "b,1000,0");
+            pipeline.send(topic, 1, null, "a,2,-1.5".getBytes(UTF_8));
+            pipeline.await().send(topic, 1, null, "b,1000,0".getBytes(UTF_8));
+            pipeline.await().awaitWatermark("sensors", 997).readings("a,3,8").await();
+
+            assertThat(pipeline.rows("select encode(parts, 'hex') from window_rows where sensor_id = 'a'"))
+                    .containsExactly(hex("""
+                            0000000100000000                   # The first share is of generation 1, partition 0.
+                            4014000000000000 00000000000003e8  # The minimum is 5, at 1000.
+                            4020000000000000 402a000000000000  # The maximum is 8, and the sum 13.
+                            4020000000000000 0000000000000bb8  # The latest value is 8, at 3000.
+                            0000000000000002 0000000000000001  # It has 2 readings, of which 1 was reconciled.
+                            0000000000000000 00000000          # The job folded those up to offset 0, index 0.
+                            0000000100000001                   # The second share is of partition 1.
+                            bff8000000000000 00000000000007d0
+                            bff8000000000000 bff8000000000000
+                            bff8000000000000 00000000000007d0
+                            0000000000000001 0000000000000000
+                            0000000000000000 00000000"""));
+            assertThat(messages(pipeline, pipeline.settings().sensors().lateTopic()))
+                    .containsExactly(json("""
+                            a {'sensor_id':'a','ts':3000,'temperature':8.0,'topic':'%s','generation':1,'partition':0,\
+                            'offset':2,'index':0,'lateness_ms':983001,'pipeline':'%s'}""", topic, id(pipeline)));
+        }
+    }
+
+    @Test
+    void aPairOfPlainRecords() {
+        try (Pipeline pipeline = Pipeline.with().start(ORDERS, RECONCILE)) {
+            OrderSettings orders = pipeline.settings().orders();
+            pipeline.send(orders.sourceTopics().get(0), "{'order_id':7,'ts':10,'user_id':'é','total_amount':1.50}");
+            long sent = pipeline.lastTimestamp();
+            pipeline.send(orders.sourceTopics().get(1), "[{},{'order_id':7,'line_id':'x','ts':11,'quantity':2}]")
+                    .await();
+
+            // A version is the Kafka timestamp, the generation, the partition, the offset and the index in the message.
+            assertThat(pipeline.rows("""
+                            select order_key, encode(order_version, 'hex'), partner_key, encode(partner_version, 'hex')
+                            from order_detail_rows"""))
+                    .containsExactly("10000 " + hex("%016x 00000002 00000000 0000000000000000 00000000".formatted(sent))
+                            + " 11000 " + hex("%016x 00000003 00000000 0000000000000000 00000001".formatted(sent + 1)));
+            assertThat(messages(pipeline, orders.join(OrderStream.LINES).topic()))
+                    .last()
+                    .isEqualTo(json("""
+                    {'order_id':'7','pair_id':'10000:11000:x'} {'order_id':'7','pair_id':'10000:11000:x',\
+                    'order_time':'1970-01-01T00:00:10Z','user_id':'é','total_amount':1.50,'order_extra':null,\
+                    'line_id':'x','line_time':'1970-01-01T00:00:11Z','sku_id':null,'quantity':2,'amount':null,\
+                    'line_extra':null}"""));
+        }
+    }
+
+    @Test
+    void changeDataWithAnUpdateAndADelete() {
+        try (Pipeline pipeline = Pipeline.with(
+                        "orders.format=maxwell", "orders.cdc.topic=cdc", "orders.join-type=right")
+                .start(ORDERS, RECONCILE)) {
+            OrderSettings orders = pipeline.settings().orders();
+            String change =
+                    "{'table':'payments','type':'%s','data':{'order_id':7,'payment_id':'p','ts':10,'amount':%s,'n':1}}";
+            pipeline.send(orders.cdcTopic(), change.formatted("insert", 1), change.formatted("update", "2.0"))
+                    .await();
+            pipeline.send(orders.cdcTopic(), change.formatted("delete", 2)).await();
+
+            String place = "'topic':'%s','generation':2,'partition':0,'offset':%s,'index':0,'timestamp':%s,"
+                    + "'join':'payments','pipeline':'%s'}";
+            assertThat(messages(pipeline, orders.lateTopic()))
+                    .containsExactly(
+                            json(
+                                    "7 {'stream':'payments','kind':'row','order_id':'7','payment_id':'p','ts':10000,"
+                                            + "'method':null,'amount':2.0,'extra':'{\\'n\\':1}'," + place,
+                                    orders.cdcTopic(),
+                                    1,
+                                    pipeline.lastTimestamp() - 1,
+                                    id(pipeline)),
+                            json(
+                                    "7 {'stream':'payments','kind':'withdrawal','order_id':'7','payment_id':'p',"
+                                            + place,
+                                    orders.cdcTopic(),
+                                    2,
+                                    pipeline.lastTimestamp(),
+                                    id(pipeline)));
+            assertThat(messages(pipeline, orders.join(OrderStream.PAYMENTS).topic()))
+                    .last()
+                    .isEqualTo(json("{'order_id':'7','pair_id':'none:row:p'} null"));
+        }
+    }
+
+    private static List<String> messages(Pipeline pipeline, String topic) {
+        return pipeline.messages(topic).stream()
+                .map(message -> message[0] + " " + message[1])
+                .toList();
+    }
+
+    private static String id(Pipeline pipeline) {
+        return pipeline.rows("select id from pipeline").get(0);
+    }
+
+    private static String json(String singleQuoted, Object... values) {
+        return singleQuoted.formatted(values).replace('\'', '"');
+    }
+
+    private static String hex(String annotated) {
+        return annotated.replaceAll("#.*|\\s", "");
+    }
+}
