@@ -1,15 +1,16 @@
 package io.lowwater;
 
-import io.lowwater.config.JoinSettings;
 import io.lowwater.config.Setting;
 import io.lowwater.config.Settings;
+import io.lowwater.flink.ShardBundle;
+import io.lowwater.orders.Join;
+import io.lowwater.orders.JoinTables;
 import io.lowwater.orders.OrdersJob;
+import io.lowwater.postgres.Database;
+import io.lowwater.progress.JobStart;
 import io.lowwater.reconcile.ReconcileJob;
 import io.lowwater.sensors.SensorsJob;
-import io.lowwater.source.Launch;
-import io.lowwater.source.Shards;
-import io.lowwater.store.Catalog;
-import io.lowwater.store.Database;
+import io.lowwater.sensors.WindowTables;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,22 +50,22 @@ public enum Job {
 
     /** Checks the settings against Kafka and PostgreSQL, and adds the job to the environment. */
     public void define(StreamExecutionEnvironment env, Settings settings) {
-        Launch launch = Database.with(settings.postgres(), connection -> {
+        JobStart start = Database.with(settings.postgres(), connection -> {
             if (this != ORDERS) {
-                Catalog.pin(connection, settings.sensors());
+                WindowTables.pin(connection, settings.sensors());
             }
             if (this != SENSORS) {
-                for (JoinSettings join : settings.orders().joins()) {
-                    Catalog.pin(connection, join);
+                for (Join join : Join.all(settings)) {
+                    new JoinTables(connection, join).pin();
                 }
             }
-            return Launch.prepare(connection, settings, jobName(settings), inputs(settings), outputs(settings));
+            return JobStart.prepare(connection, settings, jobName(settings), inputs(settings), outputs(settings));
         });
         env.configure(configuration(env.getConfiguration(), settings));
         switch (this) {
-            case SENSORS -> SensorsJob.define(env, launch);
-            case ORDERS -> OrdersJob.define(env, launch);
-            case RECONCILE -> ReconcileJob.define(env, launch);
+            case SENSORS -> SensorsJob.define(env, start);
+            case ORDERS -> OrdersJob.define(env, start);
+            case RECONCILE -> ReconcileJob.define(env, start);
         }
     }
 
@@ -81,7 +82,7 @@ public enum Job {
         return topics;
     }
 
-    /** What exactness and upgrades need, whatever the cluster says; and two defaults, where it says nothing. */
+    /** The options that exactness and upgrades need override the cluster's. The last two are only defaults. */
     private static Configuration configuration(ReadableConfig cluster, Settings settings) {
         Configuration job = new Configuration();
         job.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
@@ -89,11 +90,11 @@ public enum Job {
         job.set(CheckpointingOptions.CHECKPOINTING_CONSISTENCY_MODE, CheckpointingMode.EXACTLY_ONCE);
         // Unaligned checkpoints can reorder a partition's records on a rescale.
         job.set(CheckpointingOptions.ENABLE_UNALIGNED, false);
-        job.set(PipelineOptions.MAX_PARALLELISM, Shards.COUNT);
+        job.set(PipelineOptions.MAX_PARALLELISM, ShardBundle.SHARDS);
         job.set(PipelineOptions.OBJECT_REUSE, true);
         job.set(PipelineOptions.GENERIC_TYPES, false);
         unlessSet(cluster, job, PipelineOptions.AUTO_WATERMARK_INTERVAL, Duration.ofMillis(50));
-        // Bundles have waited already.
+        // Records already linger 50 ms in their bundle, so Flink's network buffers need not wait too.
         unlessSet(cluster, job, ExecutionOptions.BUFFER_TIMEOUT, Duration.ofMillis(10));
         return job;
     }

@@ -3,13 +3,13 @@ package io.lowwater;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsException;
 import io.lowwater.config.SettingsOptions;
-import io.lowwater.store.Database;
+import io.lowwater.flink.ChainedOperator;
+import io.lowwater.postgres.Database;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.configuration.DeploymentOptions;
 import org.apache.flink.configuration.ReadableConfig;
-import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.kafka.common.errors.RetriableException;
 import org.slf4j.LoggerFactory;
@@ -40,7 +40,7 @@ public final class JobMain {
         } catch (ParameterException e) {
             throw new SettingsException(e.getMessage() + "\n" + line.getUsageMessage());
         }
-        Build.checkFits(EnvironmentInformation.getVersion());
+        Build.checkFits(ChainedOperator.flinkVersion());
         Settings settings = main.options.load();
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
         if (isApplicationMode(env.getConfiguration())) {
@@ -71,7 +71,7 @@ public final class JobMain {
                 return;
             } catch (LowwaterException e) {
                 boolean outage = e.getCause() instanceof RetriableException
-                        || (e.getCause() instanceof SQLException sql && Database.isPassing(sql));
+                        || (e.getCause() instanceof SQLException sql && Database.isTransient(sql));
                 if (!outage) {
                     throw e;
                 }

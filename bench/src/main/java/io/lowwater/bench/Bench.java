@@ -1,16 +1,17 @@
 package io.lowwater.bench;
 
 import io.lowwater.LowwaterException;
-import io.lowwater.cli.stack.Folders;
-import io.lowwater.cli.stack.Lifetime;
 import io.lowwater.cli.stack.LocalKafka;
 import io.lowwater.cli.stack.LocalPostgres;
-import io.lowwater.cli.stack.Ports;
 import io.lowwater.cli.stack.PostgresBinaries;
+import io.lowwater.cli.support.Folders;
+import io.lowwater.cli.support.Lifetime;
+import io.lowwater.cli.support.Ports;
 import io.lowwater.config.Settings;
-import io.lowwater.source.Topics;
+import io.lowwater.kafka.Topics;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -59,8 +60,17 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--chart", paramLabel = "FILE", description = "Also draws the rates as SVG.")
     private @Nullable Path chart;
 
+    @Option(
+            names = "--against",
+            paramLabel = "JAR",
+            description = "Another build of the jobs' jar, which takes turns with this one. May be repeated.")
+    private List<Path> otherBuilds = new ArrayList<>();
+
     private int trials;
     private boolean failed;
+
+    /** One row of the report. The jar is the build of Lowwater to run, and means nothing to a rival. */
+    private record Entrant(String name, Contender contender, Path jar) {}
 
     public static void main(String[] args) {
         System.exit(new CommandLine(new Bench()).execute(args));
@@ -119,27 +129,35 @@ public final class Bench implements Callable<Integer> {
             long records = data.send(producer, loading);
             producer.flush();
             for (int run = 0; run < times; run++) {
-                for (Contender contender : contenders) {
+                for (Entrant entrant : entrants(contenders)) {
                     String name = "trial" + ++trials;
                     boolean live = workload == Workload.LATENCY;
+                    Map<String, String> given = given(workload, live ? name : input, name);
                     try (Trial trial = new Trial(
-                            workload,
-                            contender,
-                            given(workload, live ? name : input, name),
-                            folder.resolve(name),
-                            records)) {
+                            workload, entrant.contender(), given, folder.resolve(name), records, entrant.jar())) {
                         Measure measure = live
-                                ? Latency.measure(trial, contender, producer, liveRate)
+                                ? Latency.measure(trial, entrant.contender(), producer, liveRate)
                                 : trial.measure(data, records);
-                        report.add(workload, contender, measure);
-                        spec.commandLine().getErr().println(workload + " " + contender + ": " + measure);
+                        report.add(workload, entrant.name(), measure);
+                        spec.commandLine().getErr().println(workload + " " + entrant.name() + ": " + measure);
                     } catch (LowwaterException e) {
                         failed = true;
-                        spec.commandLine().getErr().println(workload + " " + contender + " failed: " + e.getMessage());
+                        spec.commandLine()
+                                .getErr()
+                                .println(workload + " " + entrant.name() + " failed: " + e.getMessage());
                     }
                 }
             }
         }
+    }
+
+    private List<Entrant> entrants(List<Contender> contenders) {
+        Path shipped = Path.of(System.getProperty("lowwater.jar"));
+        List<Entrant> entrants = new ArrayList<>();
+        contenders.forEach(contender -> entrants.add(new Entrant(contender.toString(), contender, shipped)));
+        otherBuilds.forEach(jar ->
+                entrants.add(new Entrant(jar.getFileName().toString(), Contender.LOWWATER, jar.toAbsolutePath())));
+        return entrants;
     }
 
     /** Trials share the input topics, and have everything else to themselves. */

@@ -1,13 +1,13 @@
 package io.lowwater.bench;
 
 import io.lowwater.Job;
-import io.lowwater.cli.Failures;
-import io.lowwater.cli.stack.LocalFlink;
-import io.lowwater.cli.stack.Pause;
+import io.lowwater.cli.flink.LocalFlink;
+import io.lowwater.cli.support.Failures;
+import io.lowwater.cli.support.Pause;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsOptions;
-import io.lowwater.store.Database;
-import io.lowwater.store.Sql;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Sql;
 import java.io.PrintStream;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;

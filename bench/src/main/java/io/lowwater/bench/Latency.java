@@ -1,9 +1,9 @@
 package io.lowwater.bench;
 
-import io.lowwater.cli.stack.Pause;
+import io.lowwater.cli.support.Pause;
 import io.lowwater.config.Settings;
-import io.lowwater.store.Database;
-import io.lowwater.store.Sql;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Sql;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;

@@ -3,7 +3,7 @@ package io.lowwater.bench;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
 import io.lowwater.config.StreamSettings;
-import io.lowwater.store.Sql;
+import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import org.apache.kafka.clients.producer.Producer;

@@ -2,7 +2,7 @@ package io.lowwater.bench;
 
 import io.lowwater.config.Settings;
 import io.lowwater.config.WindowShape;
-import io.lowwater.store.Sql;
+import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;

@@ -15,18 +15,18 @@ import java.util.function.ToDoubleFunction;
 
 /** The medians and spreads of all runs. */
 final class Report {
-    private record Entry(Workload workload, Contender contender) {}
+    private record Entry(Workload workload, String contender) {}
 
     private final Map<Entry, List<Measure>> runs = new LinkedHashMap<>();
 
-    void add(Workload workload, Contender contender, Measure measure) {
+    void add(Workload workload, String contender, Measure measure) {
         runs.computeIfAbsent(new Entry(workload, contender), entry -> new ArrayList<>())
                 .add(measure);
     }
 
     /** The median rate, or 0 if it has not run. */
     double rate(Workload workload, Contender contender) {
-        List<Measure> all = runs.get(new Entry(workload, contender));
+        List<Measure> all = runs.get(new Entry(workload, contender.toString()));
         return all == null ? 0 : median(all, Measure::rate);
     }
 
@@ -36,7 +36,7 @@ final class Report {
             long wrong = all.stream().mapToLong(Measure::wrongRows).max().orElseThrow();
             ObjectNode row = rows.addObject()
                     .put("workload", entry.workload().toString())
-                    .put("contender", entry.contender().toString())
+                    .put("contender", entry.contender())
                     .put("runs", all.size())
                     .put("records_per_second", Math.round(median(all, Measure::rate)))
                     .put(

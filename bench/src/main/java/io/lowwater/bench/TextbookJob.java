@@ -10,7 +10,7 @@ import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
-import io.lowwater.source.LateTopic;
+import io.lowwater.flink.Sinks;
 import java.time.Duration;
 import org.apache.flink.api.common.eventtime.SerializableTimestampAssigner;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
@@ -57,7 +57,8 @@ final class TextbookJob {
                 .aggregate(new Fold(), new ToRow());
         windows.sinkTo(jdbc(settings, firesOnce, Rivals.UPSERT_WINDOW, Window::bind));
         windows.getSideOutput(late)
-                .sinkTo(LateTopic.<Reading>sink(settings.kafka(), sensors.lateTopic(), r -> r.sensorId, Rivals::write));
+                .sinkTo(Sinks.<Reading>lateTopic(
+                        settings.kafka(), sensors.lateTopic(), r -> r.sensorId, Rivals::write));
     }
 
     static void join(StreamExecutionEnvironment env, Settings settings) {
@@ -71,7 +72,7 @@ final class TextbookJob {
                 .between(Duration.ofMillis(join.lower()), Duration.ofMillis(join.upper()))
                 .process(new ToPair());
         pairs.sinkTo(jdbc(settings, true, Rivals.UPSERT_PAIR, Pair::bind));
-        pairs.sinkTo(LateTopic.<Pair>sink(
+        pairs.sinkTo(Sinks.<Pair>lateTopic(
                 settings.kafka(),
                 join.topic(),
                 pair -> pair.order().orderId + ":" + pair.line().lineId,

@@ -1,13 +1,13 @@
 package io.lowwater.bench;
 
-import io.lowwater.cli.pipeline.CatchUp;
-import io.lowwater.cli.pipeline.Setup;
+import io.lowwater.cli.catchup.CatchUp;
+import io.lowwater.cli.setup.Setup;
 import io.lowwater.cli.stack.ChildProcess;
-import io.lowwater.cli.stack.Folders;
-import io.lowwater.cli.stack.Pause;
+import io.lowwater.cli.support.Folders;
+import io.lowwater.cli.support.Pause;
 import io.lowwater.config.Settings;
-import io.lowwater.store.Database;
-import io.lowwater.store.Sql;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Sql;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -35,7 +35,7 @@ final class Trial implements AutoCloseable {
     private final Path folder;
     private final ChildProcess process;
 
-    Trial(Workload workload, Contender contender, Map<String, String> given, Path folder, long records)
+    Trial(Workload workload, Contender contender, Map<String, String> given, Path folder, long records, Path jar)
             throws IOException {
         this.contender = contender;
         this.folder = Files.createDirectories(folder);
@@ -55,7 +55,7 @@ final class Trial implements AutoCloseable {
         command.addAll(HEAP);
         command.addAll(List.of(
                 System.getenv().getOrDefault("BENCH_JAVA_OPTS", "-Xshare:auto").split(" ", -1)));
-        String shipped = contender == Contender.LOWWATER ? System.getProperty("lowwater.jar") + ":" : "";
+        String shipped = contender == Contender.LOWWATER ? jar + ":" : "";
         command.addAll(List.of(
                 "-Dlowwater.log=" + folder.resolve("flink.log"),
                 "-cp",

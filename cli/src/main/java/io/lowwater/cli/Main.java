@@ -2,25 +2,25 @@ package io.lowwater.cli;
 
 import io.lowwater.Build;
 import io.lowwater.LowwaterException;
-import io.lowwater.cli.command.CheckCommand;
-import io.lowwater.cli.command.CompletionCommand;
-import io.lowwater.cli.command.DemoCommand;
-import io.lowwater.cli.command.DeployCommand;
-import io.lowwater.cli.command.ExportCommand;
-import io.lowwater.cli.command.GenerateCommand;
-import io.lowwater.cli.command.InitCommand;
-import io.lowwater.cli.command.JobsCommand;
-import io.lowwater.cli.command.PruneCommand;
-import io.lowwater.cli.command.RunCommand;
-import io.lowwater.cli.command.SendCommand;
-import io.lowwater.cli.command.ShowCommand;
-import io.lowwater.cli.command.StatusCommand;
-import io.lowwater.cli.command.TraceCommand;
-import io.lowwater.cli.command.UpCommand;
-import io.lowwater.cli.command.VerifyCommand;
-import io.lowwater.cli.command.WaitCommand;
-import io.lowwater.cli.command.YarnJobsCommand;
+import io.lowwater.cli.catchup.WaitCommand;
+import io.lowwater.cli.demo.DemoCommand;
+import io.lowwater.cli.deploy.JobsCommand;
+import io.lowwater.cli.deploy.YarnJobsCommand;
+import io.lowwater.cli.export.ExportCommand;
+import io.lowwater.cli.input.SendCommand;
+import io.lowwater.cli.prune.PruneCommand;
+import io.lowwater.cli.run.RunCommand;
+import io.lowwater.cli.setup.CheckCommand;
+import io.lowwater.cli.setup.InitCommand;
+import io.lowwater.cli.show.ShowCommand;
+import io.lowwater.cli.stack.UpCommand;
+import io.lowwater.cli.status.StatusCommand;
+import io.lowwater.cli.support.Failures;
+import io.lowwater.cli.support.LogFile;
 import io.lowwater.cli.term.Text;
+import io.lowwater.cli.trace.TraceCommand;
+import io.lowwater.cli.traffic.GenerateCommand;
+import io.lowwater.cli.verify.VerifyCommand;
 import io.lowwater.config.SettingsException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -112,8 +112,8 @@ public final class Main {
         // A wrapper may give the deployment commands a default that its caller overrides with the same option.
         line.getSubcommands()
                 .values()
-                .forEach(
-                        command -> command.setOverwrittenOptionsAllowed(command.getCommand() instanceof DeployCommand));
+                .forEach(command -> command.setOverwrittenOptionsAllowed(command.getCommand() instanceof JobsCommand
+                        || command.getCommand() instanceof YarnJobsCommand));
         return line;
     }
 
@@ -132,7 +132,7 @@ public final class Main {
     }
 
     private static int report(Throwable failure, PrintWriter err) {
-        Throwable cause = Failures.telling(failure);
+        Throwable cause = Failures.mostTelling(failure);
         if (cause instanceof SettingsException) {
             err.println("lowwater: " + Failures.line(cause));
             return ExitCode.USAGE;

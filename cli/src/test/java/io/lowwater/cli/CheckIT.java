@@ -4,7 +4,7 @@ import static io.lowwater.Job.ORDERS;
 import static io.lowwater.Job.SENSORS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lowwater.cli.stack.Ports;
+import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import java.util.List;

@@ -51,7 +51,16 @@ class FileInputTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"UTF-8, true", "UTF-16LE, true", "UTF-16BE, true", "UTF-16LE, false", "windows-1252, false"})
+    @CsvSource({
+        "UTF-8, true",
+        "UTF-16LE, true",
+        "UTF-16BE, true",
+        "UTF-32LE, true",
+        "UTF-32BE, true",
+        "UTF-16LE, false",
+        "UTF-16BE, false",
+        "windows-1252, false"
+    })
     void everyEncodingGivesTheSameReadingsZippedOrNot(String charset, boolean mark) throws IOException {
         byte[] bytes = ((mark ? "\ufeff" : "") + PLAIN).getBytes(Charset.forName(charset));
         Path zipped = folder.resolve("in.csv.gz");
@@ -67,6 +76,46 @@ class FileInputTest {
         byte[] bytes = "冷库,1715590800,-18.5\n".getBytes(Charset.forName("GBK"));
         assertThat(send("readings", bytes).exits(1).err()).contains("--encoding GBK");
         assertThat(send("readings", bytes, "--encoding=GBK").ok().out()).contains("冷库");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"UTF-8, ü, 0", "UTF-8, ü, 5000", "windows-1252, ü, 0", "windows-1252, °, 0", "windows-1252, €, 5000"})
+    void oneLetterTellsTheEncodingHoweverDeepItLies(String charset, String letter, int before) throws IOException {
+        String text = "a,1715590800,1\n".repeat(before) + "k" + letter + ",1715590800,2\n";
+        Cli send = send("readings", text.getBytes(Charset.forName(charset))).ok();
+        assertThat(send.lines()).hasSize(before + 1).last().asString().contains("\"k" + letter + "\"");
+        assertThat(send.err().contains("--encoding")).isEqualTo(!charset.equals("UTF-8"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"Größe", "Außen", "5 µm"})
+    void westernTextNeedsNoFlag(String id) throws IOException {
+        byte[] bytes = (id + ",1715590800,1\n").repeat(30).getBytes(Charset.forName("windows-1252"));
+        assertThat(send("readings", bytes).ok().lines()).hasSize(30).allMatch(line -> line.contains(id));
+    }
+
+    @Test
+    void oneDeepRowInAnotherScriptStopsTheFile() throws IOException {
+        String text = "a,1715590800,1\n".repeat(5000) + "冷库,1715590800,2\n";
+        assertThat(send("readings", text.getBytes(Charset.forName("GBK")))
+                        .exits(1)
+                        .err())
+                .contains("--encoding GBK");
+    }
+
+    @Test
+    void aStrayByteCostsOnlyItsRow() throws IOException {
+        byte[] bytes = ("x,1715590800,1\n" + "kühl,1715590800,1\n".repeat(20)).getBytes(UTF_8);
+        bytes[0] = (byte) 0xFF;
+        Cli send = send("readings", bytes).ok();
+        assertThat(send.lines()).hasSize(20).allMatch(line -> line.contains("kühl"));
+        assertThat(send.err()).contains("line 1: the row has bytes", "--encoding");
+    }
+
+    @Test
+    void aMarkOutranksTheFlag() throws IOException {
+        byte[] bytes = ("\ufeff" + PLAIN).getBytes(UTF_8);
+        assertThat(send("readings", bytes, "--encoding=GBK").ok().lines()).isEqualTo(READINGS);
     }
 
     @ParameterizedTest

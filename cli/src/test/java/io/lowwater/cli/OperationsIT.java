@@ -7,7 +7,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
-import io.lowwater.cli.stack.Ports;
+import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.OrderStream;

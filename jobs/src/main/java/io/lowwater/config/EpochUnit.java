@@ -1,5 +1,9 @@
 package io.lowwater.config;
 
+import io.lowwater.core.Times;
+import java.time.ZoneId;
+import java.util.concurrent.TimeUnit;
+
 /** The unit of a time given as a number. */
 public enum EpochUnit {
     /** Told by magnitude. */
@@ -8,6 +12,19 @@ public enum EpochUnit {
     MS,
     US,
     NS;
+
+    /** Reads numbers in this unit, and text that names no zone in the given one. */
+    public Times times(ZoneId zone) {
+        return new Times(
+                zone,
+                switch (this) {
+                    case AUTO -> null;
+                    case S -> TimeUnit.SECONDS;
+                    case MS -> TimeUnit.MILLISECONDS;
+                    case US -> TimeUnit.MICROSECONDS;
+                    case NS -> TimeUnit.NANOSECONDS;
+                });
+    }
 
     static Setting<EpochUnit> setting(String key) {
         return Setting.choice(

@@ -65,14 +65,24 @@ public record JoinSettings(OrderStream partners, long lower, long upper, Type ty
     private static Setting<Duration> upper(OrderStream partners) {
         return Setting.signedDuration(
                 partners.prefix() + ".upper",
-                partners == OrderStream.LINES ? "5s" : "15min",
+                Defaults.of(partners).upper(),
                 "The greatest of its time minus the order's, inclusive.");
     }
 
     private static Setting<String> topic(OrderStream partners) {
         return Setting.topic(
                 partners.prefix() + ".dwd-topic",
-                partners == OrderStream.LINES ? "dwd-order-detail" : "dwd-payment",
+                Defaults.of(partners).topic(),
                 "The topic of orders joined with " + partners.word() + ".");
+    }
+
+    private record Defaults(String upper, String topic) {
+        static Defaults of(OrderStream partners) {
+            return switch (partners) {
+                case LINES -> new Defaults("5s", "dwd-order-detail");
+                case PAYMENTS -> new Defaults("15min", "dwd-payment");
+                case ORDERS -> throw new IllegalArgumentException("orders are not joined with themselves");
+            };
+        }
     }
 }

@@ -50,7 +50,7 @@ public record KafkaSettings(String bootstrapServers, int partitions, Map<String,
                         "false"));
     }
 
-    /** The same in small fetches, so that the partitions of a join's topics take short turns and stay in step. */
+    /** Like {@link #consumer}, but with small fetches, so that the partitions of a join's topics take short turns and stay in step. */
     public Properties joinConsumer() {
         Properties consumer = consumer();
         consumer.putIfAbsent("max.partition.fetch.bytes", "131072");
@@ -63,7 +63,7 @@ public record KafkaSettings(String bootstrapServers, int partitions, Map<String,
                 Map.of("acks", "all", "enable.idempotence", "true"));
     }
 
-    /** A client's message, which may quote a part of a login that it could not parse. */
+    /** Masks the secrets in a Kafka client's error message, which may quote a login that it could not parse. */
     public String withoutSecrets(@Nullable String message) {
         String text = String.valueOf(message);
         for (Map.Entry<String, Secret> property : properties.entrySet()) {
@@ -76,7 +76,7 @@ public record KafkaSettings(String bootstrapServers, int partitions, Map<String,
         return text;
     }
 
-    /** The user's properties override the tuning, but not what exactness rests on. */
+    /** The user's properties override the tuning, but not the fixed properties, which exactness rests on. */
     private Properties client(Map<String, String> tuning, Map<String, String> fixed) {
         Properties client = new Properties();
         client.putAll(tuning);

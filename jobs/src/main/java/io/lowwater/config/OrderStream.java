@@ -48,6 +48,11 @@ public enum OrderStream {
         };
     }
 
+    /** Whether a record has the optional field {@code quantity}. */
+    public boolean hasQuantity() {
+        return fields.contains("quantity");
+    }
+
     public String amountField() {
         return this == ORDERS ? "total_amount" : "amount";
     }

@@ -1,6 +1,5 @@
 package io.lowwater.config;
 
-import io.lowwater.ingest.Times;
 import java.io.Serializable;
 import java.time.ZoneId;
 
@@ -23,7 +22,7 @@ public record Start(long timestamp) implements Serializable {
 
     private static Start at(String text, ZoneId zone) {
         try {
-            return new Start(new Times(zone, EpochUnit.AUTO).parse(text));
+            return new Start(EpochUnit.AUTO.times(zone).parse(text));
         } catch (IllegalArgumentException e) {
             throw new IllegalArgumentException("expected earliest, latest or a time such as 2024-05-01T00:00:00Z", e);
         }

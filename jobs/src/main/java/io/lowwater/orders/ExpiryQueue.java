@@ -8,7 +8,8 @@ import java.util.PriorityQueue;
 import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 
-/** Held records by expiry, and then by arrival. Only stretches of 64 ms are sorted: a heap of records misses the cache. */
+/** A queue of held records, by expiry and then by arrival. It sorts stretches of 64 ms and not single records, because a
+ * priority queue of a million records misses the processor's cache at every step. */
 final class ExpiryQueue {
     private final Map<Long, Stretch> byStart = new HashMap<>();
     private final Queue<Stretch> inOrder = new PriorityQueue<>(Comparator.comparingLong(stretch -> stretch.start));
@@ -45,12 +46,12 @@ final class ExpiryQueue {
         return held;
     }
 
-    /** A ring of records for each millisecond, held by its last. */
+    /** The records of 64 ms: for each millisecond a circular list, entered through its last record. */
     private static final class Stretch {
         final long start;
         final @Nullable Held[] lasts = new Held[Long.SIZE];
 
-        /** A bit for each millisecond that has a ring. */
+        /** A bit for each millisecond that has records. */
         long used;
 
         Stretch(long start) {

@@ -1,13 +1,11 @@
 package io.lowwater.orders;
 
-import io.lowwater.ingest.OrderRecord;
-
 /** A record that a join holds until the watermark passes its expiry. */
 final class Held {
     /** What PostgreSQL has, or is about to get, of the record. */
     enum Stored {
         NOTHING,
-        SINGLE,
+        UNMATCHED,
         PAIR
     }
 
@@ -16,7 +14,7 @@ final class Held {
     final long expiry;
     Stored stored = Stored.NOTHING;
 
-    /** The next in its ring of the {@link ExpiryQueue}. */
+    /** The next record that expires in the same millisecond, in the circular list that {@link ExpiryQueue} keeps. */
     Held next = this;
 
     Held(HeldOrder order, OrderRecord record, long expiry) {

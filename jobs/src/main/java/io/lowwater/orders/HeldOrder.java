@@ -1,9 +1,6 @@
 package io.lowwater.orders;
 
-import io.lowwater.ingest.OrderRecord;
-import io.lowwater.ingest.OrderRecord.Kind;
-import io.lowwater.result.JoinRow;
-import io.lowwater.result.OrderChange;
+import io.lowwater.orders.OrderRecord.Kind;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -26,7 +23,8 @@ final class HeldOrder {
     private @Nullable Set<String> rowIds;
 
     private long revision = OrderChange.UNKNOWN;
-    private boolean forgetful;
+    /** Whether a record has been released that a later one could still replace or pair with. */
+    private boolean incomplete;
 
     HeldOrder(String id) {
         this.id = id;
@@ -43,19 +41,20 @@ final class HeldOrder {
         if (!records.add(held)) {
             return false;
         }
-        if (forgetful) {
+        if (incomplete) {
             revision = newRevision();
         }
         return true;
     }
 
     /**
-     * Lets the record go. If a later record could still replace it or pair with it, all later changes build on a
-     * revision that never was, so that PostgreSQL's rows decide.
+     * Drops the record from memory. If a later record could still replace it or pair with it, this object no longer knows
+     * the whole order. Its later changes then claim a revision that PostgreSQL never had, which makes the store join them
+     * with the stored rows.
      */
     void release(Held held, boolean expired) {
         records.remove(held);
-        forgetful |= !expired || rowIds != null;
+        incomplete |= !expired || rowIds != null;
         if (rowIds != null) {
             rowIds.remove(held.record.id());
         }
@@ -78,7 +77,7 @@ final class HeldOrder {
         return first;
     }
 
-    /** Takes back a single that an earlier change added. */
+    /** Takes back an unmatched row that an earlier change added. */
     void remove(JoinRow row) {
         removed = removed == null ? new ArrayList<>(1) : removed;
         removed.add(row);

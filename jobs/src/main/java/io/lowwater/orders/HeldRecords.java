@@ -1,6 +1,5 @@
 package io.lowwater.orders;
 
-import io.lowwater.ingest.OrderRecord;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -30,10 +29,10 @@ final class HeldRecords {
     private Held[] few = new Held[4];
     private int size;
 
-    /** Takes over for good once the array is outgrown. */
+    /** Replaces the array once that is full, and stays even if the records become few again. */
     private @Nullable NavigableMap<Place, Held> many;
 
-    /** Adds the record, unless its place is taken. */
+    /** Adds the record, unless one with the same side, time and id is here. */
     boolean add(Held held) {
         if (size == FEW) {
             many = new TreeMap<>();

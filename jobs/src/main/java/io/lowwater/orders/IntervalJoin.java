@@ -1,11 +1,7 @@
 package io.lowwater.orders;
 
-import io.lowwater.config.JoinSettings;
-import io.lowwater.ingest.OrderRecord;
+import io.lowwater.core.Times;
 import io.lowwater.orders.Held.Stored;
-import io.lowwater.result.JoinRow;
-import io.lowwater.result.OrderChange;
-import io.lowwater.result.TaskWatermark;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -31,11 +27,11 @@ public final class IntervalJoin {
 
         void late(OrderRecord record, Reason reason);
 
-        /** The watermark has passed every partner that the record could have. */
+        /** Called as the record is dropped, once the watermark has passed every partner that it could have. */
         default void expired(OrderRecord record, boolean matched) {}
     }
 
-    private final JoinSettings join;
+    private final Join join;
     private final Output output;
     private final Map<String, HeldOrder> orders = new HashMap<>();
     private final ExpiryQueue byExpiry = new ExpiryQueue();
@@ -46,9 +42,9 @@ public final class IntervalJoin {
     private final List<HeldOrder> changed = new ArrayList<>();
     private int maxHeld;
     private long weight;
-    private long watermark = TaskWatermark.NONE;
+    private long watermark = Times.NONE;
 
-    public IntervalJoin(JoinSettings join, int maxHeld, Output output) {
+    public IntervalJoin(Join join, int maxHeld, Output output) {
         this.join = join;
         this.maxHeld = maxHeld;
         this.output = output;
@@ -78,17 +74,17 @@ public final class IntervalJoin {
             output.late(record, record.isWithdrawal() ? Reason.WITHDRAWAL : Reason.BEHIND_WATERMARK);
             return;
         }
-        long latest = join.latestPartner(record.stream(), record.ts());
+        long latest = join.latestPartner(record);
         HeldOrder order = orders.computeIfAbsent(record.orderId(), HeldOrder::new);
-        // It stays for as long as a partner, or a repeat of it, can be on time.
+        // The record is held for as long as a partner, or a repeat of the record, can still be on time.
         Held held = new Held(order, record, Math.max(latest, record.ts()));
         if (!order.hold(held)) {
             output.late(record, Reason.ANOTHER_VERSION);
             return;
         }
-        for (Held other : order.opposite(record, join.earliestPartner(record.stream(), record.ts()), latest)) {
-            if (other.stored == Stored.SINGLE) {
-                order.remove(JoinRow.single(other.record));
+        for (Held other : order.opposite(record, join.earliestPartner(record), latest)) {
+            if (other.stored == Stored.UNMATCHED) {
+                order.remove(JoinRow.unmatched(other.record));
             }
             other.stored = Stored.PAIR;
             held.stored = Stored.PAIR;
@@ -113,7 +109,7 @@ public final class IntervalJoin {
         }
     }
 
-    /** Hands on the rows made so far. */
+    /** Emits the rows made so far. */
     public void flush() {
         changed.forEach(order -> output.change(order.takeChange()));
         changed.clear();
@@ -122,26 +118,26 @@ public final class IntervalJoin {
         }
     }
 
-    /** Hands on the records that still wait for a partner as well. */
-    public void flushAll() {
-        waiting.forEach(this::addIfSingle);
+    /** Like {@link #flush}, but also emits an unmatched row for each record that still waits for a partner. */
+    void flushAll() {
+        waiting.forEach(this::addIfUnmatched);
         waiting.clear();
         flush();
     }
 
     private void release(Held held, boolean expired) {
         weight -= held.record.weight();
-        addIfSingle(held);
+        addIfUnmatched(held);
         held.order.release(held, expired);
         if (held.order.isEmpty()) {
             orders.remove(held.order.id);
         }
     }
 
-    private void addIfSingle(Held held) {
+    private void addIfUnmatched(Held held) {
         if (held.stored == Stored.NOTHING) {
-            held.stored = Stored.SINGLE;
-            addRow(held.order, JoinRow.single(held.record));
+            held.stored = Stored.UNMATCHED;
+            addRow(held.order, JoinRow.unmatched(held.record));
         }
     }
 

@@ -1,87 +1,99 @@
 package io.lowwater.orders;
 
-import io.lowwater.config.JoinSettings;
+import static io.lowwater.flink.ChainedOperator.through;
+
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
-import io.lowwater.ingest.LateMessages;
-import io.lowwater.ingest.LateOrder;
-import io.lowwater.ingest.OrderDecoder;
-import io.lowwater.ingest.OrderRecord;
-import io.lowwater.result.JoinUpdate;
-import io.lowwater.result.TaskWatermark;
-import io.lowwater.source.Input;
-import io.lowwater.source.LateTopic;
-import io.lowwater.source.Launch;
-import io.lowwater.source.Pace;
-import io.lowwater.source.Shards;
-import io.lowwater.store.BackgroundWriter;
-import io.lowwater.store.JoinStore;
+import io.lowwater.core.Times;
+import io.lowwater.flink.KafkaInput;
+import io.lowwater.flink.PartitionDecoder;
+import io.lowwater.flink.ShardBundle;
+import io.lowwater.flink.Sinks;
+import io.lowwater.postgres.Store;
+import io.lowwater.progress.JobStart;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import org.jspecify.annotations.Nullable;
 
 /**
- * Joins orders with lines, and with payments. The joins stand side by side: in a chain, payments would multiply by
- * lines, and a quiet payments topic would hold back order details.
+ * Joins orders with their lines, and with their payments.
+ *
+ * <pre>
+ * orders ──────► KafkaInput ─► BundleOrderRecords ─┐
+ *                                                  ╞═ by shard ═► JoinOperator ─► JoinStore ─► dwd_order_detail and its topic
+ * order-lines ─► KafkaInput ─► BundleOrderRecords ─┘                   └─ late, repeated or withdrawn ─► orders-late
+ * </pre>
+ *
+ * <p>The join with payments is a second copy of this, on the same stream of orders. In a chain of joins, payments would
+ * multiply by lines, and a quiet topic of payments would hold back order details.
  */
 public final class OrdersJob {
     private OrdersJob() {}
 
-    public static void define(StreamExecutionEnvironment env, Launch launch) {
-        Settings settings = launch.settings();
+    public static void define(StreamExecutionEnvironment env, JobStart start) {
+        Settings settings = start.settings();
         OrderSettings orders = settings.orders();
-        String pipelineId = launch.pipelineId();
-        DataStream<byte[]> left = read(env, launch, OrderStream.ORDERS);
-        for (JoinSettings join : orders.joins()) {
-            String name = join.partners().word();
-            DataStream<byte[]> both = orders.cdcTopic() != null ? left : left.union(read(env, launch, join.partners()));
-            SingleOutputStreamOperator<JoinUpdate> joined = join(both, join, orders.maxHeld());
-            joined.sinkTo(BackgroundWriter.sink(settings.postgres(), new JoinStore(settings, join)))
-                    .name(join.topic())
-                    .uid(name + "-join-sink");
+        String pipelineId = start.pipelineId();
+
+        DataStream<ShardBundle<OrderRecord>> left = read(env, start, OrderStream.ORDERS);
+        for (Join join : Join.all(settings)) {
+            // A shared topic of change data carries both sides already.
+            DataStream<ShardBundle<OrderRecord>> bothSides =
+                    orders.cdcTopic() != null ? left : left.union(read(env, start, join.right().stream()));
+            SingleOutputStreamOperator<JoinOperator.Update> joined = through(
+                            ShardBundle.shuffle(bothSides),
+                            join.stage() + "-join",
+                            new JoinOperator(join, orders.maxHeld()))
+                    .setMaxParallelism(ShardBundle.SHARDS);
+
+            joined.sinkTo(Sinks.postgres(settings.postgres(), new JoinStore(settings, join)))
+                    .name(join.settings().topic())
+                    .uid(join.stage() + "-join-sink");
             joined.getSideOutput(JoinOperator.LATE)
-                    .sinkTo(LateTopic.<LateOrder>sink(
+                    .sinkTo(Sinks.<LateOrder>lateTopic(
                             settings.kafka(),
                             orders.lateTopic(),
                             late -> late.record().orderId(),
-                            late -> LateMessages.of(
-                                    late, orders.stream(late.record().stream()).topic(), pipelineId)))
+                            late -> late.toMessage(
+                                    orders.stream(late.record().stream()).topic(), pipelineId)))
                     .name(orders.lateTopic())
-                    .uid(name + "-late-sink");
+                    .uid(join.stage() + "-late-sink");
         }
     }
 
-    /** One join of bundled records, with the late ones as the side output {@link JoinOperator#LATE}. */
-    static SingleOutputStreamOperator<JoinUpdate> join(
-            DataStream<byte[]> bundles, JoinSettings join, @Nullable Integer maxHeld) {
-        return new JoinOperator(join, maxHeld)
-                .after(Shards.shuffle(bundles), join.partners().word() + "-join", TypeInformation.of(JoinUpdate.class))
-                .setMaxParallelism(Shards.COUNT);
+    /** The store by which the reconciler joins late records with the stored ones. */
+    public static Store<LateOrder> lateStore(Settings settings) {
+        return new LateOrderStore(settings);
     }
 
-    private static DataStream<byte[]> read(StreamExecutionEnvironment env, Launch launch, OrderStream stream) {
-        Settings settings = launch.settings();
+    private static DataStream<ShardBundle<OrderRecord>> read(
+            StreamExecutionEnvironment env, JobStart start, OrderStream stream) {
+        Settings settings = start.settings();
         String topic = settings.orders().stream(stream).topic();
-        DataStream<List<OrderRecord>> records = new Input<>(
-                        stream.word(),
-                        topic,
-                        OrderRecord.class,
-                        new OrderDecoder(settings, topic),
-                        record -> record.isWithdrawal() ? TaskWatermark.NONE : record.ts(),
-                        pace(settings.orders(), stream))
-                .read(env, launch, settings.orders().watermarkDelay());
-        return new OrderBundler().after(records, stream.word() + "-bundles");
+        KafkaInput<List<OrderRecord>> input = new KafkaInput<>(
+                stream.word(),
+                topic,
+                Types.LIST(TypeInformation.of(OrderRecord.class)),
+                () -> PartitionDecoder.toList(
+                        new OrderDecoder(settings, topic), record -> record.isWithdrawal() ? Times.NONE : record.ts()),
+                pacing(settings.orders(), stream));
+        DataStream<List<OrderRecord>> records =
+                input.readInEventTime(env, start, settings.orders().watermarkDelay());
+        return through(records, stream.word() + "-bundles", new BundleOrderRecords());
     }
 
-    /** Payments never hold back order details. One topic of changes has its records in order already. */
-    private static Pace.Role pace(OrderSettings orders, OrderStream stream) {
+    /** Payments must never hold back order details. A shared topic of change data has its records in order already. */
+    private static KafkaInput.Pacing pacing(OrderSettings orders, OrderStream stream) {
         if (orders.cdcTopic() != null) {
-            return Pace.Role.FREE;
+            return KafkaInput.Pacing.FREE;
         }
-        return stream == OrderStream.PAYMENTS ? Pace.Role.FOLLOWER : Pace.Role.LEADER;
+        return switch (stream) {
+            case ORDERS, LINES -> KafkaInput.Pacing.LEADER;
+            case PAYMENTS -> KafkaInput.Pacing.FOLLOWER;
+        };
     }
 }

@@ -1,58 +1,67 @@
 package io.lowwater.reconcile;
 
 import io.lowwater.config.Settings;
-import io.lowwater.ingest.Decoder;
-import io.lowwater.ingest.LateDecoder;
-import io.lowwater.ingest.LateOrder;
-import io.lowwater.ingest.LateReading;
-import io.lowwater.result.TaskWatermark;
-import io.lowwater.source.Input;
-import io.lowwater.source.Launch;
-import io.lowwater.source.Pace;
-import io.lowwater.store.BackgroundWriter;
-import io.lowwater.store.LateOrderStore;
-import io.lowwater.store.LedgerStore;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import io.lowwater.core.Times;
+import io.lowwater.flink.KafkaInput;
+import io.lowwater.flink.PartitionDecoder;
+import io.lowwater.flink.Sinks;
+import io.lowwater.format.Decoder;
+import io.lowwater.orders.LateOrder;
+import io.lowwater.orders.OrdersJob;
+import io.lowwater.progress.JobStart;
+import io.lowwater.sensors.LateReading;
+import io.lowwater.sensors.SensorsJob;
+import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.util.function.SerializableFunction;
 
 /**
- * Corrects stored rows from the two late topics. They are keyed by sensor and by order, and the stores lock what they
- * change, so it needs no shuffle and no state but its offsets.
+ * Corrects stored rows from the two late topics.
+ *
+ * <pre>
+ * sensor-readings-late ─► KafkaInput ─► LateReadingStore ─► late_readings, sensor_windows
+ * orders-late ──────────► KafkaInput ─► LateOrderStore ───► the DWD relations and their topics
+ * </pre>
+ *
+ * <p>The topics are keyed by sensor and by order, and the stores lock what they change, so the job needs no shuffle and no
+ * state but its offsets.
  */
 public final class ReconcileJob {
     private ReconcileJob() {}
 
-    public static void define(StreamExecutionEnvironment env, Launch launch) {
-        Settings settings = launch.settings();
-        String pipelineId = launch.pipelineId();
-        read(
-                        env,
-                        launch,
-                        "late-readings",
-                        settings.sensors().lateTopic(),
-                        LateReading.class,
-                        LateDecoder.readings(pipelineId))
-                .sinkTo(BackgroundWriter.sink(settings.postgres(), new LedgerStore(settings.sensors())))
+    public static void define(StreamExecutionEnvironment env, JobStart start) {
+        Settings settings = start.settings();
+
+        read(env, start, "late-readings", settings.sensors().lateTopic(), LateReading.class, LateReading::decoder)
+                .sinkTo(Sinks.postgres(settings.postgres(), SensorsJob.lateStore(settings)))
                 .name("late_readings")
                 .uid("ledger-sink");
-        read(env, launch, "late-orders", settings.orders().lateTopic(), LateOrder.class, LateDecoder.orders(pipelineId))
-                .sinkTo(BackgroundWriter.sink(settings.postgres(), new LateOrderStore(settings)))
+        read(env, start, "late-orders", settings.orders().lateTopic(), LateOrder.class, LateOrder::decoder)
+                .sinkTo(Sinks.postgres(settings.postgres(), OrdersJob.lateStore(settings)))
                 .name("dwd")
                 .uid("merge-sink");
     }
 
     private static <T> DataStream<T> read(
             StreamExecutionEnvironment env,
-            Launch launch,
+            JobStart start,
             String uid,
             String topic,
             Class<T> type,
-            Decoder<T> decoder) {
-        return new Input<>(uid, topic, type, decoder, late -> TaskWatermark.NONE, Pace.Role.FREE)
-                .read(env, launch, WatermarkStrategy.noWatermarks())
-                .flatMap((batch, out) -> batch.forEach(out::collect), TypeInformation.of(type))
+            SerializableFunction<String, Decoder<T>> decoderOfPipeline) {
+        String pipelineId = start.pipelineId();
+        TypeInformation<T> record = TypeInformation.of(type);
+        return new KafkaInput<List<T>>(
+                        uid,
+                        topic,
+                        Types.LIST(record),
+                        () -> PartitionDecoder.toList(decoderOfPipeline.apply(pipelineId), late -> Times.NONE),
+                        KafkaInput.Pacing.FREE)
+                .readWithoutWatermarks(env, start)
+                .flatMap((batch, out) -> batch.forEach(out::collect), record)
                 .name("records")
                 .uid(uid + "-records");
     }

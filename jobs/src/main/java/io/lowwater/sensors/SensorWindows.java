@@ -2,15 +2,12 @@ package io.lowwater.sensors;
 
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.WindowShape;
-import io.lowwater.ingest.LateReading;
-import io.lowwater.ingest.Position;
-import io.lowwater.ingest.Reading;
-import io.lowwater.result.Partial;
-import io.lowwater.result.TaskWatermark;
-import io.lowwater.result.WindowPartial;
+import io.lowwater.core.Position;
+import io.lowwater.core.Times;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -26,21 +23,23 @@ import org.jspecify.annotations.Nullable;
  * that has expired stays expired. The stored rows rest on that.
  */
 public final class SensorWindows {
-    /** Panes that a series may have beyond those that its own partition's watermark would keep. */
+    /** How many more panes a series may hold than it would if the watermark followed its own partition alone. */
     private static final int SPARE_PANES = 64;
+
+    private static final int SAVED_PANE_BYTES = Figures.bytes(Figures.SAVED);
 
     private final WindowShape shape;
     private final long lateness;
-    private final Consumer<WindowPartial> results;
+    private final Consumer<WindowShare> results;
     private final Consumer<LateReading> late;
     private final Map<String, Series> sensors = new HashMap<>();
     private final List<Series> corrected = new ArrayList<>();
-    private long watermark = TaskWatermark.NONE;
+    private long watermark = Times.NONE;
     private long maxPanes;
     private long closedThrough;
     private long expiredThrough;
 
-    public SensorWindows(SensorSettings settings, Consumer<WindowPartial> results, Consumer<LateReading> late) {
+    public SensorWindows(SensorSettings settings, Consumer<WindowShare> results, Consumer<LateReading> late) {
         this.results = results;
         this.late = late;
         shape = settings.window();
@@ -68,25 +67,24 @@ public final class SensorWindows {
                 reading.sensorId(),
                 reading.ts(),
                 reading.temperature(),
-                position.generation(),
-                position.partition(),
+                position.source(),
                 position.offset(),
                 position.index());
     }
 
-    /** The same, without an object for a reading that is on time. */
-    void add(String sensorId, long time, double value, int generation, int partition, long offset, int index) {
-        Series series = series(sensorId, Partial.source(generation, partition));
+    /** Like {@link #add(Reading)}, but a reading that is on time never becomes an object. */
+    void add(String sensorId, long time, double value, long source, long offset, int index) {
+        Series series = series(sensorId, source);
         Pane pane = series.pane(shape, time);
         if (pane == null || pane.firstWindow <= series.expiredThrough) {
-            Reading reading = new Reading(sensorId, time, value, new Position(generation, partition, offset, index));
-            long needed = watermark + 2 - shape.end(shape.first(time));
+            Reading reading = new Reading(sensorId, time, value, Position.in(source, offset, index));
+            long needed = latenessToKeep(shape.first(time));
             late.accept(new LateReading(reading, needed > lateness ? needed : -1));
         }
         if (pane == null) {
             return;
         }
-        pane.add(time, value, offset, index);
+        pane.fold(time, value, offset, index);
         pane.unwrittenFrom = pane.firstWindow;
         if (pane.firstWindow <= closedThrough && !series.corrected) {
             series.corrected = true;
@@ -104,14 +102,14 @@ public final class SensorWindows {
         sweep(shape.closedBy(watermark), shape.closedBy(watermark - lateness));
     }
 
-    /** The same, but a window that closes is not written until it expires, or until the next {@link #advance}. */
-    public void hurry(long newWatermark) {
+    /** Moves the watermark in a backlog. A window that closes is not written until it expires, or until the next {@link #advance}. */
+    void expireWithoutFiring(long newWatermark) {
         watermark = Math.max(watermark, newWatermark);
         expireThrough(shape.closedBy(watermark - lateness));
     }
 
     /** Leaves every window up to this one to the reconciler, whatever the watermark. */
-    public void expireThrough(long window) {
+    void expireThrough(long window) {
         sweep(closedThrough, window);
     }
 
@@ -119,28 +117,29 @@ public final class SensorWindows {
     public void writeCorrections() {
         for (Series series : corrected) {
             series.corrected = false;
-            series.write(shape, Long.MIN_VALUE, closedThrough, results);
+            series.emitChanged(shape, Long.MIN_VALUE, closedThrough, results);
         }
         corrected.clear();
     }
 
     /** Writes every window that has changed, open ones included. */
-    public void writeAll() {
-        forEach(series -> series.write(shape, Long.MIN_VALUE, Long.MAX_VALUE, results));
+    void writeAll() {
+        forEach(series -> series.emitChanged(shape, Long.MIN_VALUE, Long.MAX_VALUE, results));
         writeCorrections();
     }
 
     /** The number of panes held. */
-    public long panes() {
+    long panes() {
         long[] panes = {0};
         forEach(series -> panes[0] += series.panes.size());
         return panes[0];
     }
 
-    /** Saves the state. Everything must have been written. */
+    /** Saves the state. {@link #writeAll} must come first, since the saved form does not tell what has changed. */
     void save(DataOutput out) throws IOException {
         out.writeLong(watermark);
         out.writeLong(expiredThrough);
+        byte[] saved = new byte[SAVED_PANE_BYTES];
         for (Series first : sensors.values()) {
             for (Series series = first; series != null; series = series.next) {
                 out.writeBoolean(true);
@@ -149,7 +148,8 @@ public final class SensorWindows {
                 out.writeLong(series.expiredThrough);
                 out.writeInt(series.panes.size());
                 for (Pane pane : series.panes) {
-                    pane.write(out);
+                    pane.write(ByteBuffer.wrap(saved), Figures.SAVED);
+                    out.write(saved);
                 }
             }
         }
@@ -167,15 +167,25 @@ public final class SensorWindows {
         watermark = in.readLong();
         expiredThrough = in.readLong();
         closedThrough = shape.closedBy(watermark);
+        byte[] saved = new byte[SAVED_PANE_BYTES];
         while (in.readBoolean()) {
             Series series = series(in.readUTF(), in.readLong());
             series.expiredThrough = in.readLong();
             for (int panes = in.readInt(); panes > 0; panes--) {
-                Pane pane = Pane.read(shape, in);
+                in.readFully(saved);
+                Pane pane = Pane.of(shape, Figures.read(ByteBuffer.wrap(saved), Figures.SAVED));
                 series.panes.add(pane);
                 series.writtenThrough = pane.lastWindow;
             }
         }
+    }
+
+    /**
+     * The least allowed lateness under which the window would not have expired yet. It expires once the watermark reaches
+     * {@code end - 1 + lateness}, so the lateness must exceed {@code watermark - (end - 1)} by 1 ms.
+     */
+    private long latenessToKeep(long window) {
+        return watermark - (shape.end(window) - 1) + 1;
     }
 
     private Series series(String sensorId, long source) {
@@ -191,6 +201,7 @@ public final class SensorWindows {
         return series;
     }
 
+    /** Writes the windows that have just closed, and drops those that have just expired, for every sensor. */
     private void sweep(long closed, long expired) {
         if (closed <= closedThrough && expired <= expiredThrough) {
             return;
@@ -207,14 +218,14 @@ public final class SensorWindows {
         });
     }
 
-    /** Returns what is left of one sensor's chain of series. */
+    /** Sweeps one sensor's series, one for each partition, and returns the first of those that must stay. */
     private @Nullable Series sweep(Series first, long firstClosing) {
         Series kept = null;
         Series series = first;
         while (series != null) {
             Series next = series.next;
             series.expire(shape, expiredThrough, results);
-            series.write(shape, firstClosing, closedThrough, results);
+            series.emitChanged(shape, firstClosing, closedThrough, results);
             if (!series.panes.isEmpty() || series.expiredThrough > expiredThrough) {
                 series.next = kept;
                 kept = series;

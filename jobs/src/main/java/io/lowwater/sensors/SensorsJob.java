@@ -1,75 +1,74 @@
 package io.lowwater.sensors;
 
+import static io.lowwater.flink.ChainedOperator.through;
+
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
-import io.lowwater.ingest.LateMessages;
-import io.lowwater.ingest.LateReading;
-import io.lowwater.ingest.Reading;
-import io.lowwater.ingest.ReadingDecoder;
-import io.lowwater.result.WindowUpdate;
-import io.lowwater.source.EventClock;
-import io.lowwater.source.Input;
-import io.lowwater.source.LateTopic;
-import io.lowwater.source.Launch;
-import io.lowwater.source.Pace;
-import io.lowwater.source.Shards;
-import io.lowwater.store.BackgroundWriter;
-import io.lowwater.store.WindowStore;
-import java.util.List;
-import org.apache.flink.api.common.eventtime.WatermarkStrategy;
+import io.lowwater.flink.KafkaInput;
+import io.lowwater.flink.ShardBundle;
+import io.lowwater.flink.Sinks;
+import io.lowwater.postgres.Store;
+import io.lowwater.progress.JobStart;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
-/** Readings in; windows to PostgreSQL, and readings that are too late to their topic. */
+/**
+ * Keeps each sensor's windows.
+ *
+ * <pre>
+ * sensor-readings ─► KafkaInput ─► BundleReadings ══ by shard ══► WindowOperator ─► WindowStore ─► sensor_windows
+ *                                                                      └─ too late ─► sensor-readings-late
+ * </pre>
+ */
 public final class SensorsJob {
     private SensorsJob() {}
 
-    public static void define(StreamExecutionEnvironment env, Launch launch) {
-        Settings settings = launch.settings();
+    public static void define(StreamExecutionEnvironment env, JobStart start) {
+        Settings settings = start.settings();
         SensorSettings sensors = settings.sensors();
-        String topic = sensors.topic();
-        String pipelineId = launch.pipelineId();
-        Floors floors = Floors.of(
-                sensors.window(), launch.horizon(), launch.start(topic).newestTime());
-        SingleOutputStreamOperator<WindowUpdate> windows = windows(readings(env, launch), sensors, floors);
-        windows.sinkTo(BackgroundWriter.sink(settings.postgres(), new WindowStore(sensors.window())))
+        String pipelineId = start.pipelineId();
+
+        KafkaInput<PackedReadings> input = new KafkaInput<>(
+                "readings",
+                sensors.topic(),
+                TypeInformation.of(PackedReadings.class),
+                () -> new PackedReadings.Packer(new ReadingDecoder(settings)),
+                KafkaInput.Pacing.FREE);
+        DataStream<PackedReadings> readings;
+        if (sensors.time() == SensorSettings.Time.PROCESSING) {
+            readings = input.readInProcessingTime(env, start);
+        } else if (sensors.isPunctuated()) {
+            readings = input.readWithoutWatermarks(env, start);
+        } else {
+            readings = input.readInEventTime(env, start, sensors.watermarkDelay());
+        }
+        DataStream<ShardBundle<Reading>> bundles = through(readings, "readings-bundles", new BundleReadings(sensors));
+        SingleOutputStreamOperator<WindowOperator.Update> windows = through(
+                        ShardBundle.shuffle(bundles),
+                        "windows",
+                        new WindowOperator(
+                                sensors,
+                                start.horizon(),
+                                start.of(sensors.topic()).newestTime()))
+                .setMaxParallelism(ShardBundle.SHARDS);
+
+        windows.sinkTo(Sinks.postgres(settings.postgres(), new WindowStore(sensors.window())))
                 .name("sensor_windows")
                 .uid("windows-sink");
         windows.getSideOutput(WindowOperator.LATE)
-                .sinkTo(LateTopic.<LateReading>sink(
+                .sinkTo(Sinks.<LateReading>lateTopic(
                         settings.kafka(),
                         sensors.lateTopic(),
                         late -> late.reading().sensorId(),
-                        late -> LateMessages.of(late, topic, pipelineId)))
+                        late -> late.toMessage(sensors.topic(), pipelineId)))
                 .name(sensors.lateTopic())
                 .uid("late-readings-sink");
     }
 
-    /** The windows of the readings, with the late ones as the side output {@link WindowOperator#LATE}. */
-    static SingleOutputStreamOperator<WindowUpdate> windows(
-            DataStream<List<Reading>> readings, SensorSettings sensors, Floors floors) {
-        DataStream<byte[]> bundles = new ReadingBundler(sensors).after(readings, "readings-bundles");
-        return new WindowOperator(sensors, floors)
-                .after(Shards.shuffle(bundles), "windows", TypeInformation.of(WindowUpdate.class))
-                .setMaxParallelism(Shards.COUNT);
-    }
-
-    private static DataStream<List<Reading>> readings(StreamExecutionEnvironment env, Launch launch) {
-        SensorSettings sensors = launch.settings().sensors();
-        Input<Reading> input = new Input<>(
-                "readings",
-                sensors.topic(),
-                Reading.class,
-                new ReadingDecoder(launch.settings()),
-                Reading::ts,
-                Pace.Role.FREE);
-        if (sensors.time() == SensorSettings.Time.PROCESSING) {
-            return input.read(env, launch, EventClock.wallClock());
-        }
-        return sensors.isPunctuated()
-                ? input.read(env, launch, WatermarkStrategy.noWatermarks())
-                : input.read(env, launch, sensors.watermarkDelay());
+    /** The store by which the reconciler adds late readings to their windows. */
+    public static Store<LateReading> lateStore(Settings settings) {
+        return new LateReadingStore(settings.sensors());
     }
 }

@@ -1,8 +1,7 @@
 package io.lowwater.sensors;
 
 import io.lowwater.config.WindowShape;
-import io.lowwater.result.WindowKey;
-import io.lowwater.result.WindowPartial;
+import io.lowwater.sensors.WindowShare.WindowKey;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -57,36 +56,45 @@ final class Series {
         return pane;
     }
 
-    /** Writes the changed windows in the range, both ends included. */
-    void write(WindowShape shape, long from, long through, Consumer<WindowPartial> out) {
+    /**
+     * Emits, once each and in order, the windows from {@code from} through {@code through} that have changed since they
+     * were last emitted.
+     *
+     * <p>A window has changed if any of its panes has. Say that windows span three panes, so that pane 5 lies in windows 3
+     * to 5, and that a reading has just changed that pane alone, which set its {@code unwrittenFrom} to 3. The loop meets
+     * windows 3 and 4 at earlier panes, which have not changed themselves. That is why it asks {@link #earliestUnwritten},
+     * which looks at the later panes too. With {@code through} = 4 it emits windows 3 and 4, and moves pane 5's mark to 5
+     * for the next call.
+     */
+    void emitChanged(WindowShape shape, long from, long through, Consumer<WindowShare> out) {
         boolean overlapping = shape.slide() < shape.size();
         SlidingSum sliding = overlapping ? new SlidingSum(panes) : null;
         long[] earliest = overlapping ? earliestUnwritten() : null;
-        long window = Math.max(from, expiredThrough + 1);
+        long firstUnvisited = Math.max(from, expiredThrough + 1);
         for (int i = 0; i < panes.size() && panes.get(i).firstWindow <= through; i++) {
             Pane pane = panes.get(i);
             long last = Math.min(pane.lastWindow, through);
-            long next = Math.max(window, earliest == null ? pane.unwrittenFrom : earliest[i]);
-            for (; next <= last; next++) {
-                Figures figures = sliding == null ? pane : sliding.of(next);
-                WindowKey key = new WindowKey(sensorId, shape.start(next));
-                out.accept(new WindowPartial(key, figures.toPartial(source), next > writtenThrough));
-                writtenThrough = Math.max(writtenThrough, next);
+            long firstChanged = earliest == null ? pane.unwrittenFrom : earliest[i];
+            for (long window = Math.max(firstUnvisited, firstChanged); window <= last; window++) {
+                Figures figures = sliding == null ? pane : sliding.of(window);
+                WindowKey key = new WindowKey(sensorId, shape.start(window));
+                out.accept(new WindowShare(key, figures.copyAs(source), window > writtenThrough));
+                writtenThrough = Math.max(writtenThrough, window);
             }
-            window = Math.max(window, last + 1);
-            // Windows before the range stay unwritten, and so the pane keeps its mark.
+            firstUnvisited = Math.max(firstUnvisited, last + 1);
+            // A changed window before the range is still to come, so the pane's mark must not pass it.
             if (Math.max(pane.unwrittenFrom, expiredThrough + 1) >= from) {
                 pane.unwrittenFrom = Math.max(pane.unwrittenFrom, last + 1);
             }
         }
     }
 
-    /** Writes the changed windows up to this one, and forgets them. */
-    void expire(WindowShape shape, long through, Consumer<WindowPartial> out) {
+    /** Emits the changed windows up to this one, and forgets them. */
+    void expire(WindowShape shape, long through, Consumer<WindowShare> out) {
         if (through <= expiredThrough) {
             return;
         }
-        write(shape, Long.MIN_VALUE, through, out);
+        emitChanged(shape, Long.MIN_VALUE, through, out);
         expiredThrough = through;
         int gone = 0;
         while (gone < panes.size() && panes.get(gone).lastWindow <= through) {

@@ -18,7 +18,7 @@ final class SlidingSum {
         this.panes = panes;
     }
 
-    /** The figures of a window that has a pane, and is later than the one before. */
+    /** The figures of a window that has at least one pane. Each call must name a later window than the last. */
     Figures of(long window) {
         while (panes.get(low).lastWindow < window) {
             low++;

@@ -2,149 +2,148 @@ package io.lowwater.sensors;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.config.SensorSettings;
-import io.lowwater.ingest.IdCache;
-import io.lowwater.ingest.LateReading;
-import io.lowwater.result.TaskWatermark;
-import io.lowwater.result.WindowPartial;
-import io.lowwater.result.WindowUpdate;
-import io.lowwater.source.Bundler;
-import io.lowwater.source.ChainedOperator;
-import io.lowwater.source.Shards;
+import io.lowwater.core.Times;
+import io.lowwater.flink.ChainedOperator;
+import io.lowwater.flink.ShardBundle;
+import io.lowwater.progress.TaskWatermark;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInput;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.apache.flink.api.common.state.ValueState;
-import org.apache.flink.api.common.state.ValueStateDescriptor;
-import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
-import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.core.memory.DataOutputSerializer;
 import org.apache.flink.metrics.Counter;
-import org.apache.flink.metrics.MetricGroup;
-import org.apache.flink.runtime.execution.SuppressRestartsException;
-import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
-import org.apache.flink.streaming.api.watermark.Watermark;
-import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.apache.flink.util.OutputTag;
 
 /**
- * Runs {@link SensorWindows} for each shard of a task. They live on the heap, and go into Flink's keyed state, with
- * their watermark, at each checkpoint.
+ * Runs {@link SensorWindows} for each shard of a task. The windows live on the heap, and are copied into Flink's keyed
+ * state, with their watermark, at each checkpoint.
  */
-final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
+final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowOperator.Update> {
     static final OutputTag<LateReading> LATE = new OutputTag<>("late", TypeInformation.of(LateReading.class));
 
     private static final long serialVersionUID = 1;
+    private static final String STATE_NAME = "windows";
     private static final int STATE_VERSION = 1;
-    private static final int UPDATE_SIZE = 4096;
+    private static final int SHARES_PER_UPDATE = 4096;
 
     /** Corrections to one window within this time become one write. */
     private static final long CORRECTION_MILLIS = 500;
 
     /** Event time that runs this much faster than the clock is a backlog. A window is then written once, as it expires. */
-    private static final long BACKLOG_PACE = 5;
+    private static final long BACKLOG_SPEED = 5;
+
+    /** The windows to store, and the watermark to store after them. It is public because Flink serializes it. */
+    public record Update(WindowShare[] windows, TaskWatermark watermark) {}
 
     private final SensorSettings settings;
-    private final Floors floors;
+    private final long lastPruned;
+    private final long lastBeforeStart;
 
     private transient List<SensorWindows> shards;
-    private transient IdCache ids;
     private transient int firstShard;
-    private transient List<WindowPartial> results;
-    private transient ValueState<byte[]> state;
-    private transient long announced;
+    private transient PackedReadings.Unpacker unpacker;
+    private transient List<WindowShare> results;
+    private transient long emittedWatermark;
     private transient long lastTick;
     private transient long watermarkAtLastTick;
     private transient boolean backlog;
     private transient volatile long panes;
 
-    WindowOperator(SensorSettings settings, Floors floors) {
+    /**
+     * Either time may be {@link Times#NONE}.
+     *
+     * @param horizon windows that start before this time are pruned, and so count as expired
+     * @param newestStored the greatest event time that PostgreSQL holds. A job without saved state lacks the figures of
+     *     the readings up to there, and must not replace a stored share by a part of it. So it counts every window that
+     *     they may lie in as expired, and leaves those to the reconciler.
+     */
+    WindowOperator(SensorSettings settings, long horizon, long newestStored) {
+        super(TypeInformation.of(Update.class));
         this.settings = settings;
-        this.floors = floors;
+        lastPruned = settings.window().last(horizon) - 1;
+        lastBeforeStart = Math.max(lastPruned, settings.window().last(newestStored));
     }
 
     @Override
     public void open() throws Exception {
         super.open();
-        MetricGroup group = getMetricGroup().addGroup("lowwater");
-        Counter lateRecords = group.counter("lateRecords");
-        group.gauge("heldPanes", () -> panes);
-        group.gauge("watermark", () -> Math.max(0, announced));
-        state = getPartitionedState(
-                new ValueStateDescriptor<>("windows", PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
+        Counter lateRecords = metrics().counter("lateRecords");
+        metrics().gauge("heldPanes", () -> panes);
+        metrics().gauge("watermark", () -> Math.max(0, emittedWatermark));
         results = new ArrayList<>();
         shards = new ArrayList<>();
-        ids = new IdCache();
-        announced = TaskWatermark.NONE;
-        for (int shard : KeyGroupRangeAssignment.computeKeyGroupRangeForOperatorIndex(Shards.COUNT, tasks(), task())) {
-            firstShard = shards.isEmpty() ? shard : firstShard;
+        unpacker = new PackedReadings.Unpacker();
+        emittedWatermark = Times.NONE;
+        firstShard = ownShards().get(0);
+        for (int shard : ownShards()) {
             SensorWindows windows = new SensorWindows(settings, this::collect, late -> {
                 lateRecords.inc();
-                output.collect(LATE, new StreamRecord<>(late));
+                emit(LATE, late);
             });
-            setCurrentKey(Shards.key(shard));
-            byte[] saved = state.value();
+            byte[] saved = shardState(STATE_NAME, shard).value();
             boolean restored = saved != null && restore(windows, saved);
-            windows.expireThrough(restored ? floors.always() : floors.withoutState());
+            windows.expireThrough(restored ? lastPruned : lastBeforeStart);
             shards.add(windows);
         }
         watermarkAtLastTick = watermark();
-        lastTick = getProcessingTimeService().getCurrentProcessingTime();
+        lastTick = now();
         every(CORRECTION_MILLIS, this::tick);
     }
 
     @Override
-    public void processElement(StreamRecord<byte[]> element) {
-        byte[] bundle = element.getValue();
-        ReadingBundler.unpack(bundle, ids, shards.get(Bundler.shard(bundle) - firstShard));
+    protected void process(ShardBundle<Reading> bundle) {
+        SensorWindows windows = shards.get(bundle.shard() - firstShard);
+        unpacker.unpack(bundle.records(), windows::add, windows::advance);
         if (!results.isEmpty() && settings.isPunctuated()) {
-            send();
+            emitResults();
         }
     }
 
-    /** The watermark that ends a drained job is ignored: it would make all later input late, for ever. */
     @Override
-    public void processWatermark(Watermark mark) {
-        if (mark.getTimestamp() == Long.MAX_VALUE) {
-            return;
-        }
+    protected boolean onWatermark(long watermark) {
         if (backlog) {
-            shards.forEach(windows -> windows.hurry(mark.getTimestamp()));
+            shards.forEach(windows -> windows.expireWithoutFiring(watermark));
         } else {
-            shards.forEach(windows -> windows.advance(mark.getTimestamp()));
+            shards.forEach(windows -> windows.advance(watermark));
             if (!results.isEmpty()) {
-                announce();
+                emitResultsAndWatermark();
             }
         }
+        return false;
+    }
+
+    @Override
+    protected void flush() {
+        shards.forEach(SensorWindows::writeAll);
+        emitResultsAndWatermark();
     }
 
     @Override
     public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
-        finish();
-        DataOutputSerializer out = new DataOutputSerializer(1 << 12);
+        flush();
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        DataOutputStream out = new DataOutputStream(bytes);
         for (int i = 0; i < shards.size(); i++) {
-            out.clear();
+            bytes.reset();
             out.writeInt(STATE_VERSION);
             for (String value : settings.pinned().values()) {
                 out.writeUTF(value);
             }
             shards.get(i).save(out);
-            setCurrentKey(Shards.key(firstShard + i));
-            state.update(out.getCopyOfBuffer());
+            shardState(STATE_NAME, firstShard + i).update(bytes.toByteArray());
         }
         panes = shards.stream().mapToLong(SensorWindows::panes).sum();
     }
 
-    @Override
-    public void finish() {
-        shards.forEach(SensorWindows::writeAll);
-        announce();
-    }
-
+    /** Finds out whether the job is in a backlog and, if it is not, writes the closed windows that have changed. */
     private void tick() {
-        long now = getProcessingTimeService().getCurrentProcessingTime();
-        backlog = watermark() > watermarkAtLastTick + BACKLOG_PACE * (now - lastTick);
+        long now = now();
+        backlog = watermark() > watermarkAtLastTick + BACKLOG_SPEED * (now - lastTick);
         watermarkAtLastTick = watermark();
         lastTick = now;
         if (!backlog) {
@@ -152,9 +151,9 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
                 windows.advance(windows.watermark());
                 windows.writeCorrections();
             }
-            announce();
+            emitResultsAndWatermark();
         } else if (!results.isEmpty()) {
-            send();
+            emitResults();
         }
     }
 
@@ -167,9 +166,9 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
      * reading yet may change its shape, and then starts as if without state.
      */
     private boolean restore(SensorWindows windows, byte[] saved) throws IOException {
-        DataInputDeserializer in = new DataInputDeserializer(saved);
+        DataInput in = new DataInputStream(new ByteArrayInputStream(saved));
         if (in.readInt() != STATE_VERSION) {
-            throw refusal("the saved state is from a newer release; run that release");
+            throw withoutRestart(new LowwaterException("the saved state is from a newer release; run that release"));
         }
         String conflict = null;
         for (Map.Entry<String, String> setting : settings.pinned().entrySet()) {
@@ -182,34 +181,30 @@ final class WindowOperator extends ChainedOperator<byte[], WindowUpdate> {
         if (conflict == null) {
             windows.restore(in);
         } else if (SensorWindows.holdsAny(in)) {
-            throw refusal(conflict);
+            throw withoutRestart(new LowwaterException(conflict));
         }
         return conflict == null;
     }
 
-    private static SuppressRestartsException refusal(String message) {
-        return new SuppressRestartsException(new LowwaterException(message));
-    }
-
-    private void collect(WindowPartial window) {
+    private void collect(WindowShare window) {
         results.add(window);
-        if (results.size() >= UPDATE_SIZE) {
-            send();
+        if (results.size() >= SHARES_PER_UPDATE) {
+            emitResults();
         }
     }
 
-    /** Sends the results, and after them the watermark that closed them. */
-    private void announce() {
+    /** Only call this once every window that the watermark has closed is among the results. */
+    private void emitResultsAndWatermark() {
         long watermark = watermark();
-        if (watermark > announced || !results.isEmpty()) {
-            announced = watermark;
-            send();
+        if (watermark > emittedWatermark || !results.isEmpty()) {
+            emittedWatermark = watermark;
+            emitResults();
         }
     }
 
-    private void send() {
-        WindowPartial[] windows = results.toArray(WindowPartial[]::new);
+    private void emitResults() {
+        WindowShare[] windows = results.toArray(WindowShare[]::new);
         results.clear();
-        output.collect(new StreamRecord<>(new WindowUpdate(windows, new TaskWatermark(task(), tasks(), announced))));
+        emit(new Update(windows, asTaskWatermark(emittedWatermark)));
     }
 }

@@ -3,9 +3,8 @@ package io.lowwater.orders;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.config.OrderStream;
-import io.lowwater.ingest.OrderRecord;
-import io.lowwater.ingest.Position;
-import io.lowwater.source.Bundler;
+import io.lowwater.core.Position;
+import io.lowwater.flink.ShardBundle;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -82,13 +81,13 @@ class HoldingTest {
             sent.add(record(random));
         }
         List<OrderRecord> received = new ArrayList<>();
-        try (var bundler = new OneInputStreamOperatorTestHarness<>(new OrderBundler())) {
+        try (var bundler = new OneInputStreamOperatorTestHarness<>(new BundleOrderRecords())) {
             bundler.open();
             bundler.processElement(sent, 0);
             bundler.prepareSnapshotPreBarrier(1);
-            for (byte[] bundle : bundler.extractOutputValues()) {
-                for (ByteBuffer in = Bundler.contents(bundle); in.hasRemaining(); ) {
-                    received.add(OrderBundler.next(in));
+            for (ShardBundle<OrderRecord> bundle : bundler.extractOutputValues()) {
+                for (ByteBuffer in = ByteBuffer.wrap(bundle.records()); in.hasRemaining(); ) {
+                    received.add(BundleOrderRecords.next(in));
                 }
             }
         }

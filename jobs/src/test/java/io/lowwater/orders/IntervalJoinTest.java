@@ -6,10 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderStream;
-import io.lowwater.ingest.OrderRecord;
-import io.lowwater.ingest.Position;
-import io.lowwater.result.JoinRow;
-import io.lowwater.result.OrderChange;
+import io.lowwater.core.Position;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -104,7 +101,7 @@ class IntervalJoinTest {
     private IntervalJoin join(long lower, long upper, int maxHeld) {
         changes.clear();
         JoinSettings settings = new JoinSettings(LINES, lower, upper, JoinSettings.Type.INNER, "topic");
-        return new IntervalJoin(settings, maxHeld, new IntervalJoin.Output() {
+        return new IntervalJoin(Join.of(settings), maxHeld, new IntervalJoin.Output() {
             @Override
             public void change(OrderChange change) {
                 changes.add(change);

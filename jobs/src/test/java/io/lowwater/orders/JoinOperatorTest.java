@@ -37,7 +37,7 @@ class JoinOperatorTest {
     }
 
     @Test
-    void aPartnerAfterACheckpointReplacesTheSingle() throws Exception {
+    void aPartnerAfterACheckpointReplacesTheUnmatchedRow() throws Exception {
         try (JoinTask task = new JoinTask().start()) {
             task.order("a", 10_000).checkpoint();
 
@@ -47,7 +47,7 @@ class JoinOperatorTest {
     }
 
     @Test
-    void aSingleIsSentOnceTheWatermarkHasPassedItsLastPossiblePartner() throws Exception {
+    void anUnmatchedRowIsSentOnceTheWatermarkHasPassedItsLastPossiblePartner() throws Exception {
         try (JoinTask task = new JoinTask().start().order("a", 10_000)) {
             assertThat(task.watermark(15_000).tick().changes()).isEmpty();
             assertThat(task.watermark(15_001).tick().changes()).containsExactly("a first: +order@10000");
@@ -102,7 +102,7 @@ class JoinOperatorTest {
     }
 
     @Test
-    void beyondMaxHeldTheOldestRecordIsSentAsASingleAndItsPartnerStartsAfresh() throws Exception {
+    void beyondMaxHeldTheOldestRecordIsSentUnmatchedAndItsPartnerStartsAfresh() throws Exception {
         try (JoinTask task = new JoinTask(Map.of("orders.max-held", "2"), 0, 1).start()) {
             assertThat(task.order("b", 11_000).order("a", 10_000).tick().changes())
                     .isEmpty();
@@ -126,7 +126,7 @@ class JoinOperatorTest {
     }
 
     @Test
-    void theEndOfInputSendsTheSinglesAndLeavesTheWatermarkWhereItWas() throws Exception {
+    void theEndOfInputSendsTheUnmatchedRowsAndLeavesTheWatermarkWhereItWas() throws Exception {
         try (JoinTask task = new JoinTask().start()) {
             task.order("a", 10_000).watermark(8000).endInput();
 

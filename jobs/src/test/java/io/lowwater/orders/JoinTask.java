@@ -3,14 +3,8 @@ package io.lowwater.orders;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
-import io.lowwater.ingest.LateOrder;
-import io.lowwater.ingest.OrderRecord;
-import io.lowwater.ingest.Position;
-import io.lowwater.result.JoinRow;
-import io.lowwater.result.JoinUpdate;
-import io.lowwater.result.OrderChange;
-import io.lowwater.source.Bundler;
-import io.lowwater.source.Shards;
+import io.lowwater.core.Position;
+import io.lowwater.flink.ShardBundle;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -33,8 +27,9 @@ import org.apache.flink.streaming.util.OneInputStreamOperatorTestHarness;
 final class JoinTask implements AutoCloseable {
     static final int KEY_GROUPS = 128;
 
-    private final OneInputStreamOperatorTestHarness<List<OrderRecord>, byte[]> bundler;
-    private final KeyedOneInputStreamOperatorTestHarness<Integer, byte[], JoinUpdate> harness;
+    private final OneInputStreamOperatorTestHarness<List<OrderRecord>, ShardBundle<OrderRecord>> bundler;
+    private final KeyedOneInputStreamOperatorTestHarness<Integer, ShardBundle<OrderRecord>, JoinOperator.Update>
+            harness;
     private final Map<String, Long> revisions = new HashMap<>();
     private int updatesRead;
 
@@ -44,15 +39,15 @@ final class JoinTask implements AutoCloseable {
 
     JoinTask(Map<String, String> settings, int task, int tasks) throws Exception {
         OrderSettings orders = Settings.of(settings).orders();
-        bundler = new OneInputStreamOperatorTestHarness<>(new OrderBundler());
+        bundler = new OneInputStreamOperatorTestHarness<>(new BundleOrderRecords());
         harness = new KeyedOneInputStreamOperatorTestHarness<>(
-                new JoinOperator(orders.join(OrderStream.LINES), orders.maxHeld()),
-                bundle -> Shards.key(Bundler.shard(bundle)),
+                new JoinOperator(Join.of(orders.join(OrderStream.LINES)), orders.maxHeld()),
+                bundle -> ShardBundle.key(bundle.shard()),
                 Types.INT,
                 KEY_GROUPS,
                 tasks,
                 task);
-        harness.setup(TypeInformation.of(JoinUpdate.class)
+        harness.setup(TypeInformation.of(JoinOperator.Update.class)
                 .createSerializer(harness.getExecutionConfig().getSerializerConfig()));
     }
 
@@ -95,7 +90,7 @@ final class JoinTask implements AutoCloseable {
     JoinTask send(String stream, String kind, String orderId, String id, long time) throws Exception {
         bundler.processElement(List.of(record(stream, kind, orderId, id, time)), 0);
         bundler.prepareSnapshotPreBarrier(0);
-        for (byte[] bundle : bundler.extractOutputValues()) {
+        for (ShardBundle<OrderRecord> bundle : bundler.extractOutputValues()) {
             harness.processElement(bundle, 0);
         }
         bundler.getOutput().clear();
@@ -130,7 +125,7 @@ final class JoinTask implements AutoCloseable {
      * and {@code rejoin} for any other revision, which makes PostgreSQL join the records again.
      */
     List<String> changes() {
-        List<JoinUpdate> updates = harness.extractOutputValues();
+        List<JoinOperator.Update> updates = harness.extractOutputValues();
         List<String> changes = new ArrayList<>();
         for (; updatesRead < updates.size(); updatesRead++) {
             for (OrderChange change : updates.get(updatesRead).changes()) {
@@ -148,7 +143,7 @@ final class JoinTask implements AutoCloseable {
     /** The watermark of each update so far, as {@code WATERMARK from TASK/TASKS}. */
     List<String> announced() {
         return harness.extractOutputValues().stream()
-                .map(JoinUpdate::watermark)
+                .map(JoinOperator.Update::watermark)
                 .map(mark -> mark.watermark() + " from " + mark.task() + "/" + mark.tasks())
                 .toList();
     }

@@ -5,12 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.config.WindowShape;
-import io.lowwater.ingest.LateReading;
-import io.lowwater.ingest.Position;
-import io.lowwater.ingest.Reading;
-import io.lowwater.result.Partial;
-import io.lowwater.result.WindowKey;
-import io.lowwater.result.WindowPartial;
+import io.lowwater.core.Position;
+import io.lowwater.sensors.WindowShare.WindowKey;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -35,7 +31,7 @@ import org.apache.flink.streaming.runtime.operators.windowing.functions.Internal
 import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
 
 class SensorWindowsTest {
-    private final List<WindowPartial> written = new ArrayList<>();
+    private final List<WindowShare> written = new ArrayList<>();
     private final List<LateReading> late = new ArrayList<>();
 
     @Property(tries = 600, seed = "1")
@@ -44,7 +40,7 @@ class SensorWindowsTest {
         SensorSettings settings = randomSettings(random);
         WindowShape shape = settings.window();
         SensorWindows windows = windows(settings);
-        Map<WindowKey, Partial> expected = new HashMap<>();
+        Map<WindowKey, Figures> expected = new HashMap<>();
         // Every other run has a watermark that hardly moves, so that windows expire early.
         int watermarkOdds = random.nextBoolean() ? 5 : 700;
         for (int offset = 0; offset < 1500; offset++) {
@@ -52,11 +48,11 @@ class SensorWindowsTest {
             Reading reading = new Reading(
                     "s" + random.nextInt(2), time, random.nextInt(9), new Position(1, random.nextInt(2), offset, 0));
             windows.add(reading);
-            keys(shape, reading).forEach(key -> expected.merge(key, Partial.late(reading), Partial::plus));
+            keys(shape, reading).forEach(key -> expected.merge(key, Figures.ofLate(reading), Figures::plus));
             if (random.nextInt(watermarkOdds) == 0) {
                 windows.advance(time - 3);
             } else if (random.nextInt(watermarkOdds) == 0) {
-                windows.hurry(time - 3);
+                windows.expireWithoutFiring(time - 3);
             } else if (random.nextInt(30) == 0) {
                 windows.writeCorrections();
             } else if (random.nextInt(200) == 0) {
@@ -65,20 +61,19 @@ class SensorWindowsTest {
         }
         windows.writeAll();
 
-        Map<List<Object>, Partial> stored = new HashMap<>();
-        written.forEach(
-                window -> stored.put(List.of(window.key(), window.partial().source()), window.partial()));
+        Map<List<Object>, Figures> stored = new HashMap<>();
+        written.forEach(window -> stored.put(List.of(window.key(), window.figures().source), window.figures()));
         for (LateReading one : late) {
-            Partial alone = Partial.late(one.reading());
+            Figures alone = Figures.ofLate(one.reading());
             for (WindowKey key : keys(shape, one.reading())) {
                 stored.merge(
-                        List.of(key, alone.source()),
+                        List.of(key, alone.source),
                         alone,
                         (old, now) -> old.covers(one.reading().position().offset(), 0) ? old : old.plus(now));
             }
         }
-        Map<WindowKey, Partial> totals = new HashMap<>();
-        stored.forEach((key, part) -> totals.merge((WindowKey) key.get(0), part, Partial::plus));
+        Map<WindowKey, Figures> totals = new HashMap<>();
+        stored.forEach((key, part) -> totals.merge((WindowKey) key.get(0), part, Figures::plus));
         assertThat(figures(totals)).isEqualTo(figures(expected));
     }
 
@@ -98,9 +93,7 @@ class SensorWindowsTest {
                 windows.advance(time - 3);
                 flink.processWatermark(windows.watermark());
 
-                assertThat(written.stream()
-                                .map(window -> window.key().start() + " "
-                                        + window.partial().min()))
+                assertThat(written.stream().map(window -> window.key().start() + " " + window.figures().min))
                         .containsExactlyInAnyOrderElementsOf(flink.extractOutputValues());
                 written.clear();
                 flink.getOutput().clear();
@@ -127,11 +120,11 @@ class SensorWindowsTest {
         for (int second = 0; second < 600; second++) {
             windows.add(new Reading("s", second * 1000L, 1, new Position(1, 0, second, 0)));
             windows.add(new Reading("s", Math.max(0, second - 30) * 1000L, 1, new Position(1, 0, second, 1)));
-            windows.hurry(second * 1000L - 1);
+            windows.expireWithoutFiring(second * 1000L - 1);
         }
         assertThat(written).hasSize(35);
         windows.advance(windows.watermark());
-        assertThat(written).hasSize(39).allMatch(WindowPartial::first);
+        assertThat(written).hasSize(39).allMatch(WindowShare::likelyNew);
     }
 
     private SensorWindows windows(SensorSettings settings) {
@@ -170,10 +163,10 @@ class SensorWindowsTest {
         return keys;
     }
 
-    private static Map<WindowKey, List<Number>> figures(Map<WindowKey, Partial> windows) {
+    private static Map<WindowKey, List<Number>> figures(Map<WindowKey, Figures> windows) {
         Map<WindowKey, List<Number>> figures = new HashMap<>();
-        windows.forEach((key, p) -> figures.put(
-                key, List.of(p.min(), p.minAt(), p.max(), p.sum(), p.readings(), p.latest(), p.latestAt())));
+        windows.forEach(
+                (key, p) -> figures.put(key, List.of(p.min, p.minAt, p.max, p.sum, p.readings, p.latest, p.latestAt)));
         return figures;
     }
 

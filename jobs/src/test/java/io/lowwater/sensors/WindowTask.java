@@ -2,15 +2,9 @@ package io.lowwater.sensors;
 
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
-import io.lowwater.ingest.LateReading;
-import io.lowwater.ingest.Position;
-import io.lowwater.ingest.Reading;
-import io.lowwater.result.Partial;
-import io.lowwater.result.TaskWatermark;
-import io.lowwater.result.WindowPartial;
-import io.lowwater.result.WindowUpdate;
-import io.lowwater.source.Bundler;
-import io.lowwater.source.Shards;
+import io.lowwater.core.Position;
+import io.lowwater.core.Times;
+import io.lowwater.flink.ShardBundle;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -28,13 +22,13 @@ import org.apache.flink.streaming.util.OneInputStreamOperatorTestHarness;
  */
 final class WindowTask implements AutoCloseable {
     static final int KEY_GROUPS = 128;
-    static final long NO_TIME = TaskWatermark.NONE;
+    static final long NO_TIME = Times.NONE;
 
     private static final int GENERATION = 3;
 
-    private final OneInputStreamOperatorTestHarness<List<Reading>, byte[]> bundler;
-    private final KeyedOneInputStreamOperatorTestHarness<Integer, byte[], WindowUpdate> harness;
-    private final List<WindowPartial> written = new ArrayList<>();
+    private final OneInputStreamOperatorTestHarness<PackedReadings, ShardBundle<Reading>> bundler;
+    private final KeyedOneInputStreamOperatorTestHarness<Integer, ShardBundle<Reading>, WindowOperator.Update> harness;
+    private final List<WindowShare> written = new ArrayList<>();
     private long announced = NO_TIME;
     private long offset;
 
@@ -52,15 +46,15 @@ final class WindowTask implements AutoCloseable {
      */
     WindowTask(Map<String, String> settings, int task, int tasks, long horizon, long newestStored) throws Exception {
         SensorSettings sensors = Settings.of(settings).sensors();
-        bundler = new OneInputStreamOperatorTestHarness<>(new ReadingBundler(sensors));
+        bundler = new OneInputStreamOperatorTestHarness<>(new BundleReadings(sensors));
         harness = new KeyedOneInputStreamOperatorTestHarness<>(
-                new WindowOperator(sensors, Floors.of(sensors.window(), horizon, newestStored)),
-                bundle -> Shards.key(Bundler.shard(bundle)),
+                new WindowOperator(sensors, horizon, newestStored),
+                bundle -> ShardBundle.key(bundle.shard()),
                 Types.INT,
                 KEY_GROUPS,
                 tasks,
                 task);
-        harness.setup(TypeInformation.of(WindowUpdate.class)
+        harness.setup(TypeInformation.of(WindowOperator.Update.class)
                 .createSerializer(harness.getExecutionConfig().getSerializerConfig()));
     }
 
@@ -88,9 +82,9 @@ final class WindowTask implements AutoCloseable {
 
     WindowTask reading(String sensor, long time, double value, int partition, int index) throws Exception {
         Position position = new Position(GENERATION, partition, offset++, index);
-        bundler.processElement(List.of(new Reading(sensor, time, value, position)), 0);
+        bundler.processElement(Packing.pack(List.of(new Reading(sensor, time, value, position))), 0);
         bundler.prepareSnapshotPreBarrier(0);
-        for (byte[] bundle : bundler.extractOutputValues()) {
+        for (ShardBundle<Reading> bundle : bundler.extractOutputValues()) {
             harness.processElement(bundle, 0);
         }
         bundler.getOutput().clear();
@@ -126,8 +120,8 @@ final class WindowTask implements AutoCloseable {
                         .formatted(
                                 window.key().sensorId(),
                                 window.key().start(),
-                                window.partial().readings(),
-                                window.partial().min()))
+                                window.figures().readings,
+                                window.figures().min))
                 .toList();
     }
 
@@ -164,33 +158,33 @@ final class WindowTask implements AutoCloseable {
         harness.close();
     }
 
-    private static String figures(WindowPartial window) {
-        Partial p = window.partial();
+    private static String figures(WindowShare window) {
+        Figures p = window.figures();
         return "%s@%s source=%x count=%s min=%s@%s max=%s sum=%s latest=%s@%s through=%s.%s"
                 .formatted(
                         window.key().sensorId(),
                         window.key().start(),
-                        p.source(),
-                        p.readings(),
-                        p.min(),
-                        p.minAt(),
-                        p.max(),
-                        p.sum(),
-                        p.latest(),
-                        p.latestAt(),
-                        p.lastOffset(),
-                        p.lastIndex());
+                        p.source,
+                        p.readings,
+                        p.min,
+                        p.minAt,
+                        p.max,
+                        p.sum,
+                        p.latest,
+                        p.latestAt,
+                        p.lastOffset,
+                        p.lastIndex);
     }
 
-    private List<WindowPartial> takeWritten() {
+    private List<WindowShare> takeWritten() {
         readOutput();
-        List<WindowPartial> taken = List.copyOf(written);
+        List<WindowShare> taken = List.copyOf(written);
         written.clear();
         return taken;
     }
 
     private void readOutput() {
-        for (WindowUpdate update : harness.extractOutputValues()) {
+        for (WindowOperator.Update update : harness.extractOutputValues()) {
             written.addAll(List.of(update.windows()));
             announced = update.watermark().watermark();
         }

@@ -1,11 +1,13 @@
 package io.lowwater.cli.deploy;
 
+import io.lowwater.cli.flink.JobHealth;
+import io.lowwater.cli.flink.JobRun;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.Optional;
 
 /** Where the jobs run: in one session cluster, or each in a YARN application of its own. Jobs go by their names in Flink. */
-public abstract sealed class Cluster implements AutoCloseable permits SessionCluster, YarnApplications {
+abstract sealed class Cluster implements AutoCloseable permits SessionCluster, YarnApplications {
     /** The job's live run, or else its newest one. */
     abstract Optional<JobRun> find(String jobName);
 

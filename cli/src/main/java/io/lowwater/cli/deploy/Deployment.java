@@ -2,8 +2,9 @@ package io.lowwater.cli.deploy;
 
 import io.lowwater.Job;
 import io.lowwater.LowwaterException;
-import io.lowwater.cli.Failures;
-import io.lowwater.cli.check.Preflight;
+import io.lowwater.cli.flink.JobRun;
+import io.lowwater.cli.setup.Preflight;
+import io.lowwater.cli.support.Failures;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,7 +16,7 @@ import org.apache.flink.api.common.JobStatus;
  * The commands that act on the requested jobs. Each works on all the jobs at once, and a failure of one job does not keep
  * it from the others. Each returns whether it succeeded for all.
  */
-public final class Deployment {
+final class Deployment {
     private final Request request;
     private final Cluster cluster;
     private final FlinkClient flink;
@@ -23,7 +24,7 @@ public final class Deployment {
     private final PrintWriter out;
     private final PrintWriter err;
 
-    public Deployment(Request request, Cluster cluster, FlinkClient flink, PrintWriter out, PrintWriter err) {
+    Deployment(Request request, Cluster cluster, FlinkClient flink, PrintWriter out, PrintWriter err) {
         this.request = request;
         this.cluster = cluster;
         this.flink = flink;
@@ -33,22 +34,22 @@ public final class Deployment {
     }
 
     /** Submits each job that is not live, and waits until all have completed a checkpoint. */
-    public boolean submit() {
+    boolean submit() {
         checkCanSubmit();
         return control.failingOf(request.jobs(), control::submit).isEmpty();
     }
 
-    public boolean stop() {
+    boolean stop() {
         request.requireState();
         return control.failingOf(request.jobs(), control::stop).isEmpty();
     }
 
-    public boolean cancel() {
+    boolean cancel() {
         return control.failingOf(request.jobs(), control::cancel).isEmpty();
     }
 
     /** Prints each job's state and, on standard error, the cause of a failure that it has not recovered from. */
-    public boolean list() {
+    boolean list() {
         for (Job job : request.jobs()) {
             String name = request.name(job);
             Optional<JobRun> run = cluster.find(name);
@@ -64,7 +65,7 @@ public final class Deployment {
     }
 
     /** Stops the jobs and submits them again, unless there is a known reason why they would not come back. */
-    public boolean upgrade() {
+    boolean upgrade() {
         checkCanSubmit();
         List<String> problems = upgradeProblems();
         if (!problems.isEmpty()) {
@@ -89,7 +90,7 @@ public final class Deployment {
     }
 
     /** Keeps the jobs submitted until the program is ended. */
-    public boolean keep() {
+    boolean keep() {
         checkCanSubmit();
         new Supervisor(request, cluster, control, out, err).run();
         return true;

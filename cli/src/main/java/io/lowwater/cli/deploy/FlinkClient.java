@@ -3,7 +3,8 @@ package io.lowwater.cli.deploy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lowwater.LowwaterException;
-import io.lowwater.cli.stack.ChildProcess;
+import io.lowwater.cli.flink.FlinkRest;
+import io.lowwater.cli.support.Executables;
 import io.lowwater.config.SettingsException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -22,12 +23,10 @@ import java.util.regex.Pattern;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import org.apache.flink.configuration.Configuration;
-import org.apache.flink.configuration.GlobalConfiguration;
-import org.apache.flink.configuration.IllegalConfigurationException;
 import org.jspecify.annotations.Nullable;
 
 /** The user's installation of Flink: its {@code flink} command and its configuration, with the user's options. */
-public final class FlinkClient {
+final class FlinkClient {
     private static final Pattern VERSION = Pattern.compile("^Version: (\\d+\\.\\d+)", Pattern.MULTILINE);
 
     private final Path command;
@@ -45,10 +44,10 @@ public final class FlinkClient {
      * @param classPath further jars for the job's class loader
      * @param jar the jar to submit
      */
-    public FlinkClient(Map<String, String> options, List<URL> classPath, Path jar) {
+    FlinkClient(Map<String, String> options, List<URL> classPath, Path jar) {
         String home = System.getenv().getOrDefault("FLINK_HOME", "");
         Optional<Path> found =
-                home.isEmpty() ? ChildProcess.onPath("flink") : Optional.of(Path.of(home, "bin", "flink"));
+                home.isEmpty() ? Executables.onPath("flink") : Optional.of(Path.of(home, "bin", "flink"));
         command = found.filter(Files::isExecutable)
                 .orElseThrow(() -> new LowwaterException(
                         "cannot find " + (home.isEmpty() ? "flink" : home + "/bin/flink") + "; set FLINK_HOME"));
@@ -67,13 +66,7 @@ public final class FlinkClient {
     /** The configuration that {@code flink} would use with the user's options. */
     Configuration configuration() {
         String named = System.getenv().getOrDefault("FLINK_CONF_DIR", "");
-        Path folder = named.isEmpty() ? bin().resolveSibling("conf") : Path.of(named);
-        try {
-            return GlobalConfiguration.loadConfiguration(folder.toString(), Configuration.fromMap(options));
-        } catch (IllegalConfigurationException e) {
-            throw new LowwaterException(
-                    "cannot read Flink's configuration in " + folder + "; set FLINK_HOME or FLINK_CONF_DIR", e);
-        }
+        return FlinkRest.loadConfiguration(named.isEmpty() ? bin().resolveSibling("conf") : Path.of(named), options);
     }
 
     /** The minor release of the client, such as {@code 2.2}. */

@@ -1,7 +1,7 @@
 package io.lowwater.cli.deploy;
 
 import io.lowwater.LowwaterException;
-import io.lowwater.cli.Failures;
+import io.lowwater.cli.support.Failures;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileVisitOption;

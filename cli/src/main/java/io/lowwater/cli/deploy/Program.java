@@ -3,12 +3,11 @@ package io.lowwater.cli.deploy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lowwater.LowwaterException;
-import io.lowwater.cli.stack.Pause;
-import io.lowwater.cli.term.Text;
+import io.lowwater.cli.support.Failures;
+import io.lowwater.cli.support.Pause;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 
@@ -37,26 +36,8 @@ record Program(int status, String out, String err) {
     /** The standard output of a run that succeeded. Otherwise it fails with these words, followed by the cause. */
     String orFail(String failure) {
         if (status != 0) {
-            throw new LowwaterException(failure + ": " + cause(out + "\n" + err));
+            throw new LowwaterException(failure + ": " + Failures.causeIn(out + "\n" + err));
         }
         return out;
-    }
-
-    /** The most telling line of output that holds stack traces: Lowwater's own message, or else the root cause. */
-    static String cause(String output) {
-        List<String> lines = output.lines()
-                .filter(line -> !line.isBlank() && !line.matches("\\s+(at |\\.\\.\\. ).*"))
-                .toList();
-        String ours = ".*(Lowwater|Settings)Exception: ";
-        return Text.oneLine(last(lines, ours + ".*")
-                .map(line -> line.replaceFirst(ours, ""))
-                .or(() -> last(lines, "Caused by: .*").map(line -> line.substring("Caused by: ".length())))
-                .or(() -> last(lines, ".*Exception.*"))
-                .or(() -> last(lines, ".*"))
-                .orElse("it gave no reason"));
-    }
-
-    private static Optional<String> last(List<String> lines, String pattern) {
-        return lines.stream().filter(line -> line.matches(pattern)).reduce((earlier, later) -> later);
     }
 }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param script the script that the user ran, for advice that can be pasted
  * @param sharedOptions the options that such advice must repeat, each after a space
  */
-public record Request(
+record Request(
         Settings settings,
         List<Job> jobs,
         List<String> settingsArguments,

@@ -1,6 +1,9 @@
 package io.lowwater.cli.deploy;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.flink.FlinkRest;
+import io.lowwater.cli.flink.JobHealth;
+import io.lowwater.cli.flink.JobRun;
 import io.lowwater.cli.term.Text;
 import java.net.URI;
 import java.time.Duration;
@@ -10,10 +13,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.CoreOptions;
-import org.apache.flink.runtime.rest.handler.legacy.messages.ClusterOverviewWithVersion;
 
 /** A Flink session cluster, standalone or on YARN, in which all the jobs run. */
-public final class SessionCluster extends Cluster {
+final class SessionCluster extends Cluster {
     private final FlinkClient flink;
     private final FlinkRest rest;
     private final List<String> target;
@@ -27,7 +29,7 @@ public final class SessionCluster extends Cluster {
     }
 
     /** The cluster that the client's configuration points at. */
-    public static SessionCluster configured(FlinkClient flink) {
+    static SessionCluster configured(FlinkClient flink) {
         Configuration config = flink.configuration();
         // Kubernetes adds TaskManagers on demand, and the adaptive scheduler makes do with the slots that there are.
         boolean elastic = config.containsKey("kubernetes.cluster-id")
@@ -68,11 +70,10 @@ public final class SessionCluster extends Cluster {
 
     @Override
     void checkTakes(int jobs, Collection<JobRun> replaced) {
-        ClusterOverviewWithVersion overview = rest.overview();
-        flink.checkJar(FlinkClient.minorRelease(overview.getVersion()), "the cluster runs");
+
+        flink.checkJar(FlinkClient.minorRelease(rest.version()), "the cluster runs");
         int parallelism = flink.configuration().get(CoreOptions.DEFAULT_PARALLELISM);
-        int free = overview.getNumSlotsAvailable()
-                + replaced.stream().mapToInt(rest::slots).sum();
+        int free = rest.freeSlots() + replaced.stream().mapToInt(rest::slots).sum();
         if (hasFixedSlots && free < jobs * parallelism) {
             throw new LowwaterException("at parallelism " + parallelism + " the jobs need "
                     + Text.count((long) jobs * parallelism, "slot") + ", but the cluster has " + free

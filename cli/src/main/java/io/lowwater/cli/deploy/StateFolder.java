@@ -8,7 +8,7 @@ import java.util.Optional;
  * The folder of {@code --state}. Each job has a folder in it with {@code checkpoints}, {@code savepoints} and, while the job
  * is meant to stay down, an empty file {@code stopped}.
  */
-public final class StateFolder {
+final class StateFolder {
     private static final String LOCAL = "file://";
     private static final String METADATA = "/_metadata";
 
@@ -16,7 +16,7 @@ public final class StateFolder {
     private final StateFiles files;
 
     /** Takes a path, or a URI that the {@code hadoop} command can read. */
-    public StateFolder(String location) {
+    StateFolder(String location) {
         String absolute =
                 location.contains("://") ? location : LOCAL + Path.of(location).toAbsolutePath();
         uri = absolute.replaceFirst("(?<=[^/])/+$", "");

@@ -2,8 +2,9 @@ package io.lowwater.cli.deploy;
 
 import io.lowwater.Job;
 import io.lowwater.LowwaterException;
-import io.lowwater.cli.Failures;
-import io.lowwater.cli.stack.Pause;
+import io.lowwater.cli.flink.JobRun;
+import io.lowwater.cli.support.Failures;
+import io.lowwater.cli.support.Pause;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.Collections;

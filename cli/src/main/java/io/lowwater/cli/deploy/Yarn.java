@@ -1,7 +1,7 @@
 package io.lowwater.cli.deploy;
 
 import io.lowwater.LowwaterException;
-import io.lowwater.cli.stack.ChildProcess;
+import io.lowwater.cli.support.Executables;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** YARN, through Hadoop's {@code yarn} command, and the Flink clusters that run on it. */
-public final class Yarn {
+final class Yarn {
     private final FlinkClient flink;
     private final List<Path> shipped;
 
@@ -24,8 +24,8 @@ public final class Yarn {
     record Application(String id, Optional<URI> address) {}
 
     /** Each of the shipped files goes into the working folder of every container that is started from here. */
-    public Yarn(FlinkClient flink, List<Path> shipped) {
-        if (ChildProcess.onPath("yarn").isEmpty()) {
+    Yarn(FlinkClient flink, List<Path> shipped) {
+        if (Executables.onPath("yarn").isEmpty()) {
             throw new LowwaterException("cannot find yarn; run this where Hadoop's client is installed");
         }
         this.flink = flink;
@@ -38,7 +38,7 @@ public final class Yarn {
     }
 
     /** Starts the Flink session of this name, unless it runs. Returns its application's id. */
-    public String startSession(String name) {
+    String startSession(String name) {
         if (find(name).isEmpty()) {
             flink.checkJar();
             List<String> arguments = new ArrayList<>(List.of("--detached", "--name", name));
@@ -48,12 +48,12 @@ public final class Yarn {
         return requireSession(name).id();
     }
 
-    public boolean hasSession(String name) {
+    boolean hasSession(String name) {
         return find(name).isPresent();
     }
 
     /** The running Flink session of this name. */
-    public Cluster session(String name) {
+    Cluster session(String name) {
         Application session = requireSession(name);
         URI address = session.address()
                 .orElseThrow(() -> new LowwaterException(
@@ -61,12 +61,12 @@ public final class Yarn {
         return SessionCluster.onYarn(flink, session.id(), address);
     }
 
-    public void endSession(String name) {
+    void endSession(String name) {
         kill(requireSession(name).id());
     }
 
     /** A cluster for each job, started as the job is submitted. */
-    public Cluster applications() {
+    Cluster applications() {
         return new YarnApplications(this, flink);
     }
 

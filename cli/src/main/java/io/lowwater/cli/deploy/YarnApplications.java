@@ -1,6 +1,9 @@
 package io.lowwater.cli.deploy;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.flink.FlinkRest;
+import io.lowwater.cli.flink.JobHealth;
+import io.lowwater.cli.flink.JobRun;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

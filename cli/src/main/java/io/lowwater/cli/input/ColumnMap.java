@@ -31,7 +31,7 @@ record ColumnMap(Map<String, Integer> fields, int timeOfDay) {
     }
 
     /**
-     * Finds the fields by name: the user's word first, then the exact name, then the usual others.
+     * Finds each field's column by name: the one that {@code --column} gives, else the field's own name, else a usual alias.
      *
      * @param first the cells of a first row, which tell a date from a time of day
      * @param strict whether a missing column is an error, as opposed to one record's missing field
@@ -69,7 +69,7 @@ record ColumnMap(Map<String, Integer> fields, int timeOfDay) {
         return strict ? complete(kind, settings, fields, timeOfDay, names) : new ColumnMap(fields, timeOfDay);
     }
 
-    /** Finds the fields of a file without a header, which come in the standard order unless their values say not. */
+    /** Finds the fields of a file without a header. They come in the standard order, unless their values contradict that. */
     static ColumnMap byPlace(Kind kind, Settings settings, InputOptions options, Layout layout) {
         Map<String, Integer> fields = chosen(kind, options, layout.names(), true);
         List<String> order = usualOrder(kind, settings, layout);

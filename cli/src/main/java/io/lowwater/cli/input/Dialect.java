@@ -10,7 +10,7 @@ import org.apache.commons.csv.CSVRecord;
 
 /** How a delimited file separates its cells. */
 record Dialect(char separator) {
-    /** Commas come late, since in a file of any other separator they may be decimal marks. */
+    /** The comma is tried after the other separators, since in a file with one of those, commas may be decimal marks. */
     private static final List<Character> USUAL = List.of('\t', ';', '|', ',');
 
     private static final int SNIFFED_LINES = 200;

@@ -53,7 +53,7 @@ public final class InputFile implements AutoCloseable {
         try {
             counted =
                     BoundedInputStream.builder().setInputStream(source.bytes()).get();
-            rows = open(new Lines(Encodings.reader(counted, options.encoding, this.notes), source.mayPause()));
+            rows = open(new Lines(new TextReader(counted, options.encoding, this.notes), source.mayPause()));
         } catch (IOException | Unclear e) {
             throw failure(e);
         }
@@ -154,9 +154,7 @@ public final class InputFile implements AutoCloseable {
 
     /** A spreadsheet's day numbers, and dates without separators, would pass for times in 1970. */
     private void checkEpochs(List<String> times) {
-        EpochUnit unit = kind == Kind.READINGS
-                ? settings.sensors().epochUnit()
-                : settings.orders().epochUnit();
+        EpochUnit unit = kind.epochUnit(settings);
         String dayNumberOrDate = "[34]\\d{4}([.,]\\d+)?|20\\d\\d[01]\\d[0-3]\\d(\\d{4}|\\d{6})?";
         if (unit == EpochUnit.AUTO
                 && !times.isEmpty()
@@ -171,6 +169,11 @@ public final class InputFile implements AutoCloseable {
         Kind routed = routed(row);
         Kind own = routed == null ? kind : routed;
         ColumnMap columns = fixed != null ? fixed : columns(own, row);
+        for (int i = 0; i < row.cells().size(); i++) {
+            if (columns.uses(i) && TextReader.isDamaged(row.cells().get(i).asText())) {
+                return Parsed.unsendable(row.line(), TextReader.DAMAGED);
+            }
+        }
         // In JSON, one record without an id among others is a bad record, and no sensor of its own.
         boolean fallBack = fixed != null
                 || options.sensorId != null

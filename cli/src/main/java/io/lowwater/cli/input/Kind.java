@@ -1,5 +1,6 @@
 package io.lowwater.cli.input;
 
+import io.lowwater.config.EpochUnit;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Setting;
@@ -53,6 +54,12 @@ public enum Kind {
         }
         SensorSettings.Fields fields = settings.sensors().fields();
         return List.of(fields.sensorId(), fields.ts(), fields.temperature()).get(fields().indexOf(field));
+    }
+
+    EpochUnit epochUnit(Settings settings) {
+        return this == READINGS
+                ? settings.sensors().epochUnit()
+                : settings.orders().epochUnit();
     }
 
     boolean requires(Settings settings, String field) {

@@ -20,7 +20,7 @@ record Layout(Dialect dialect, int titles, boolean hasHeader, List<String> names
     /** The layout, or null if these lines hold neither a header nor a row. */
     static @Nullable Layout of(Dialect dialect, List<String> lines, Predicate<List<String>> isHeader) {
         List<List<String>> rows = new ArrayList<>();
-        // Evenly spread, so that a date past the 12th or a telling number is likely among them.
+        // The sample is spread evenly, so that it likely holds a value that settles the date order or the decimal mark.
         int step = 1 + lines.size() / SAMPLED_LINES;
         for (int i = 0; i < lines.size(); i += i < 2 * MOST_TITLES ? 1 : step) {
             rows.add(dialect.cells(lines.get(i)));
@@ -74,7 +74,7 @@ record Layout(Dialect dialect, int titles, boolean hasHeader, List<String> names
                 .toList();
     }
 
-    /** Whether it is the rule, and no accident, that rows have more cells than the header. */
+    /** Whether most rows, and not just a damaged few, have more cells than the header. */
     boolean rowsOutrunHeader() {
         return 2 * sample.stream().filter(row -> row.size() > names.size()).count() > sample.size();
     }
@@ -91,7 +91,7 @@ record Layout(Dialect dialect, int titles, boolean hasHeader, List<String> names
         return row.size() > 1 && row.stream().anyMatch(Notation::looksLikeValue);
     }
 
-    /** The commonest number of cells; of two, the greater. */
+    /** The most common number of cells in a row, or the greater of two that are equally common. */
     private static int usualWidth(List<List<String>> rows) {
         int[] counts = new int[1 + rows.stream().mapToInt(List::size).max().orElse(0)];
         rows.stream().filter(Layout::isData).forEach(row -> counts[row.size()]++);

@@ -3,9 +3,8 @@ package io.lowwater.cli.input;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.lowwater.config.Settings;
-import io.lowwater.ingest.JsonObject;
-import io.lowwater.ingest.Times;
-import io.lowwater.result.IsoTime;
+import io.lowwater.core.Times;
+import io.lowwater.format.JsonObject;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -34,11 +33,7 @@ final class Messages {
         keys = fields.stream()
                 .map(field -> escaped(kind.inputName(settings, field)))
                 .toList();
-        times = new Times(
-                settings.timeZone(),
-                kind == Kind.READINGS
-                        ? settings.sensors().epochUnit()
-                        : settings.orders().epochUnit());
+        times = kind.epochUnit(settings).times(settings.timeZone());
     }
 
     /**
@@ -93,7 +88,7 @@ final class Messages {
         }
         text = cell.isNumber() ? text : notation.time(text);
         try {
-            return IsoTime.of(times.parse(text));
+            return Times.iso(times.parse(text));
         } catch (IllegalArgumentException noTime) {
             return text;
         }

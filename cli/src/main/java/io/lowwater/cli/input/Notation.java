@@ -41,7 +41,7 @@ record Notation(@Nullable Decimal decimal, @Nullable DateOrder dateOrder) {
         Notation notation = new Notation(
                 options.decimal != null ? options.decimal : decimal(separator, numbers),
                 options.dateOrder != null ? options.dateOrder : dateOrder(times));
-        // What is unclear in most of the sample is unclear in the file, and worth one message instead of one a row.
+        // If most of the sample is ambiguous, so is the file. It then gets one message, and not one for each row.
         failIfMostAreUnclear(numbers, notation::number);
         failIfMostAreUnclear(times, notation::time);
         return notation;
@@ -106,7 +106,7 @@ record Notation(@Nullable Decimal decimal, @Nullable DateOrder dateOrder) {
 
     /** ASCII digits and a leading minus, in place of full-width ones, an accountant's brackets or a trailing minus. */
     private static String signed(String cell) {
-        // Only the full-width block: a general folding would turn a superscript into a digit.
+        // Unicode normalization would also turn a superscript into a digit.
         char[] chars = cell.toCharArray();
         for (int i = 0; i < chars.length; i++) {
             char c = chars[i];

@@ -1,8 +1,8 @@
 package io.lowwater.cli.input;
 
-import io.lowwater.cli.pipeline.Outgoing;
-import io.lowwater.ingest.OrderRecord;
-import io.lowwater.ingest.Reading;
+import io.lowwater.cli.kafka.Outgoing;
+import io.lowwater.orders.OrderRecord;
+import io.lowwater.sensors.Reading;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

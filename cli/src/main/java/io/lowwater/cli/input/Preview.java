@@ -1,15 +1,15 @@
 package io.lowwater.cli.input;
 
-import io.lowwater.cli.pipeline.Outgoing;
+import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.config.Settings;
-import io.lowwater.ingest.DeadLetter;
-import io.lowwater.ingest.Decoder;
-import io.lowwater.ingest.Message;
-import io.lowwater.ingest.OrderDecoder;
-import io.lowwater.ingest.OrderRecord;
-import io.lowwater.ingest.Position;
-import io.lowwater.ingest.Reading;
-import io.lowwater.ingest.ReadingDecoder;
+import io.lowwater.core.Position;
+import io.lowwater.format.DeadLetter;
+import io.lowwater.format.Decoder;
+import io.lowwater.format.Message;
+import io.lowwater.orders.OrderDecoder;
+import io.lowwater.orders.OrderRecord;
+import io.lowwater.sensors.Reading;
+import io.lowwater.sensors.ReadingDecoder;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,8 +30,8 @@ final class Preview {
     }
 
     Parsed of(long line, Kind kind, String text) {
-        if (text.indexOf(Encodings.UNDECODABLE) >= 0 && text.codePoints().anyMatch(c -> c == Encodings.UNDECODABLE)) {
-            return Parsed.unsendable(line, "the row has bytes that are not in the file's encoding; see --encoding");
+        if (TextReader.isDamaged(text)) {
+            return Parsed.unsendable(line, TextReader.DAMAGED);
         }
         byte[] value = bytes(text);
         if (value.length > Lines.LONGEST) {

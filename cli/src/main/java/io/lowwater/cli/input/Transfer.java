@@ -1,7 +1,7 @@
 package io.lowwater.cli.input;
 
 import io.lowwater.LowwaterException;
-import io.lowwater.cli.pipeline.Outgoing;
+import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.cli.term.Progress;
 import io.lowwater.cli.term.Text;
 import java.io.PrintWriter;
@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 public record Transfer(Consumer<Outgoing> destination, boolean keepRefused, PrintWriter err) {
     private static final int SHOWN = 20;
 
-    /** Returns the account as one line. Fails if there were rows, and all were refused. */
+    /** Returns the counts of sent and refused rows as one line. Fails if there were rows, and all were refused. */
     public String of(InputFile file) {
         String name = file.source().name();
         long good = 0;

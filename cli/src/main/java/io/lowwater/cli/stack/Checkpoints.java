@@ -1,9 +1,10 @@
 package io.lowwater.cli.stack;
 
 import io.lowwater.Job;
+import io.lowwater.cli.support.Folders;
 import io.lowwater.config.Settings;
-import io.lowwater.store.Database;
-import io.lowwater.store.Sources;
+import io.lowwater.postgres.Database;
+import io.lowwater.progress.SourceProgress;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,8 +22,9 @@ public final class Checkpoints {
     public static Map<String, String> options(Path folder, Job job, Settings settings) throws IOException {
         StringBuilder name = new StringBuilder(job.word());
         for (String topic : job.inputs(settings)) {
-            int generation = Database.with(settings.postgres(), connection -> Sources.generation(connection, topic))
-                    .map(Sources.Generation::number)
+            int generation = Database.with(
+                            settings.postgres(), connection -> SourceProgress.generation(connection, topic))
+                    .map(SourceProgress.Generation::number)
                     .orElse(0);
             name.append('-').append(generation);
         }

@@ -1,6 +1,8 @@
 package io.lowwater.cli.stack;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.support.Executables;
+import io.lowwater.cli.support.Pause;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -51,7 +53,7 @@ public final class ChildProcess implements AutoCloseable {
         pidFile = folder.resolve(name + ".pid");
         List<String> line = new ArrayList<>();
         // In a session of its own, the server is spared the terminal's Ctrl-C and stops in its turn.
-        onPath("setsid").ifPresent(setsid -> line.add(setsid.toString()));
+        Executables.onPath("setsid").ifPresent(setsid -> line.add(setsid.toString()));
         line.addAll(List.of("/bin/sh", "-c", SUPERVISOR, "lowwater-" + name, signal, pidFile.toString()));
         line.addAll(command);
         ProcessBuilder builder = new ProcessBuilder(line)
@@ -70,13 +72,6 @@ public final class ChildProcess implements AutoCloseable {
 
     public static String java() {
         return Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    }
-
-    public static Optional<Path> onPath(String program) {
-        return Stream.of(System.getenv().getOrDefault("PATH", "").split(File.pathSeparator, -1))
-                .map(folder -> Path.of(folder, program))
-                .filter(path -> path.isAbsolute() && Files.isExecutable(path))
-                .findFirst();
     }
 
     /** Waits for the condition, and fails if the process ends first. */

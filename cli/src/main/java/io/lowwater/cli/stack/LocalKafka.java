@@ -1,6 +1,8 @@
 package io.lowwater.cli.stack;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.support.Folders;
+import io.lowwater.cli.support.Ports;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.net.URISyntaxException;
@@ -20,7 +22,7 @@ public final class LocalKafka {
     private final boolean brief;
     private final Properties config = new Properties();
 
-    /** A brief broker starts sooner, but never reaches its full speed. */
+    /** A brief broker runs without the optimizing compiler, so it starts sooner but never reaches its full speed. */
     public LocalKafka(Path folder, int port, boolean brief, Map<String, String> overrides) {
         this.folder = folder;
         this.port = port;

@@ -1,9 +1,12 @@
 package io.lowwater.cli.stack;
 
 import com.sun.security.auth.module.UnixSystem;
+import io.lowwater.cli.support.Executables;
+import io.lowwater.cli.support.Folders;
+import io.lowwater.cli.support.Ports;
 import io.lowwater.config.Settings;
-import io.lowwater.store.Database;
-import io.lowwater.store.Sql;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Sql;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -99,7 +102,7 @@ public final class LocalPostgres {
         return folder.resolve("password");
     }
 
-    /** Works under another name, so that a half-made database is never taken for a whole one. */
+    /** Creates the database in a draft folder and then renames it, so that a half-made one is never taken for a whole one. */
     private void initialize() throws IOException {
         Path draft = folder.resolve("draft");
         Folders.delete(draft);
@@ -133,7 +136,7 @@ public final class LocalPostgres {
                     "exec \"$@\" 7<\"$0\"",
                     folder.resolve(home).toString()));
             command.addAll(
-                    ChildProcess.onPath("setpriv").isPresent()
+                    Executables.onPath("setpriv").isPresent()
                             ? List.of("setpriv", "--reuid=" + NOBODY, "--regid=" + NOBODY, "--clear-groups")
                             : List.of("chroot", "--userspec=" + NOBODY + ":" + NOBODY, "/"));
         }

@@ -1,8 +1,12 @@
 package io.lowwater.cli.stack;
 
 import io.lowwater.Job;
-import io.lowwater.cli.LogFile;
-import io.lowwater.cli.pipeline.Setup;
+import io.lowwater.cli.flink.LocalFlink;
+import io.lowwater.cli.setup.Setup;
+import io.lowwater.cli.support.Folders;
+import io.lowwater.cli.support.Lifetime;
+import io.lowwater.cli.support.LogFile;
+import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Settings;
 import java.io.IOException;

@@ -1,6 +1,8 @@
 package io.lowwater.cli.stack;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.support.Executables;
+import io.lowwater.cli.support.Folders;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -66,7 +68,7 @@ public record PostgresBinaries(
             return named.equals("embedded") ? List.of() : List.of(Path.of(named).toAbsolutePath());
         }
         List<Path> folders = new ArrayList<>();
-        ChildProcess.onPath("postgres").ifPresent(program -> folders.add(program.getParent()));
+        Executables.onPath("postgres").ifPresent(program -> folders.add(program.getParent()));
         for (String parent : List.of("/usr/lib/postgresql", "/usr", "/opt/homebrew/opt", "/usr/local/opt")) {
             Folders.list(Path.of(parent)).stream()
                     .filter(home -> home.toString().matches(".*(postgresql|pgsql).*"))
@@ -75,7 +77,7 @@ public record PostgresBinaries(
         return folders;
     }
 
-    /** 0 for a program that does not run here. */
+    /** The program's major version, or 0 if it does not run here. */
     private static int major(Path bin) {
         try (InputStream out = new ProcessBuilder(bin.resolve("postgres").toString(), "--version")
                 .start()
@@ -87,7 +89,7 @@ public record PostgresBinaries(
         }
     }
 
-    /** Unpacks where the unprivileged user that runs the server for root can read. */
+    /** Unpacks into a folder that others can read, since under root the server runs as the user nobody. */
     private static PostgresBinaries unpack() throws IOException {
         InputStream archive = Stream.of("linux-x86_64", "linux-arm_64", "darwin-x86_64")
                 .map(platform -> PostgresBinaries.class.getResourceAsStream("/postgres-" + platform + ".txz"))

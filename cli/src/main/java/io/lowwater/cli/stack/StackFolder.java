@@ -1,6 +1,8 @@
 package io.lowwater.cli.stack;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.support.Folders;
+import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.term.Text;
 import java.io.IOException;
 import java.nio.channels.FileChannel;

@@ -4,18 +4,18 @@ import io.lowwater.Job;
 import io.lowwater.cli.status.JobState.Partition;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Durations;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
-import io.lowwater.result.IsoTime;
-import io.lowwater.result.TaskWatermark;
+import io.lowwater.core.Times;
+import io.lowwater.orders.Join;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
- * A survey in plain words.
+ * What a {@link Survey} means, in plain words.
  *
  * @param problems why results are not fresh; none if the pipeline is healthy
  * @param advice settings that the traffic suggests
@@ -98,32 +98,31 @@ record Diagnosis(List<String> problems, List<String> advice) {
             }
         }
         JobState orders = survey.of(Job.ORDERS);
-        for (OrderStream partners :
-                orders.running() ? List.of(OrderStream.LINES, OrderStream.PAYMENTS) : List.<OrderStream>of()) {
-            List<String> topics = List.of(
-                    settings.orders().stream(OrderStream.ORDERS).topic(),
-                    settings.orders().stream(partners).topic());
+        for (Join join : orders.running() ? Join.all(settings) : List.<Join>of()) {
+            List<String> topics = Stream.of(join.left(), join.right())
+                    .map(side -> settings.orders().stream(side.stream()).topic())
+                    .toList();
             checkHeld(
                     orders.partitions().stream()
                             .filter(partition -> topics.contains(partition.topic()))
                             .toList(),
-                    orders.watermarks().getOrDefault(partners.word(), TaskWatermark.NONE),
+                    orders.watermarks().getOrDefault(join.stage(), Times.NONE),
                     settings.orders().watermarkDelay().toMillis(),
                     2 * PATIENCE_MILLIS);
         }
     }
 
-    /** The slowest partition that the watermark has not left behind as idle is the one that holds it. */
+    /** Reports the partition that holds the watermark back: the slowest of those that the watermark has not passed over as idle. */
     private void checkHeld(List<Partition> partitions, long watermark, long delay, long slack) {
         long newest = newest(partitions);
         partitions.stream()
                 .filter(partition ->
-                        watermark == TaskWatermark.NONE || partition.progress().newestTime() - delay > watermark)
+                        watermark == Times.NONE || partition.progress().newestTime() - delay > watermark)
                 .min(Comparator.comparingLong(partition -> partition.progress().newestTime()))
                 .filter(slowest -> newest - slowest.progress().newestTime() > slack)
                 .map(slowest -> describe(slowest) + " is holding the watermark" + at(watermark)
-                        + (slowest.progress().newestTime() == TaskWatermark.NONE ? ": it has had no record" : "")
-                        + ", while others have reached " + IsoTime.of(newest)
+                        + (slowest.progress().newestTime() == Times.NONE ? ": it has had no record" : "")
+                        + ", while others have reached " + Times.iso(newest)
                         + ". A silent partition lets go after idle-timeout.")
                 .filter(problem -> !problems.contains(problem))
                 .ifPresent(problems::add);
@@ -133,7 +132,7 @@ record Diagnosis(List<String> problems, List<String> advice) {
         long newest = partitions.stream()
                 .mapToLong(partition -> partition.progress().newestTime())
                 .max()
-                .orElse(TaskWatermark.NONE);
+                .orElse(Times.NONE);
         return Math.min(newest, System.currentTimeMillis());
     }
 
@@ -149,6 +148,6 @@ record Diagnosis(List<String> problems, List<String> advice) {
     }
 
     private static String at(long watermark) {
-        return watermark == TaskWatermark.NONE ? "" : " at " + IsoTime.of(watermark);
+        return watermark == Times.NONE ? "" : " at " + Times.iso(watermark);
     }
 }

@@ -1,13 +1,14 @@
 package io.lowwater.cli.status;
 
 import io.lowwater.Job;
-import io.lowwater.result.Progress;
+import io.lowwater.core.Times;
+import io.lowwater.progress.PartitionProgress;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ToLongFunction;
 
 /**
- * One job, as Kafka and PostgreSQL show it. A time that is not known is {@link io.lowwater.result.TaskWatermark#NONE}.
+ * One job, as Kafka and PostgreSQL show it. A time that is not known is {@link Times#NONE}.
  *
  * @param sinceCheckpoint milliseconds since its last completed checkpoint; negative if it has had none
  * @param watermarks by stage
@@ -22,7 +23,7 @@ record JobState(
      * @param waitingSince the Kafka timestamp of the first of those
      * @param lost whether Kafka has deleted some of those
      */
-    record Partition(String topic, int number, long lag, long waitingSince, boolean lost, Progress progress) {}
+    record Partition(String topic, int number, long lag, long waitingSince, boolean lost, PartitionProgress progress) {}
 
     long sum(ToLongFunction<Partition> field) {
         return partitions.stream().mapToLong(field).sum();

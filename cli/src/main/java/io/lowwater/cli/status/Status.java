@@ -5,13 +5,12 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.lowwater.Job;
 import io.lowwater.LowwaterException;
-import io.lowwater.cli.Failures;
 import io.lowwater.cli.status.JobState.Partition;
+import io.lowwater.cli.support.Failures;
 import io.lowwater.cli.term.Table;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Settings;
-import io.lowwater.result.IsoTime;
-import io.lowwater.result.TaskWatermark;
+import io.lowwater.core.Times;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,7 +21,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The pipeline's health, for people or as JSON. */
-public final class Status {
+final class Status {
     private final Settings settings;
     private final @Nullable Survey survey;
     private final Diagnosis diagnosis;
@@ -127,9 +126,9 @@ public final class Status {
 
     private static @Nullable String watermark(JobState job) {
         return job.watermarks().values().stream()
-                .filter(watermark -> watermark != TaskWatermark.NONE)
+                .filter(watermark -> watermark != Times.NONE)
                 .min(Long::compare)
-                .map(IsoTime::of)
+                .map(Times::iso)
                 .orElse(null);
     }
 }

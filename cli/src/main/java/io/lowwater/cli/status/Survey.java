@@ -1,21 +1,21 @@
 package io.lowwater.cli.status;
 
 import io.lowwater.Job;
-import io.lowwater.cli.pipeline.TopicReader;
+import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.cli.status.JobState.Partition;
-import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
-import io.lowwater.result.Progress;
-import io.lowwater.result.TaskWatermark;
-import io.lowwater.source.TopicStart;
-import io.lowwater.source.Topics;
-import io.lowwater.source.Topics.Topic;
-import io.lowwater.store.Database;
-import io.lowwater.store.JoinTable;
-import io.lowwater.store.Sources;
-import io.lowwater.store.Sql;
-import io.lowwater.store.Watermarks;
+import io.lowwater.core.Times;
+import io.lowwater.kafka.Topics;
+import io.lowwater.kafka.Topics.Topic;
+import io.lowwater.orders.Join;
+import io.lowwater.orders.JoinTables;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Sql;
+import io.lowwater.progress.PartitionProgress;
+import io.lowwater.progress.SourceProgress;
+import io.lowwater.progress.TopicStart;
+import io.lowwater.progress.Watermarks;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -37,8 +37,6 @@ import org.apache.kafka.common.TopicPartition;
 record Survey(
         Map<Job, JobState> jobs, Map<String, Long> deadLetters, long lateness, Map<OrderStream, Double> outOfBounds) {
 
-    private static final int SAMPLED_PAGES = 1000;
-
     static Survey take(Settings settings) {
         return Database.with(settings.postgres(), connection -> {
             Map<Job, JobState> jobs = new EnumMap<>(Job.class);
@@ -56,11 +54,11 @@ record Survey(
             long lateness = Sql.one(
                     connection,
                     "select 1000 * extract(epoch from percentile_disc(0.99) within group (order by lateness)) from "
-                            + sample("late_readings", "l"),
+                            + Sql.sample("late_readings", "l"),
                     row -> Sql.longOr(row, 1, -1));
             Map<OrderStream, Double> outOfBounds = new EnumMap<>(OrderStream.class);
-            for (JoinSettings join : settings.orders().joins()) {
-                outOfBounds.put(join.partners(), outOfBounds(connection, JoinTable.of(join.partners())));
+            for (Join join : Join.all(settings)) {
+                outOfBounds.put(join.right().stream(), new JoinTables(connection, join).outOfBoundsShare());
             }
             return new Survey(jobs, letters, lateness, outOfBounds);
         });
@@ -78,17 +76,14 @@ record Survey(
         for (String name : job.inputs(settings)) {
             Topic topic = topics.require(name);
             int generation = TopicStart.generation(connection, topic);
-            running |= Sources.isAttended(connection, generation);
-            sinceCheckpoint =
-                    Math.max(sinceCheckpoint, Sql.one(connection, """
-                            select round(1000 * extract(epoch from clock_timestamp() - max(checkpointed_at)))
-                            from source_progress where generation = ?""", row -> Sql.longOr(row, 1, -1), generation));
+            running |= SourceProgress.isPresenceLockHeld(connection, generation);
+            sinceCheckpoint = Math.max(sinceCheckpoint, SourceProgress.sinceCheckpoint(connection, generation));
             partitions.addAll(partitions(connection, topics, reader, topic, generation));
         }
         List<String> stages =
                 switch (job) {
                     case SENSORS -> List.of(Watermarks.SENSORS);
-                    case ORDERS -> List.of(OrderStream.LINES.word(), OrderStream.PAYMENTS.word());
+                    case ORDERS -> Join.all(settings).stream().map(Join::stage).toList();
                     case RECONCILE -> List.of();
                 };
         Map<String, Long> watermarks = new LinkedHashMap<>();
@@ -101,36 +96,21 @@ record Survey(
     private static List<Partition> partitions(
             Connection connection, Topics topics, TopicReader reader, Topic topic, int generation) throws SQLException {
         Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
-        Map<Integer, Progress> stored = new HashMap<>();
-        Sources.progress(connection, generation).forEach(progress -> stored.put(progress.partition(), progress));
+        Map<Integer, PartitionProgress> stored = new HashMap<>();
+        SourceProgress.progress(connection, generation).forEach(progress -> stored.put(progress.partition(), progress));
         Map<TopicPartition, Long> ends = reader.ends(topic.partitions());
         List<Partition> partitions = new ArrayList<>();
         for (TopicPartition partition : topic.partitions()) {
             int number = partition.partition();
             long beginning = beginnings.getOrDefault(partition, 0L);
-            Progress progress = stored.getOrDefault(
-                    number, new Progress(generation, number, beginning, TaskWatermark.NONE, 0, 0, 0));
+            PartitionProgress progress = stored.getOrDefault(
+                    number, new PartitionProgress(generation, number, beginning, Times.NONE, 0, 0, 0));
             long next = Math.max(beginning, progress.nextOffset());
             long lag = Math.max(0, ends.getOrDefault(partition, 0L) - next);
-            long[] since = {TaskWatermark.NONE};
+            long[] since = {Times.NONE};
             reader.read(partition, next, next + Math.min(lag, 2), record -> since[0] = record.timestamp());
             partitions.add(new Partition(topic.name(), number, lag, since[0], next > progress.nextOffset(), progress));
         }
         return partitions;
-    }
-
-    private static double outOfBounds(Connection connection, JoinTable table) throws SQLException {
-        return Sql.one(
-                connection,
-                "select avg((order_time is null and exists (select from " + table.rows() + " o "
-                        + "where o.order_id = r.order_id and o.order_time is not null))::int) from "
-                        + sample(table.rows(), "r") + " where " + table.partnerTime() + " is not null",
-                row -> row.getDouble(1));
-    }
-
-    /** All of a small table, and some pages of a large one, so that the answer comes at once. */
-    private static String sample(String table, String alias) {
-        return table + " " + alias + " tablesample system (least(100, 100.0 * " + SAMPLED_PAGES
-                + " * 8192 / (1 + pg_relation_size('" + table + "'))))";
     }
 }

@@ -2,13 +2,13 @@ package io.lowwater.cli.trace;
 
 import io.lowwater.cli.input.Parsed;
 import io.lowwater.cli.term.Text;
-import io.lowwater.ingest.JsonObject;
-import io.lowwater.result.IsoTime;
+import io.lowwater.core.Times;
+import io.lowwater.format.JsonObject;
 import java.io.PrintWriter;
 import java.util.function.UnaryOperator;
 
 /** Prints what happens to each record, in plain words or as JSON. */
-public final class Events {
+final class Events {
     private final PrintWriter out;
     private final boolean json;
     private long line;
@@ -35,7 +35,7 @@ public final class Events {
         }
     }
 
-    /** Something that only a person needs told. */
+    /** Prints an explanation for a person, which the JSON output leaves out. */
     void remark(String words) {
         if (!json) {
             out.println("  " + " ".repeat(11) + Text.safe(words));
@@ -54,7 +54,7 @@ public final class Events {
 
     /** A time in UTC. After the first, it goes without its date for as long as that stays the same. */
     String time(long millis) {
-        String text = IsoTime.of(millis);
+        String text = Times.iso(millis);
         String date = text.substring(0, text.indexOf('T') + 1);
         if (day.isEmpty()) {
             day = date;

@@ -1,24 +1,22 @@
 package io.lowwater.cli.trace;
 
 import io.lowwater.cli.input.Parsed;
-import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.OrderStream;
-import io.lowwater.ingest.JsonObject;
-import io.lowwater.ingest.OrderRecord;
+import io.lowwater.core.Times;
+import io.lowwater.flink.EventClock;
+import io.lowwater.format.JsonObject;
 import io.lowwater.orders.IntervalJoin;
-import io.lowwater.result.DwdMessages;
-import io.lowwater.result.IsoTime;
-import io.lowwater.result.JoinRow;
-import io.lowwater.result.OrderChange;
-import io.lowwater.result.TaskWatermark;
-import io.lowwater.source.EventClock;
+import io.lowwater.orders.Join;
+import io.lowwater.orders.JoinRow;
+import io.lowwater.orders.OrderChange;
+import io.lowwater.orders.OrderRecord;
 import java.util.function.Consumer;
 
 /** Drives one of the orders job's joins one record at a time, and explains it. */
-public final class OrderTrace implements Consumer<Parsed> {
+final class OrderTrace implements Consumer<Parsed> {
     private final OrderSettings orders;
-    private final JoinSettings settings;
+    private final Join description;
     private final Events events;
     private final EventClock left;
     private final EventClock right;
@@ -32,10 +30,10 @@ public final class OrderTrace implements Consumer<Parsed> {
     public OrderTrace(OrderSettings orders, OrderStream partners, boolean oneTopic, Events events) {
         this.orders = orders;
         this.events = events;
-        settings = orders.join(partners);
+        description = Join.of(orders.join(partners));
         left = new EventClock(orders.watermarkDelay());
         right = oneTopic ? left : new EventClock(orders.watermarkDelay());
-        join = new IntervalJoin(settings, Integer.MAX_VALUE, new Explanation());
+        join = new IntervalJoin(description, Integer.MAX_VALUE, new Explanation());
     }
 
     @Override
@@ -46,7 +44,7 @@ public final class OrderTrace implements Consumer<Parsed> {
 
     private void add(OrderRecord record) {
         events.heading(describe(record));
-        if (!record.isOrder() && record.stream() != settings.partners()) {
+        if (!description.takes(record)) {
             events.remark("belongs to the other join; see --join");
             return;
         }
@@ -55,8 +53,8 @@ public final class OrderTrace implements Consumer<Parsed> {
         join.flush();
         if (join.held() > held) {
             events.remark("is held for partners from "
-                    + events.time(settings.earliestPartner(record.stream(), record.ts())) + " to "
-                    + events.time(settings.latestPartner(record.stream(), record.ts())));
+                    + events.time(description.earliestPartner(record)) + " to "
+                    + events.time(description.latestPartner(record)));
         }
         if (!record.isWithdrawal()) {
             (record.isOrder() ? left : right).observe(record.ts());
@@ -64,15 +62,15 @@ public final class OrderTrace implements Consumer<Parsed> {
         long watermark = Math.min(left.watermark(), right.watermark());
         String slower = left.watermark() <= right.watermark()
                 ? "orders"
-                : settings.partners().word();
+                : description.right().stream().word();
         if (watermark > join.watermark()) {
             events.event(
                     "watermark",
                     "moves to " + events.time(watermark),
-                    json -> json.text("watermark", IsoTime.of(watermark)));
+                    json -> json.text("watermark", Times.iso(watermark)));
             join.advance(watermark);
             join.flush();
-        } else if (watermark == TaskWatermark.NONE) {
+        } else if (watermark == Times.NONE) {
             events.remark("there is no watermark until " + slower + " have one too");
         } else {
             events.remark("the watermark stays at " + events.time(watermark) + ", where " + slower + " hold it");
@@ -90,7 +88,7 @@ public final class OrderTrace implements Consumer<Parsed> {
         if (!record.isOrder()) {
             json.text(record.stream().idField(), record.id());
         }
-        return record.isWithdrawal() ? json : json.text("ts", IsoTime.of(record.ts()));
+        return record.isWithdrawal() ? json : json.text("ts", Times.iso(record.ts()));
     }
 
     private final class Explanation implements IntervalJoin.Output {
@@ -101,8 +99,7 @@ public final class OrderTrace implements Consumer<Parsed> {
                     events.event(
                             "pair",
                             describe(row.order()) + " with " + describe(row.partner()),
-                            json -> DwdMessages.columns(
-                                    json.text("order_id", change.orderId()), settings.partners(), row));
+                            json -> description.addColumns(json.text("order_id", change.orderId()), row));
                 }
             }
         }

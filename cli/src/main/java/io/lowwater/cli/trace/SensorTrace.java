@@ -1,19 +1,18 @@
 package io.lowwater.cli.trace;
 
+import io.lowwater.cli.export.CsvExport;
 import io.lowwater.cli.input.Parsed;
-import io.lowwater.cli.pipeline.CsvExport;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Durations;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.WindowShape;
-import io.lowwater.ingest.LateReading;
-import io.lowwater.ingest.Reading;
-import io.lowwater.result.IsoTime;
-import io.lowwater.result.Partial;
-import io.lowwater.result.TaskWatermark;
-import io.lowwater.result.WindowPartial;
+import io.lowwater.core.Times;
+import io.lowwater.flink.EventClock;
+import io.lowwater.sensors.Figures;
+import io.lowwater.sensors.LateReading;
+import io.lowwater.sensors.Reading;
 import io.lowwater.sensors.SensorWindows;
-import io.lowwater.source.EventClock;
+import io.lowwater.sensors.WindowShare;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -23,14 +22,14 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 
 /** Drives the sensors job's windows and watermark one reading at a time, and explains them. */
-public final class SensorTrace implements Consumer<Parsed> {
+final class SensorTrace implements Consumer<Parsed> {
     private final SensorSettings settings;
     private final WindowShape shape;
     private final long lateness;
     private final Events events;
     private final EventClock clock;
     private final SensorWindows windows;
-    private final List<WindowPartial> results = new ArrayList<>();
+    private final List<WindowShare> results = new ArrayList<>();
     private final NavigableSet<Long> unexpired = new TreeSet<>();
 
     public SensorTrace(SensorSettings settings, Events events) {
@@ -68,7 +67,7 @@ public final class SensorTrace implements Consumer<Parsed> {
         }
         long watermark = clock.watermark();
         if (watermark <= windows.watermark()) {
-            events.remark((watermark == TaskWatermark.NONE
+            events.remark((watermark == Times.NONE
                             ? "there is no watermark yet"
                             : "the watermark stays at " + events.time(watermark))
                     + (moves ? "" : ": this sensor is not in sensors.watermark.markers"));
@@ -77,7 +76,7 @@ public final class SensorTrace implements Consumer<Parsed> {
         events.event(
                 "watermark",
                 "moves to " + events.time(watermark),
-                json -> json.text("watermark", IsoTime.of(watermark)));
+                json -> json.text("watermark", Times.iso(watermark)));
         windows.advance(watermark);
         report("fires");
         while (!unexpired.isEmpty() && unexpired.first() <= shape.closedBy(watermark - lateness)) {
@@ -86,35 +85,35 @@ public final class SensorTrace implements Consumer<Parsed> {
             events.event(
                     "expired",
                     range(start) + " is dropped from state; any more readings for it are late",
-                    json -> json.text("window_start", IsoTime.of(start))
-                            .text("window_end", IsoTime.of(start + shape.size())));
+                    json -> json.text("window_start", Times.iso(start))
+                            .text("window_end", Times.iso(start + shape.size())));
         }
     }
 
     private void report(String verb) {
         results.sort(
-                Comparator.comparingLong((WindowPartial window) -> window.key().start())
-                        .thenComparing(WindowPartial::key));
-        for (WindowPartial window : results) {
+                Comparator.comparingLong((WindowShare window) -> window.key().start())
+                        .thenComparing(WindowShare::key));
+        for (WindowShare window : results) {
             long start = window.key().start();
-            Partial figures = window.partial();
+            Figures figures = window.figures();
             unexpired.add(shape.last(start));
             events.event(
                     "result",
                     window.key().sensorId() + " " + range(start) + " " + verb + ": minimum "
-                            + CsvExport.number(figures.min()) + " at " + events.time(figures.minAt()) + ", "
-                            + Text.count(figures.readings(), "reading"),
+                            + CsvExport.number(figures.min) + " at " + events.time(figures.minAt) + ", "
+                            + Text.count(figures.readings, "reading"),
                     json -> json.text("sensor_id", window.key().sensorId())
-                            .text("window_start", IsoTime.of(start))
-                            .text("window_end", IsoTime.of(start + shape.size()))
-                            .number("min_temperature", figures.min())
-                            .text("min_at", IsoTime.of(figures.minAt()))
-                            .number("max_temperature", figures.max())
-                            .number("avg_temperature", figures.sum() / (double) figures.readings())
-                            .number("readings", figures.readings())
-                            .number("reconciled_readings", figures.reconciled())
+                            .text("window_start", Times.iso(start))
+                            .text("window_end", Times.iso(start + shape.size()))
+                            .number("min_temperature", figures.min)
+                            .text("min_at", Times.iso(figures.minAt))
+                            .number("max_temperature", figures.max)
+                            .number("avg_temperature", figures.sum / (double) figures.readings)
+                            .number("readings", figures.readings)
+                            .number("reconciled_readings", figures.reconciled)
                             .text("status", "closed")
-                            .text("updated_at", IsoTime.of(System.currentTimeMillis())));
+                            .text("updated_at", Times.iso(System.currentTimeMillis())));
         }
         results.clear();
     }
@@ -127,7 +126,7 @@ public final class SensorTrace implements Consumer<Parsed> {
                 + " for the reconciler; an allowed lateness of " + Durations.format(late.lateness())
                 + " would have kept it";
         events.event("late", why, json -> json.text("sensor_id", reading.sensorId())
-                .text("ts", IsoTime.of(reading.ts()))
+                .text("ts", Times.iso(reading.ts()))
                 .number("temperature", reading.temperature())
                 .text("reason", why));
     }

@@ -1,13 +1,13 @@
 package io.lowwater.cli.traffic;
 
 import io.lowwater.cli.input.Kind;
-import io.lowwater.cli.pipeline.Outgoing;
+import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.config.StreamSettings.RowFilter;
-import io.lowwater.ingest.JsonObject;
-import io.lowwater.result.IsoTime;
+import io.lowwater.core.Times;
+import io.lowwater.format.JsonObject;
 import java.math.BigDecimal;
 import java.util.Map;
 
@@ -20,7 +20,7 @@ record Changes(Settings settings) {
         StreamSettings own = settings.orders().stream(stream);
         JsonObject row = new JsonObject()
                 .text(kind.inputName(settings, "order_id"), orderId)
-                .text(kind.inputName(settings, "ts"), IsoTime.of(time));
+                .text(kind.inputName(settings, "ts"), Times.iso(time));
         for (String field : stream.fields()) {
             Object value = values.get(field);
             if (value instanceof BigDecimal number) {

@@ -1,12 +1,12 @@
 package io.lowwater.cli.traffic;
 
-import io.lowwater.cli.pipeline.Outgoing;
+import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.config.EpochUnit;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
-import io.lowwater.ingest.JsonObject;
-import io.lowwater.result.IsoTime;
+import io.lowwater.core.Times;
+import io.lowwater.format.JsonObject;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Comparator;
@@ -98,7 +98,7 @@ public final class Traffic {
         if (sensors.epochUnit() == EpochUnit.AUTO && time >= 100_000_000_000L) {
             json.number(sensors.fields().ts(), time);
         } else {
-            json.text(sensors.fields().ts(), IsoTime.of(time));
+            json.text(sensors.fields().ts(), Times.iso(time));
         }
         return new Outgoing(
                 sensors.topic(),

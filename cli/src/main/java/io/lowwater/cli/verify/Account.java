@@ -1,8 +1,8 @@
 package io.lowwater.cli.verify;
 
-import io.lowwater.result.TaskWatermark;
+import io.lowwater.core.Times;
 
-/** What was read from one job's topics. */
+/** Counts what {@code verify} has read from one job's topics. */
 final class Account {
     long read;
     long refused;
@@ -10,6 +10,6 @@ final class Account {
     /** Records beyond the stored progress. */
     long pending;
 
-    /** The newest event time that a record which Kafka no longer has may have had. */
-    long removedThrough = TaskWatermark.NONE;
+    /** The latest event time that a record deleted from Kafka could have had. Results up to then cannot be checked. */
+    long removedThrough = Times.NONE;
 }

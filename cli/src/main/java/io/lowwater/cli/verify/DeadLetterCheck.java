@@ -1,7 +1,7 @@
 package io.lowwater.cli.verify;
 
-import io.lowwater.ingest.DeadLetter;
-import io.lowwater.store.Sql;
+import io.lowwater.format.DeadLetter;
+import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 
@@ -40,7 +40,7 @@ final class DeadLetterCheck {
                 new Expected(letter, timestamp >= range.from() && timestamp < range.to()), letter.position(), false);
     }
 
-    /** The partition was read whole from the first offset to its end, and was stored up to the next. */
+    /** Records that the partition was read without gaps from {@code first} to {@code end}, and is stored up to {@code next}. */
     void covers(int generation, int partition, long first, long next, long end) throws SQLException {
         Sql.update(connection, "insert into covered values (?, ?, ?, ?, ?)", generation, partition, first, next, end);
     }
@@ -66,7 +66,7 @@ final class DeadLetterCheck {
         findings.relation(connection, "dead_letters", rows, 0, "letter_differences");
     }
 
-    /** A surplus letter stays for as long as its record is not in the results, so that nothing vanishes. */
+    /** Repairs the dead letters. A surplus one is deleted only if the results are whole, since its record would otherwise be nowhere. */
     void repair(Findings findings, boolean resultsWhole) throws SQLException {
         String chosen = resultsWhole ? "true" : "e.refused";
         Sql.update(

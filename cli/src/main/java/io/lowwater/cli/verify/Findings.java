@@ -2,7 +2,7 @@ package io.lowwater.cli.verify;
 
 import io.lowwater.cli.term.Table;
 import io.lowwater.cli.term.Text;
-import io.lowwater.store.Sql;
+import io.lowwater.postgres.Sql;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -23,7 +23,7 @@ final class Findings {
     private long repaired;
     private boolean stalled;
 
-    /** Where one job's records went. */
+    /** Adds a line that says where one job's records went. */
     void account(String name, Account account, long inResults, long outside) {
         String terms = Text.count(inResults) + " in results + " + Text.count(account.refused, "dead letter") + " + "
                 + Text.count(account.read - account.pending - account.refused - inResults - outside) + " skipped";
@@ -57,7 +57,7 @@ final class Findings {
         notes.add(note);
     }
 
-    /** Records wait for a job that does not run, so the results are not what a batch query gives. */
+    /** Notes that records wait for a job that does not run. The results then differ from the batch answer, so the check fails. */
     void stalled(String note) {
         stalled = true;
         note(note);

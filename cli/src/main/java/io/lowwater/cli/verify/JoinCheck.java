@@ -1,33 +1,28 @@
 package io.lowwater.cli.verify;
 
-import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
-import io.lowwater.ingest.LateDecoder;
-import io.lowwater.ingest.OrderDecoder;
-import io.lowwater.ingest.OrderRecord;
-import io.lowwater.ingest.OrderRecord.Kind;
-import io.lowwater.ingest.Position;
-import io.lowwater.result.IsoTime;
-import io.lowwater.result.TaskWatermark;
-import io.lowwater.store.Catalog;
-import io.lowwater.store.CopyRows;
-import io.lowwater.store.JoinRows;
-import io.lowwater.store.JoinTable;
-import io.lowwater.store.JoinWriter;
-import io.lowwater.store.Sql;
+import io.lowwater.core.Position;
+import io.lowwater.core.Times;
+import io.lowwater.orders.Join;
+import io.lowwater.orders.JoinTables;
+import io.lowwater.orders.LateOrder;
+import io.lowwater.orders.OrderDecoder;
+import io.lowwater.orders.OrderRecord;
+import io.lowwater.orders.OrderRecord.Kind;
+import io.lowwater.postgres.Catalog;
+import io.lowwater.postgres.CopyRows;
+import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedSet;
-import java.util.TreeSet;
 
 /** Compares both joins' pairs and outer rows with the topics, for the orders that have a record in a range. */
 final class JoinCheck {
-    private static final int REPAIRED_AT_ONCE = 1000;
+
     private static final String COLUMNS =
             "stream text, order_id text collate \"C\", id text collate \"C\", key bigint, "
                     + "ts bigint, label text, quantity numeric, amount numeric, extra jsonb, kafka_timestamp bigint";
@@ -61,25 +56,26 @@ final class JoinCheck {
         findings.account(String.join(", ", settings.orders().sourceTopics()), account, inResults, 0);
         replay.late(
                 settings.orders().lateTopic(),
-                LateDecoder.orders(Catalog.pipelineId(connection)),
+                LateOrder.decoder(Catalog.pipelineId(connection)),
                 late -> staging.add(late.record(), late.record().position(), true));
         staging.finish();
-        boolean removed = account.removedThrough != TaskWatermark.NONE;
+        boolean removed = account.removedThrough != Times.NONE;
         if (account.removedThrough >= Math.max(range.from(), horizon)) {
-            findings.note("Orders with a record at or before " + IsoTime.of(account.removedThrough)
+            findings.note("Orders with a record at or before " + Times.iso(account.removedThrough)
                     + " cannot be checked: Kafka has removed records that may belong to them.");
         }
-        for (JoinSettings join : settings.orders().joins()) {
-            OrderStream partners = join.partners();
-            String name = JoinTable.of(partners).name();
+        for (Join join : Join.all(settings)) {
+            OrderStream partners = join.right().stream();
+            String name = join.name();
             Map<String, Object> values = new HashMap<>(Map.of(
                     "name", name,
                     "stream", partners.name(),
                     "noun", partners.noun(),
                     "label", partners.labelField(),
-                    "quantity", partners == OrderStream.LINES ? "quantity" : "null::numeric",
-                    "lower", join.lower(),
-                    "upper", join.upper()));
+                    "quantity", partners.hasQuantity() ? "quantity" : "null::numeric",
+                    "lower", join.settings().lower(),
+                    "upper", join.settings().upper(),
+                    "withdrawals", new JoinTables(connection, join).withdrawalsQuery()));
             values.putAll(Map.of(
                     "from", range.from(),
                     "to", range.to(),
@@ -88,7 +84,7 @@ final class JoinCheck {
             Scripts.run(connection, "join.sql", values);
             findings.relation(
                     connection,
-                    "dwd_" + name + "_outer",
+                    join.outerView(),
                     Scripts.count(connection, name + "_expected"),
                     Scripts.count(connection, name + "_orders where pending"),
                     name + "_differences");
@@ -96,54 +92,33 @@ final class JoinCheck {
         return !removed;
     }
 
-    /** The jobs go on safely: their next change to a repaired order finds another revision, and is merged. */
+    /** Gives each order that differs the rows of its winning records. Records that came since the snapshot stay. */
     void repair() throws SQLException {
-        for (JoinSettings join : settings.orders().joins()) {
-            String differences = JoinTable.of(join.partners()).name() + "_differences";
+        for (Join join : Join.all(settings)) {
+            String differences = join.name() + "_differences";
             Sql.update(connection, "create index on " + differences + " (order_id)");
-            try (JoinWriter writer = new JoinWriter(settings, join)) {
-                for (String after = ""; ; ) {
-                    List<String> ids = Sql.list(
-                            connection,
-                            "select order_id from " + differences + " where order_id > ? order by 1 limit ?",
-                            row -> row.getString(1),
-                            after,
-                            REPAIRED_AT_ONCE);
-                    if (ids.isEmpty()) {
-                        break;
-                    }
-                    repair(writer, join, new TreeSet<>(ids));
-                    after = ids.get(ids.size() - 1);
-                }
-            }
+            new JoinTables(connection, join)
+                    .replace(settings, differences, ids -> winners(join, ids), replay::isPending);
+            findings.repaired(Scripts.count(connection, differences));
         }
     }
 
-    private void repair(JoinWriter writer, JoinSettings join, SortedSet<String> orderIds) throws SQLException {
-        Object ids = orderIds.toArray(String[]::new);
-        writer.lock(connection, orderIds);
-        List<OrderRecord> records = Sql.list(
-                connection, """
+    private List<OrderRecord> winners(Join join, List<String> orderIds) throws SQLException {
+        return Sql.list(
+                connection,
+                """
                 select stream, order_id, id, key, ts, label, quantity, amount, extra, kafka_timestamp,
                        generation, part, kafka_offset, record_index
-                from winners where order_id = any (?) and stream in ('ORDERS', ?)""", JoinCheck::record, ids, join.partners().name());
-        // What has come since the snapshot stays.
-        new JoinRows(join)
-                .scan(
-                        connection,
-                        "order_id = any (?)",
-                        (key, row) -> row.records()
-                                .filter(record -> replay.isPending(record.position()))
-                                .forEach(records::add),
-                        ids);
-        writer.replace(connection, orderIds, records);
-        connection.commit();
-        findings.repaired(orderIds.size());
+                from winners where order_id = any (?) and stream in (?, ?)""",
+                JoinCheck::record,
+                orderIds.toArray(String[]::new),
+                join.left().stream().name(),
+                join.right().stream().name());
     }
 
     private static void encode(OrderRecord record, CopyRows out) {
         out.text(record.stream().name()).text(record.orderId()).text(record.id());
-        out.bigint(record.kind() == Kind.EVENT ? record.ts() : Long.MAX_VALUE);
+        out.bigint(record.key());
         (record.isWithdrawal() ? out.nulls(1) : out.bigint(record.ts())).text(record.label());
         out.numeric(record.quantity())
                 .numeric(record.amount())
@@ -155,7 +130,7 @@ final class JoinCheck {
         Kind changeData = row.getObject(5) == null ? Kind.WITHDRAWAL : Kind.ROW;
         return new OrderRecord(
                 OrderStream.valueOf(row.getString(1)),
-                row.getLong(4) == Long.MAX_VALUE ? changeData : Kind.EVENT,
+                row.getLong(4) == OrderRecord.ROW_KEY ? changeData : Kind.EVENT,
                 row.getString(2),
                 row.getString(3),
                 row.getLong(5),

@@ -1,21 +1,20 @@
 package io.lowwater.cli.verify;
 
-import io.lowwater.cli.pipeline.TopicReader;
+import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.cli.term.Progress;
-import io.lowwater.ingest.DeadLetter;
-import io.lowwater.ingest.Decoder;
-import io.lowwater.ingest.Limits;
-import io.lowwater.ingest.Message;
-import io.lowwater.ingest.Position;
-import io.lowwater.result.TaskWatermark;
-import io.lowwater.source.TopicStart;
-import io.lowwater.source.Topics;
-import io.lowwater.source.Topics.Topic;
-import io.lowwater.store.Sql;
+import io.lowwater.core.Limits;
+import io.lowwater.core.Position;
+import io.lowwater.format.DeadLetter;
+import io.lowwater.format.Decoder;
+import io.lowwater.format.Message;
+import io.lowwater.kafka.Topics;
+import io.lowwater.kafka.Topics.Topic;
+import io.lowwater.progress.SourceProgress;
+import io.lowwater.progress.SourceProgress.Mark;
+import io.lowwater.progress.TopicStart;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +25,7 @@ import org.apache.kafka.common.TopicPartition;
 
 /**
  * Reads topics again, against a snapshot of the database. A record before the snapshot's progress is in its rows or on
- * a late topic. A later one is pending: the rows may or may not have it, so those it bears on are not compared.
+ * a late topic. A later one is pending: the rows may or may not have it, so the rows that it could change are not compared.
  */
 final class Replay {
     private final Connection connection;
@@ -35,9 +34,6 @@ final class Replay {
     private final DeadLetterCheck letters;
     private final PrintWriter err;
     private final Map<List<Integer>, Long> stored = new HashMap<>();
-
-    /** Before this offset the job had seen so many records, none newer than this. */
-    private record Mark(long offset, long records, long newestTime) {}
 
     Replay(Connection connection, Topics topics, TopicReader reader, DeadLetterCheck letters, PrintWriter err) {
         this.connection = connection;
@@ -58,11 +54,8 @@ final class Replay {
             throws SQLException {
         Topic topic = topics.require(name);
         int generation = TopicStart.generation(connection, topic);
-        account.removedThrough = Math.max(
-                account.removedThrough,
-                Sql.one(connection, """
-                        select to_millis(max(newest_time)) from source_progress join source_topics using (generation)
-                        where topic = ? and generation <> ?""", row -> Sql.longOr(row, 1, TaskWatermark.NONE), name, generation));
+        account.removedThrough =
+                Math.max(account.removedThrough, SourceProgress.newestTimeBefore(connection, name, generation));
         Map<TopicPartition, Long> ends = reader.ends(topic.partitions());
         Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
         long total = ends.keySet().stream()
@@ -71,7 +64,7 @@ final class Replay {
         try (Progress progress = Progress.ofCount(err, "Reading " + name, total)) {
             long[] messages = {0};
             for (TopicPartition partition : topic.partitions()) {
-                List<Mark> marks = marks(generation, partition.partition());
+                List<Mark> marks = SourceProgress.marks(connection, generation, partition.partition());
                 long next = marks.get(marks.size() - 1).offset();
                 stored.put(List.of(generation, partition.partition()), next);
                 Tally<T> tally = new Tally<>(marks, account, taker);
@@ -102,7 +95,8 @@ final class Replay {
         Account account = new Account();
         for (Map.Entry<TopicPartition, Long> end :
                 reader.ends(topic.partitions()).entrySet()) {
-            List<Mark> marks = marks(generation, end.getKey().partition());
+            List<Mark> marks =
+                    SourceProgress.marks(connection, generation, end.getKey().partition());
             Tally<T> tally = new Tally<>(marks, account, (record, pending) -> taker.accept(record));
             long from = Math.max(marks.get(marks.size() - 1).offset(), beginnings.getOrDefault(end.getKey(), 0L));
             read(generation, end.getKey(), from, end.getValue(), message -> {
@@ -116,40 +110,13 @@ final class Replay {
     private void read(int generation, TopicPartition partition, long from, long to, Consumer<Message> taker)
             throws SQLException {
         try {
-            reader.read(
-                    partition,
-                    from,
-                    to,
-                    raw -> taker.accept(new Message(
-                            raw.topic(), generation, raw.partition(), raw.offset(), raw.timestamp(), raw.value())));
+            reader.read(partition, from, to, raw -> taker.accept(Message.of(raw, generation)));
         } catch (Staging.Failed e) {
             throw e.cause;
         }
     }
 
-    /** From where the partition's input begins to the snapshot's progress. */
-    private List<Mark> marks(int generation, int partition) throws SQLException {
-        List<Mark> marks = new ArrayList<>(Sql.list(
-                connection,
-                """
-                with p as (select * from source_progress where generation = ? and kafka_partition = ?)
-                select first_offset, 0, null::bigint from p
-                union
-                select m.next_offset, records, to_millis(m.newest_time)
-                from progress_marks m join p using (generation, kafka_partition) where m.next_offset < p.next_offset
-                union
-                select next_offset, accepted + skipped + refused, to_millis(newest_time) from p
-                order by 1, 2""",
-                row -> new Mark(row.getLong(1), row.getLong(2), Sql.longOr(row, 3, TaskWatermark.NONE)),
-                generation,
-                partition));
-        if (marks.isEmpty()) {
-            marks.add(new Mark(0, 0, TaskWatermark.NONE));
-        }
-        return marks;
-    }
-
-    /** Counts the records between marks. Fewer than the job saw means that retention or compaction has been there. */
+    /** Counts the records between each two marks of past progress. If there are fewer than the job saw, Kafka has deleted some. */
     private final class Tally<T> implements Decoder.Outcomes<T> {
         private final List<Mark> marks;
         private final long[] found;
@@ -172,7 +139,7 @@ final class Replay {
             timestamp = message.timestamp();
         }
 
-        /** The mark after which nothing is missing. */
+        /** The earliest mark after which no record is missing. */
         Mark wholeFrom() {
             int mark = marks.size() - 1;
             while (mark > 0

@@ -1,6 +1,6 @@
 package io.lowwater.cli.verify;
 
-import io.lowwater.store.Sql;
+import io.lowwater.postgres.Sql;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -33,6 +33,6 @@ final class Scripts {
     }
 
     static long count(Connection connection, String rows) throws SQLException {
-        return Sql.one(connection, "select count(*) from " + rows, row -> row.getLong(1));
+        return Sql.number(connection, "select count(*) from " + rows);
     }
 }

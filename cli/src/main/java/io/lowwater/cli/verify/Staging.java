@@ -1,8 +1,8 @@
 package io.lowwater.cli.verify;
 
-import io.lowwater.ingest.Position;
-import io.lowwater.store.CopyRows;
-import io.lowwater.store.Sql;
+import io.lowwater.core.Position;
+import io.lowwater.postgres.CopyRows;
+import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,18 +1,16 @@
 package io.lowwater.cli.verify;
 
 import io.lowwater.Job;
-import io.lowwater.cli.pipeline.CatchUp;
-import io.lowwater.cli.pipeline.TopicReader;
-import io.lowwater.config.JoinSettings;
+import io.lowwater.cli.catchup.CatchUp;
+import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
-import io.lowwater.result.IsoTime;
-import io.lowwater.result.TaskWatermark;
-import io.lowwater.source.Topics;
-import io.lowwater.store.Catalog;
-import io.lowwater.store.Catalog.Horizons;
-import io.lowwater.store.Database;
-import io.lowwater.store.Sql;
+import io.lowwater.core.Times;
+import io.lowwater.kafka.Topics;
+import io.lowwater.postgres.Catalog;
+import io.lowwater.postgres.Catalog.Horizons;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Sql;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -37,11 +35,8 @@ public record Verification(Settings settings, Range range, boolean repair) {
             findings.stalled("The " + job.word() + " job is not running, and records wait for it.");
         }
         Database.with(settings.postgres(), connection -> {
-            Catalog.check(connection, settings.sensors().pinned());
-            for (JoinSettings join : settings.orders().joins()) {
-                Catalog.check(connection, join.asSettings());
-            }
-            Horizons horizons = Catalog.horizons(connection);
+            Catalog.checkPinned(connection, settings);
+            Horizons horizons = Catalog.holdHorizons(connection);
             connection.setNetworkTimeout(Runnable::run, 0);
             Sql.update(connection, "set timezone = 'UTC'; set work_mem = '128MB'; set jit = off");
             connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
@@ -61,8 +56,8 @@ public record Verification(Settings settings, Range range, boolean repair) {
     private void compare(
             Connection connection, Replay replay, DeadLetterCheck letters, Horizons horizons, Findings findings)
             throws SQLException {
-        if (horizons.orders() != TaskWatermark.NONE) {
-            findings.note("The check starts at the horizon, " + IsoTime.of(horizons.orders()) + ".");
+        if (horizons.orders() != Times.NONE) {
+            findings.note("The check starts at the horizon, " + Times.iso(horizons.orders()) + ".");
         }
         WindowCheck windows = new WindowCheck(connection, settings, findings);
         boolean repeatable = settings.sensors().time() != SensorSettings.Time.PROCESSING;

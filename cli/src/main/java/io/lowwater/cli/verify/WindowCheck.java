@@ -3,33 +3,25 @@ package io.lowwater.cli.verify;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Settings;
 import io.lowwater.config.WindowShape;
-import io.lowwater.ingest.LateDecoder;
-import io.lowwater.ingest.Reading;
-import io.lowwater.ingest.ReadingDecoder;
-import io.lowwater.result.IsoTime;
-import io.lowwater.result.Partial;
-import io.lowwater.result.TaskWatermark;
-import io.lowwater.result.WindowKey;
-import io.lowwater.store.Catalog;
-import io.lowwater.store.Sql;
-import io.lowwater.store.Watermarks;
-import io.lowwater.store.WindowRows;
+import io.lowwater.core.Times;
+import io.lowwater.postgres.Catalog;
+import io.lowwater.postgres.Sql;
+import io.lowwater.sensors.LateReading;
+import io.lowwater.sensors.Reading;
+import io.lowwater.sensors.ReadingDecoder;
+import io.lowwater.sensors.WindowTables;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Map;
-import java.util.SortedMap;
-import java.util.TreeMap;
 
-/** Compares the windows that start in a range, and the ledger, with the topic of readings. */
+/** Compares the windows that start in a range, and the stored late readings, with the topic of readings. */
 final class WindowCheck {
-    private static final int REPAIRED_AT_ONCE = 2000;
 
     private final Connection connection;
     private final Settings settings;
     private final WindowShape shape;
     private final Findings findings;
-    private long watermark;
+    private long firstUnexpired;
 
     WindowCheck(Connection connection, Settings settings, Findings findings) {
         this.connection = connection;
@@ -57,12 +49,12 @@ final class WindowCheck {
         });
         replay.late(
                 settings.sensors().lateTopic(),
-                LateDecoder.readings(Catalog.pipelineId(connection)),
+                LateReading.decoder(Catalog.pipelineId(connection)),
                 late -> staging.add(late.reading(), late.reading().position(), true));
         staging.finish();
         findings.account(settings.sensors().topic(), account, insideAndOutside[0], insideAndOutside[1]);
         if (account.removedThrough >= range.from()) {
-            findings.note("Windows that start at or before " + IsoTime.of(account.removedThrough)
+            findings.note("Windows that start at or before " + Times.iso(account.removedThrough)
                     + " cannot be checked: Kafka has removed readings that may lie in them.");
         }
         Range whole = range.startingAt(account.removedThrough + 1);
@@ -81,50 +73,24 @@ final class WindowCheck {
                 Scripts.count(connection, "compared_windows where not pending"),
                 Scripts.count(connection, "compared_windows where pending"),
                 "window_differences");
-        if (Scripts.count(connection, "ledger_differences") > 0) {
-            findings.relation(connection, "late_readings", 0, 0, "ledger_differences");
+        if (Scripts.count(connection, "late_reading_differences") > 0) {
+            findings.relation(connection, "late_readings", 0, 0, "late_reading_differences");
         }
-        watermark = Watermarks.of(connection, Watermarks.SENSORS);
-        return account.removedThrough == TaskWatermark.NONE;
+        firstUnexpired = WindowTables.firstUnexpired(connection, settings.sensors());
+        return account.removedThrough == Times.NONE;
     }
 
     /** Returns whether it mended every difference. */
     boolean repair() throws SQLException {
         findings.repaired(Sql.update(connection, """
-                delete from late_readings l using ledger_differences d
+                delete from late_readings l using late_reading_differences d
                 where (l.sensor_id, l.ts, l.generation, l.kafka_partition, l.kafka_offset, l.record_index)
                     = (d.sensor_id, d.ts, d.generation, d.kafka_partition, d.kafka_offset, d.record_index)"""));
-        // A writer that has touched the row since the snapshot has moved updated_at.
-        long mended = Sql.update(connection, """
-                delete from window_rows w using window_differences d
-                where not d.expected
-                  and (w.sensor_id, w.window_start, w.updated_at) = (d.sensor_id, d.window_start, d.updated_at)""");
-        long lastExpired = watermark + 1 - settings.sensors().allowedLateness().toMillis() - shape.size();
-        Sql.update(connection, """
-                create temporary table window_repairs as
-                select dense_rank() over (order by sensor_id, start) as n, e.*
-                from expected_windows e join window_differences using (sensor_id, start) where expected and start <= %d;
-                create index on window_repairs (n)""".formatted(lastExpired));
+        long mended = WindowTables.deleteUnchanged(
+                connection, "select sensor_id, window_start, updated_at from window_differences where not expected");
+        Scripts.run(connection, "window-repairs.sql", Map.of("first_unexpired", firstUnexpired));
         connection.commit();
-        for (long first = 1; ; first += REPAIRED_AT_ONCE) {
-            SortedMap<WindowKey, Map<Long, Partial>> rows = new TreeMap<>();
-            Sql.each(
-                    connection,
-                    """
-                    select sensor_id, start, (generation << 32) + part, lowest[1], lowest[2]::bigint, highest, total,
-                           latest[2], latest[1]::bigint, readings, last[1], last[2]
-                    from window_repairs where n >= ? and n < ?""",
-                    row -> rows.computeIfAbsent(new WindowKey(row.getString(1), row.getLong(2)), key -> new TreeMap<>())
-                            .put(row.getLong(3), partial(row)),
-                    first,
-                    first + REPAIRED_AT_ONCE);
-            if (rows.isEmpty()) {
-                break;
-            }
-            mended += rows.size();
-            WindowRows.repair(connection, shape, rows);
-            connection.commit();
-        }
+        mended += WindowTables.replace(connection, shape, "window_repairs");
         findings.repaired(mended);
         long left = Scripts.count(connection, "window_differences") - mended;
         if (left > 0) {
@@ -132,20 +98,5 @@ final class WindowCheck {
                     + " of these, and would overwrite a repair: try again later, once the watermark has expired them.");
         }
         return left == 0;
-    }
-
-    private static Partial partial(ResultSet row) throws SQLException {
-        return new Partial(
-                row.getLong(3),
-                row.getDouble(4),
-                row.getLong(5),
-                row.getDouble(6),
-                row.getDouble(7),
-                row.getDouble(8),
-                row.getLong(9),
-                row.getLong(10),
-                0,
-                row.getLong(11),
-                row.getInt(12));
     }
 }

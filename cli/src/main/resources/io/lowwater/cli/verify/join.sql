@@ -4,12 +4,12 @@ create temporary table ${name}_orders as
 with seen as (
     select order_id, ts, pending from order_records where stream in ('ORDERS', '${stream}')
     union all
-    select order_id, to_millis(moment), false from ${name}_rows, lateral (values (order_time), (${noun}_time)) as t (moment)
+    select order_id, to_millis(moment), false
+    from dwd_${name}_outer, lateral (values (order_time), (${noun}_time)) as t (moment)
     where moment is not null
     union all
     -- A stored withdrawal has no time, and Kafka may have removed it.
-    select order_id, ${whole_from} - 1, false from ${name}_rows
-    where ${removed} and order_time is null and ${noun}_time is null
+    select order_id, ${whole_from} - 1, false from (${withdrawals}) as withdrawn where ${removed}
 )
 select order_id, bool_or(pending) as pending
 from seen

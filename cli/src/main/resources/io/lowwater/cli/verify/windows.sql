@@ -55,7 +55,7 @@ select sensor_id, window_start, to_millis(window_start) as start, updated_at, ex
 from compared_windows
 where fault is not null;
 
-create temporary table ledger_differences as
+create temporary table late_reading_differences as
 select l.*, format('%s at %s, %s, is not in the topic', l.sensor_id, l.ts, l.temperature) as what
 from late_readings l
 where l.ts >= from_millis(${from}) and l.ts < from_millis(${to})

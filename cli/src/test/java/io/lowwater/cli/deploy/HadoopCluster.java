@@ -1,8 +1,8 @@
 package io.lowwater.cli.deploy;
 
 import io.lowwater.cli.stack.ChildProcess;
-import io.lowwater.cli.stack.Lifetime;
-import io.lowwater.cli.stack.Ports;
+import io.lowwater.cli.support.Lifetime;
+import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import java.io.IOException;

@@ -2,11 +2,11 @@ package io.lowwater.cli.deploy;
 
 import io.lowwater.Job;
 import io.lowwater.cli.stack.ChildProcess;
-import io.lowwater.cli.stack.Lifetime;
 import io.lowwater.cli.stack.LocalKafka;
 import io.lowwater.cli.stack.LocalPostgres;
-import io.lowwater.cli.stack.Ports;
 import io.lowwater.cli.stack.PostgresBinaries;
+import io.lowwater.cli.support.Lifetime;
+import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.Settings;

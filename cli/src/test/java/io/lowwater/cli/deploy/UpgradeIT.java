@@ -4,15 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
-import io.lowwater.cli.stack.Folders;
+import io.lowwater.cli.support.Folders;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Readings;
 import io.lowwater.cli.testing.Services;
 import io.lowwater.config.PostgresSettings;
-import io.lowwater.source.Topics;
-import io.lowwater.store.Database;
+import io.lowwater.kafka.Topics;
+import io.lowwater.postgres.Database;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;

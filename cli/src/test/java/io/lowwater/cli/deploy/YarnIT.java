@@ -4,8 +4,8 @@ import static io.lowwater.cli.testing.Pipeline.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lowwater.cli.stack.Lifetime;
-import io.lowwater.cli.stack.Ports;
+import io.lowwater.cli.support.Lifetime;
+import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Proxy;

@@ -4,10 +4,10 @@ import static io.lowwater.cli.testing.Pipeline.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lowwater.Job;
-import io.lowwater.cli.stack.Pause;
+import io.lowwater.cli.support.Pause;
 import io.lowwater.config.Settings;
-import io.lowwater.store.Database;
-import io.lowwater.store.Sql;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Sql;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;

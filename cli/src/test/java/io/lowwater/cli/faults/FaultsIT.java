@@ -1,7 +1,7 @@
 package io.lowwater.cli.faults;
 
 import io.lowwater.Job;
-import io.lowwater.cli.stack.Pause;
+import io.lowwater.cli.support.Pause;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Readings;
 import java.nio.file.Path;

@@ -1,8 +1,8 @@
 package io.lowwater.cli.faults;
 
 import io.lowwater.Job;
+import io.lowwater.cli.flink.LocalFlink;
 import io.lowwater.cli.stack.Checkpoints;
-import io.lowwater.cli.stack.LocalFlink;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsOptions;
 import java.nio.file.Files;

@@ -4,12 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
-import io.lowwater.cli.pipeline.CatchUp;
-import io.lowwater.cli.pipeline.TopicReader;
+import io.lowwater.cli.catchup.CatchUp;
+import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.config.Settings;
-import io.lowwater.source.Topics;
-import io.lowwater.store.Database;
-import io.lowwater.store.Sql;
+import io.lowwater.kafka.Topics;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Sql;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

@@ -2,7 +2,7 @@ package io.lowwater.cli.testing;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.lowwater.cli.stack.Ports;
+import io.lowwater.cli.support.Ports;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;

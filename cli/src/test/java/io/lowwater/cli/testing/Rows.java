@@ -22,4 +22,9 @@ public final class Rows {
                 .isEmpty();
         assertThat(expected).isNotEmpty();
     }
+
+    /** Asserts that the query gives the same rows in both pipelines. */
+    public static void assertSame(Pipeline actual, Pipeline expected, String query) {
+        assertSame(actual.rows(query), expected.rows(query));
+    }
 }

@@ -1,13 +1,13 @@
 package io.lowwater.cli.testing;
 
+import io.lowwater.cli.flink.LocalFlink;
 import io.lowwater.cli.stack.ChildProcess;
-import io.lowwater.cli.stack.Folders;
-import io.lowwater.cli.stack.Lifetime;
-import io.lowwater.cli.stack.LocalFlink;
 import io.lowwater.cli.stack.LocalKafka;
 import io.lowwater.cli.stack.LocalPostgres;
-import io.lowwater.cli.stack.Ports;
 import io.lowwater.cli.stack.PostgresBinaries;
+import io.lowwater.cli.support.Folders;
+import io.lowwater.cli.support.Lifetime;
+import io.lowwater.cli.support.Ports;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package io.lowwater.cli.testing;
 
-import io.lowwater.store.Database;
-import io.lowwater.store.Store;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Store;
 import java.util.List;
 
 /** Drives a store as a job's sink would, in an order that the test decides. */

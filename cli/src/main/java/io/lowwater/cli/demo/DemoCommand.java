@@ -1,0 +1,130 @@
+package io.lowwater.cli.demo;
+
+import io.lowwater.Job;
+import io.lowwater.cli.catchup.CatchUp;
+import io.lowwater.cli.kafka.Outgoing;
+import io.lowwater.cli.kafka.Sender;
+import io.lowwater.cli.stack.LocalStack;
+import io.lowwater.cli.support.Lifetime;
+import io.lowwater.cli.support.Subcommand;
+import io.lowwater.cli.term.Table;
+import io.lowwater.cli.term.Text;
+import io.lowwater.cli.traffic.Traffic;
+import io.lowwater.cli.verify.Verification;
+import io.lowwater.config.OrderStream;
+import io.lowwater.config.SensorSettings;
+import io.lowwater.config.Settings;
+import io.lowwater.core.Times;
+import io.lowwater.format.JsonObject;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Sql;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import picocli.CommandLine.Command;
+
+/** {@code lowwater demo}. */
+@Command(
+        name = "demo",
+        description =
+                "Streams disordered readings and orders through a local stack, and shows late ones correcting it.",
+        footer = "  lowwater demo")
+public final class DemoCommand extends Subcommand {
+    private static final Duration LENGTH = Duration.ofMinutes(10);
+    private static final Traffic.Shape TRAFFIC =
+            new Traffic.Shape(10, 20, 2, Duration.ofSeconds(3), 0.01, Duration.ofMinutes(2));
+    private static final String SENSOR = "sensor_1";
+    private static final String ORDER = "1001";
+
+    private static final String WINDOW = """
+            select sensor_id, to_char(window_start at time zone 'UTC', 'HH24:MI:SS') as window_start,
+                   min_temperature, readings, status
+            from sensor_windows where sensor_id = ? and from_millis(?) >= window_start
+            order by sensor_windows.window_start desc limit 1""";
+    private static final String PAYMENT = """
+            select order_id, total_amount, payment_id, amount, match_status from dwd_payment_outer where order_id = ?""";
+
+    @Override
+    public Integer call() throws Exception {
+        Map<String, String> given = options.given(System.getenv());
+        try (Lifetime lifetime = new Lifetime()) {
+            note("Starting Kafka, PostgreSQL and Flink");
+            LocalStack stack = LocalStack.throwAway(lifetime, given);
+            stack.run(List.of(Job.values()), 1);
+            return play(stack);
+        }
+    }
+
+    private int play(LocalStack stack) throws Exception {
+        Settings settings = stack.settings();
+        long start = Instant.now()
+                .minus(1, ChronoUnit.HOURS)
+                .truncatedTo(ChronoUnit.HOURS)
+                .toEpochMilli();
+        long moment = start + 65_000;
+        BigDecimal price = new BigDecimal("59.90");
+        Traffic traffic = new Traffic(settings, TRAFFIC, 1, start);
+        long sent = send(stack, out -> {
+            traffic.until(moment, out);
+            out.accept(traffic.record(OrderStream.ORDERS, ORDER, moment, Map.of("total_amount", price)));
+            traffic.until(start + LENGTH.toMillis(), out);
+            traffic.finish(out);
+        });
+        out().println("Sent " + Text.count(sent, "record") + ", out of order. PostgreSQL now holds:");
+        show(settings, moment);
+
+        SensorSettings.Fields fields = settings.sensors().fields();
+        JsonObject reading = new JsonObject()
+                .text(fields.sensorId(), SENSOR)
+                .text(fields.ts(), Times.iso(moment))
+                .number(fields.temperature(), 3.5);
+        send(stack, out -> {
+            out.accept(new Outgoing(settings.sensors().topic(), SENSOR, reading.bytes()));
+            out.accept(traffic.record(OrderStream.PAYMENTS, ORDER, moment, Map.of("payment_id", "1", "amount", price)));
+        });
+        out().println("A reading of 3.5 and a payment arrive nine minutes late. The same rows:");
+        show(settings, moment);
+        return Verification.check(settings, out(), err()) ? 0 : 1;
+    }
+
+    /** Sends the messages, waits until they are stored, and returns their number. */
+    private long send(LocalStack stack, Consumer<Consumer<Outgoing>> messages) {
+        Settings settings = stack.settings();
+        long[] sent = {0};
+        try (Sender sender = new Sender(settings.kafka(), settings.sourceTopics())) {
+            messages.accept(sender.andThen(message -> sent[0]++));
+        }
+        CatchUp.awaitWithProgress(settings, Duration.ofMinutes(5), err(), stack::check);
+        return sent[0];
+    }
+
+    private void show(Settings settings, long moment) {
+        Table windows = new Table("sensor_id", "window_start", "min_temperature", "readings", "status");
+        Table payments = new Table("order_id", "total_amount", "payment_id", "amount", "match_status");
+        Database.with(settings.postgres(), connection -> {
+            Sql.each(
+                    connection,
+                    WINDOW,
+                    row -> windows.row(
+                            row.getString(1), row.getString(2), row.getDouble(3), row.getLong(4), row.getString(5)),
+                    SENSOR,
+                    moment);
+            Sql.each(
+                    connection,
+                    PAYMENT,
+                    row -> payments.row(
+                            row.getString(1), row.getObject(2), row.getString(3), row.getObject(4), row.getString(5)),
+                    ORDER);
+            return settings;
+        });
+        for (Table table : List.of(windows, payments)) {
+            out().println();
+            table.print(out(), "  ");
+        }
+        out().println();
+    }
+}

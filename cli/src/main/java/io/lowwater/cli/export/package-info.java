@@ -1,0 +1,4 @@
+/**
+ * {@code export}: prints a relation as CSV.
+ */
+package io.lowwater.cli.export;

@@ -1,0 +1,4 @@
+/**
+ * Sends messages to Kafka and reads partitions back, outside any job.
+ */
+package io.lowwater.cli.kafka;

@@ -1,0 +1,137 @@
+package io.lowwater.cli.setup;
+
+import io.lowwater.Job;
+import io.lowwater.LowwaterException;
+import io.lowwater.cli.support.Failures;
+import io.lowwater.config.Setting;
+import io.lowwater.config.Settings;
+import io.lowwater.kafka.Topics;
+import io.lowwater.kafka.Topics.Topic;
+import io.lowwater.orders.Join;
+import io.lowwater.orders.JoinTables;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Sql;
+import io.lowwater.progress.SourceProgress;
+import io.lowwater.progress.TopicStart;
+import io.lowwater.sensors.WindowTables;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.kafka.common.acl.AclOperation;
+
+/** Asks Kafka and PostgreSQL whether jobs would start with the given settings. It changes nothing in either. */
+public final class Preflight {
+    private final Settings settings;
+    private final Collection<Job> jobs;
+    private final Set<String> problems = new LinkedHashSet<>();
+
+    private Preflight(Settings settings, Collection<Job> jobs) {
+        this.settings = settings;
+        this.jobs = jobs;
+    }
+
+    /** One line, with its cure, for each cause that would keep one of the jobs from starting. */
+    public static List<String> problems(Settings settings, Collection<Job> jobs) {
+        Preflight preflight = new Preflight(settings, jobs);
+        boolean databaseAnswers = preflight.passes(() -> Database.with(settings.postgres(), preflight::checkDatabase));
+        preflight.passes(() -> preflight.checkTopics(databaseAnswers));
+        return List.copyOf(preflight.problems);
+    }
+
+    /** Whether a running job reads the topics, and writes to the schema, that the settings name for this job. */
+    public static boolean isRunningWith(Settings settings, Job job) {
+        return Database.with(settings.postgres(), connection -> {
+            for (String topic : job.inputs(settings)) {
+                Optional<SourceProgress.Generation> generation = SourceProgress.generation(connection, topic);
+                if (generation.isEmpty()
+                        || !SourceProgress.isPresenceLockHeld(
+                                connection, generation.get().number())) {
+                    return false;
+                }
+            }
+            return true;
+        });
+    }
+
+    private Connection checkDatabase(Connection connection) throws SQLException {
+        String where = "PostgreSQL at " + settings.postgres().address();
+        if (Sql.exists(connection, "select where current_setting('transaction_read_only')::boolean")) {
+            problems.add(where + " takes no writes; point postgres.url at the primary, or promote this server");
+        }
+        List<String> written = new ArrayList<>(SourceProgress.TABLES);
+        written.add("dead_letters");
+        if (jobs.contains(Job.SENSORS) || jobs.contains(Job.RECONCILE)) {
+            problems.addAll(WindowTables.conflicts(connection, settings.sensors()));
+            written.addAll(WindowTables.NAMES);
+        }
+        if (jobs.contains(Job.ORDERS) || jobs.contains(Job.RECONCILE)) {
+            for (Join join : Join.all(settings)) {
+                JoinTables tables = new JoinTables(connection, join);
+                problems.addAll(tables.conflicts());
+                written.addAll(tables.names());
+            }
+        }
+        List<String> denied = Sql.list(
+                connection,
+                "select name from unnest(?::text[]) as name where not has_table_privilege(name, 'insert')",
+                row -> row.getString(1),
+                (Object) written.toArray(String[]::new));
+        if (!denied.isEmpty()) {
+            problems.add(where + " does not let this role write to " + String.join(", ", denied)
+                    + "; grant it what sql/roles.sql lists");
+        }
+        return connection;
+    }
+
+    private void checkTopics(boolean databaseAnswers) {
+        try (Topics topics = new Topics(settings.kafka())) {
+            // A broker that is away would cost one time-out for every topic.
+            topics.checkReachable();
+            for (Job job : jobs) {
+                for (String name : job.outputs(settings)) {
+                    passes(() -> requireTopic(topics, name, AclOperation.WRITE));
+                }
+                for (String name : job.inputs(settings)) {
+                    passes(() -> {
+                        Topic topic = requireTopic(topics, name, AclOperation.READ);
+                        if (databaseAnswers) {
+                            checkProgress(topics, topic);
+                        }
+                    });
+                }
+            }
+        }
+    }
+
+    private Topic requireTopic(Topics topics, String name, AclOperation operation) {
+        Topic topic = topics.require(name);
+        if (!topics.permits(topic, operation)) {
+            problems.add(
+                    "Kafka does not let this user " + Setting.word(operation) + " the topic " + name + "; add the ACL");
+        }
+        return topic;
+    }
+
+    private void checkProgress(Topics topics, Topic topic) {
+        Database.with(settings.postgres(), connection -> {
+            TopicStart.check(connection, topics, topic);
+            return topic;
+        });
+    }
+
+    /** Runs one check, and notes its refusal as a problem so that the other checks still run. */
+    private boolean passes(Runnable check) {
+        try {
+            check.run();
+            return true;
+        } catch (LowwaterException e) {
+            problems.add(Failures.line(e));
+            return false;
+        }
+    }
+}

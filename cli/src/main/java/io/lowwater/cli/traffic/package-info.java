@@ -1,0 +1,4 @@
+/**
+ * {@code generate}: seeded readings and orders, disordered and partly late.
+ */
+package io.lowwater.cli.traffic;

@@ -1,0 +1,52 @@
+package io.lowwater.core;
+
+import java.util.regex.Pattern;
+
+/** The bounds past which a record is refused. Within them, no record can make PostgreSQL or Kafka reject a write. */
+public final class Limits {
+    /** One record, or one change-data envelope with all its rows. */
+    public static final int RECORD_BYTES = 16 << 20;
+
+    /** Objects and arrays within one another, the record itself included. */
+    public static final int NESTING = 64;
+
+    /** An id or a label in UTF-8. Two ids and two times fit the 2,704 bytes of a B-tree entry, with 600 to spare. */
+    public static final int ID_BYTES = 1024;
+
+    /** A record's other fields. Escaped again as a JSON string they at most double, so a pair takes half of 1 MiB. */
+    public static final int EXTRA_BYTES = 128 << 10;
+
+    /** The text of one number. */
+    public static final int NUMBER_LENGTH = 1000;
+
+    /** The power of ten of a number among the other fields, which {@code jsonb} writes out in full. */
+    public static final int EXTRA_EXPONENT = 400;
+
+    /** The digits of money or a quantity, on each side of the point. */
+    public static final int DECIMAL_DIGITS = 38;
+
+    /** The greatest magnitude of a reading. 2^63 of them sum to less than 1e120. */
+    public static final double LARGEST_READING = 1e100;
+
+    /** The least magnitude of a reading other than 0. PostgreSQL raises an error when a mean underflows. */
+    public static final double SMALLEST_READING = 1e-100;
+
+    /** 1000-01-01T00:00:00Z, in epoch milliseconds. */
+    public static final long EARLIEST_TIME = -30_610_224_000_000L;
+
+    /** 9999-12-31T23:59:59.999Z, in epoch milliseconds. */
+    public static final long LATEST_TIME = 253_402_300_799_999L;
+
+    private static final Pattern NUMBER = Pattern.compile("[-+]?(?:\\d++\\.?+\\d*+|\\.\\d++)(?:[eE][-+]?\\d{1,9})?");
+
+    private Limits() {}
+
+    /** Whether the text is a decimal number. NaN, infinities and Java's hexadecimal and suffixed forms are not. */
+    public static boolean isNumber(String text) {
+        return text.length() <= NUMBER_LENGTH && NUMBER.matcher(text).matches();
+    }
+
+    public static boolean holdsTime(long millis) {
+        return millis >= EARLIEST_TIME && millis <= LATEST_TIME;
+    }
+}

@@ -1,0 +1,38 @@
+package io.lowwater.flink;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lowwater.config.KafkaSettings;
+import io.lowwater.config.PostgresSettings;
+import io.lowwater.postgres.Store;
+import org.apache.flink.api.connector.sink2.Sink;
+import org.apache.flink.connector.base.DeliveryGuarantee;
+import org.apache.flink.connector.kafka.sink.KafkaSink;
+import org.apache.flink.util.function.SerializableFunction;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** The pipeline's two kinds of sink. Both have delivered all that they were given whenever a checkpoint passes them. */
+public final class Sinks {
+    private Sinks() {}
+
+    /** Writes to PostgreSQL through the store, in batches and on a thread of its own. */
+    @SuppressWarnings("deprecation") // A lambda fits both Flink versions, though 1.20 deprecates its context.
+    public static <T> Sink<T> postgres(PostgresSettings settings, Store<T> store) {
+        return context -> BackgroundWriter.start(settings, store, context.metricGroup());
+    }
+
+    /** Writes to a late topic at least once. The reconciler ignores a repeat, so no Kafka transaction is needed. */
+    public static <T> KafkaSink<T> lateTopic(
+            KafkaSettings kafka,
+            String topic,
+            SerializableFunction<T, String> key,
+            SerializableFunction<T, byte[]> value) {
+        return KafkaSink.<T>builder()
+                .setKafkaProducerConfig(kafka.producer())
+                .setProperty("register.producer.metrics", "false")
+                .setDeliveryGuarantee(DeliveryGuarantee.AT_LEAST_ONCE)
+                .setRecordSerializer((late, context, timestamp) ->
+                        new ProducerRecord<>(topic, key.apply(late).getBytes(UTF_8), value.apply(late)))
+                .build();
+    }
+}

@@ -1,0 +1,174 @@
+package io.lowwater.format;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lowwater.core.Limits;
+import io.lowwater.core.Position;
+import io.lowwater.format.Refusal.Reason;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.util.Arrays;
+
+/**
+ * Turns a Kafka message into records. No input makes it throw. An instance serves one thread.
+ *
+ * <p>A message is one element, or a JSON array of them. This class splits it, and a subclass decodes each element.
+ */
+public abstract class Decoder<T> {
+    /** Takes what becomes of each record: it is accepted, refused or skipped. */
+    public interface Outcomes<T> {
+        void accept(T record);
+
+        /**
+         * Takes a record that was not in the input itself: when an update changes a row's ids, the withdrawal of the old
+         * ones. It comes just before that row's own outcome, and shares its position.
+         */
+        default void implied(T record) {
+            accept(record);
+        }
+
+        void refuse(DeadLetter letter);
+
+        /** Notes a tombstone, an empty array, DDL, another table's change or a filtered row. */
+        void skip(Position position);
+    }
+
+    /**
+     * The bytes of one element in its message.
+     *
+     * @param index the index of its first record within the message
+     * @param inArray whether the message is an array of such elements
+     */
+    public record Element(Message message, byte[] bytes, int from, int to, int index, boolean inArray) {
+        public boolean isObject() {
+            return bytes[from] == '{';
+        }
+
+        public Position position() {
+            return message.position(index);
+        }
+
+        /** The element as text, or a {@link Refusal} if it is not UTF-8. */
+        public CharBuffer text() {
+            ByteBuffer in = ByteBuffer.wrap(bytes, from, to - from);
+            try {
+                return UTF_8.newDecoder().decode(in);
+            } catch (CharacterCodingException e) {
+                throw Reason.BAD_TEXT.because(
+                        "not UTF-8 near byte " + (in.position() - from + 1) + "; send UTF-8 text");
+            }
+        }
+    }
+
+    /** Reports exactly one outcome for each record in the message, in order, and at least one for the message. */
+    public final void decode(Message message, Outcomes<T> outcomes) {
+        byte[] bytes = message.value();
+        if (bytes == null) {
+            outcomes.skip(message.position(0));
+            return;
+        }
+        int from = skipSpace(bytes, hasByteOrderMark(bytes) ? 3 : 0, bytes.length);
+        int to = trimEnd(bytes, from, bytes.length);
+        if (from < to && bytes[from] == '[') {
+            decodeArray(message, bytes, from, to, outcomes);
+            return;
+        }
+        try {
+            checkSize(from, to);
+            decodeElement(new Element(message, bytes, from, to, 0, false), outcomes);
+        } catch (Refusal refusal) {
+            outcomes.refuse(refusal.letter(message, 0, bytes));
+        }
+    }
+
+    /**
+     * Reports an outcome for each record in the element, or else throws a {@link Refusal} before it reports any.
+     *
+     * @return the number of records, which is 1 but for change data with several rows
+     */
+    protected abstract int decodeElement(Element element, Outcomes<T> outcomes);
+
+    /** Splits by brackets and quotes alone, so that an element which no parser accepts costs only itself. */
+    private void decodeArray(Message message, byte[] bytes, int from, int to, Outcomes<T> outcomes) {
+        if (skipSpace(bytes, from + 1, to) == to - 1 && bytes[to - 1] == ']') {
+            outcomes.skip(message.position(0));
+            return;
+        }
+        int index = 0;
+        int delimiter = from;
+        while (delimiter < to && bytes[delimiter] != ']') {
+            int start = skipSpace(bytes, delimiter + 1, to);
+            delimiter = nextDelimiter(bytes, start, to);
+            int end = trimEnd(bytes, start, delimiter);
+            try {
+                if (delimiter == to) {
+                    throw Reason.MALFORMED.because("the array is cut off, or a bracket or a quote is not closed");
+                }
+                checkSize(start, end);
+                index += decodeElement(new Element(message, bytes, start, end, index, true), outcomes);
+            } catch (Refusal refusal) {
+                outcomes.refuse(refusal.letter(message, index++, Arrays.copyOfRange(bytes, start, end)));
+            }
+        }
+        if (delimiter + 1 < to) {
+            outcomes.refuse(Reason.MALFORMED
+                    .because("more follows the array")
+                    .letter(message, index, Arrays.copyOfRange(bytes, delimiter + 1, to)));
+        }
+    }
+
+    /** The index of the comma or bracket that ends an element, or {@code to} if there is none. */
+    private static int nextDelimiter(byte[] bytes, int from, int to) {
+        int depth = 0;
+        for (int at = from; at < to; at++) {
+            byte b = bytes[at];
+            if (b == '"') {
+                at++;
+                while (at < to && bytes[at] != '"') {
+                    at += bytes[at] == '\\' ? 2 : 1;
+                }
+            } else if (b == '{' || b == '[') {
+                depth++;
+            } else if (depth == 0 && (b == ',' || b == ']')) {
+                return at;
+            } else if (depth > 0 && (b == '}' || b == ']')) {
+                depth--;
+            }
+        }
+        return to;
+    }
+
+    private static void checkSize(int from, int to) {
+        if (from == to) {
+            throw Reason.MALFORMED.because("the record is empty");
+        }
+        if (to - from > Limits.RECORD_BYTES) {
+            throw Reason.TOO_LARGE.because("the record is longer than " + Limits.RECORD_BYTES + " bytes");
+        }
+    }
+
+    private static boolean hasByteOrderMark(byte[] bytes) {
+        return bytes.length >= 3 && bytes[0] == (byte) 0xEF && bytes[1] == (byte) 0xBB && bytes[2] == (byte) 0xBF;
+    }
+
+    private static int skipSpace(byte[] bytes, int from, int to) {
+        int at = from;
+        while (at < to && isSpace(bytes[at])) {
+            at++;
+        }
+        return at;
+    }
+
+    private static int trimEnd(byte[] bytes, int from, int to) {
+        int end = to;
+        while (end > from && isSpace(bytes[end - 1])) {
+            end--;
+        }
+        return end;
+    }
+
+    private static boolean isSpace(byte b) {
+        return b == ' ' || b == '\n' || b == '\r' || b == '\t';
+    }
+}

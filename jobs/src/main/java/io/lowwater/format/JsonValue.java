@@ -1,0 +1,99 @@
+package io.lowwater.format;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonToken;
+import java.util.List;
+
+/**
+ * A value of a JSON document, as far as a {@link JsonSelection} has kept it. Unlike Jackson's tree, it keeps a number as it
+ * was written, which ids and exact decimals need. Looking into a value that is {@link #ABSENT} gives {@link #ABSENT}.
+ */
+public final class JsonValue {
+    public static final JsonValue ABSENT = new JsonValue("", JsonToken.VALUE_NULL, "", List.of());
+
+    private final String name;
+    private final JsonToken token;
+    private final CharSequence source;
+    private final List<JsonValue> members;
+
+    /** The source is a scalar's text or, for a container that is an element of an array, its JSON. */
+    JsonValue(String name, JsonToken token, CharSequence source, List<JsonValue> members) {
+        this.name = name;
+        this.token = token;
+        this.source = source;
+        this.members = members;
+    }
+
+    /** Its key in its object; empty for an element of an array. */
+    public String name() {
+        return name;
+    }
+
+    /** An object's members or an array's elements, in order. */
+    public List<JsonValue> members() {
+        return members;
+    }
+
+    public boolean isAbsent() {
+        return equals(ABSENT);
+    }
+
+    /** An absent value counts as null. */
+    public boolean isNull() {
+        return token == JsonToken.VALUE_NULL;
+    }
+
+    public boolean isString() {
+        return token == JsonToken.VALUE_STRING;
+    }
+
+    /** NaN and the infinities count as numbers, so that their refusal can name the field. */
+    public boolean isNumber() {
+        return token.isNumeric();
+    }
+
+    /** Whether it is a number without a point or an exponent, and of at most 18 characters, so that it fits a long. */
+    public boolean isLong() {
+        return token == JsonToken.VALUE_NUMBER_INT && source.length() <= 18;
+    }
+
+    public boolean isObject() {
+        return token == JsonToken.START_OBJECT;
+    }
+
+    public boolean isArray() {
+        return token == JsonToken.START_ARRAY;
+    }
+
+    public boolean isContainer() {
+        return token.isStructStart();
+    }
+
+    /** A string's value, a number or a boolean as written, the brackets of a container, or nothing for null. */
+    public String text() {
+        return isObject() ? "{...}" : isArray() ? "[...]" : source.toString();
+    }
+
+    /** An element of an array as it was sent, for its dead letter. */
+    public byte[] sourceBytes() {
+        return source.toString().getBytes(UTF_8);
+    }
+
+    /** The member with this key. Of two, the last counts, as in {@code jsonb}. */
+    public JsonValue get(String key) {
+        for (int i = isObject() ? members.size() - 1 : -1; i >= 0; i--) {
+            if (members.get(i).name.equals(key)) {
+                return members.get(i);
+            }
+        }
+        return ABSENT;
+    }
+
+    /** The member with this key, or else the nested one that the key's dots lead to. */
+    public JsonValue find(String path) {
+        JsonValue found = get(path);
+        int dot = found.isAbsent() ? path.indexOf('.') : -1;
+        return dot < 0 ? found : get(path.substring(0, dot)).find(path.substring(dot + 1));
+    }
+}

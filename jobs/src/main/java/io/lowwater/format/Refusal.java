@@ -1,0 +1,72 @@
+package io.lowwater.format;
+
+import io.lowwater.config.Setting;
+import io.lowwater.core.Position;
+import io.lowwater.core.Times;
+import java.util.Locale;
+
+/** Why a record becomes a dead letter. It has no stack trace, since a topic may hold nothing but bad records. */
+public final class Refusal extends RuntimeException {
+    private static final int QUOTED_LENGTH = 60;
+
+    /** The values of {@code dead_letters.reason}. */
+    public enum Reason {
+        MALFORMED,
+        MISSING_FIELD,
+        BAD_ID,
+        BAD_TEXT,
+        BAD_TIME,
+        BAD_NUMBER,
+        OUT_OF_RANGE,
+        FUTURE_TIME,
+        TOO_LARGE,
+        BAD_ENVELOPE,
+        UNKNOWN_SCALE,
+        BEHIND_HORIZON;
+
+        public Refusal because(String detail) {
+            return new Refusal(this, detail);
+        }
+    }
+
+    private final Reason reason;
+    private final String detail;
+
+    private Refusal(Reason reason, String detail) {
+        super(detail, null, false, false);
+        this.reason = reason;
+        this.detail = detail;
+    }
+
+    public DeadLetter letter(Message message, int index, byte[] payload) {
+        return letter(message.topic(), message.position(index), payload);
+    }
+
+    public DeadLetter letter(String topic, Position position, byte[] payload) {
+        return new DeadLetter(topic, position, Setting.word(reason), printable(), payload);
+    }
+
+    /** The refusal of a record that is older than what {@code prune} has removed. */
+    public static Refusal behindHorizon(long time, long horizon) {
+        return Reason.BEHIND_HORIZON.because(
+                "ts is " + Times.iso(time) + ", but everything before " + Times.iso(horizon) + " has been pruned");
+    }
+
+    /** The start of a user's text, to be shown in a detail. */
+    public static String quote(String text) {
+        return "'" + (text.length() > QUOTED_LENGTH ? text.substring(0, QUOTED_LENGTH) + "..." : text) + "'";
+    }
+
+    private String printable() {
+        StringBuilder text = new StringBuilder();
+        detail.codePoints().forEach(c -> {
+            int type = Character.getType(c);
+            if (type == Character.CONTROL || type == Character.SURROGATE || type == Character.FORMAT) {
+                text.append(String.format(Locale.ROOT, "\\u%04x", c));
+            } else {
+                text.appendCodePoint(c);
+            }
+        });
+        return text.toString();
+    }
+}

@@ -1,0 +1,157 @@
+package io.lowwater.kafka;
+
+import io.lowwater.LowwaterException;
+import io.lowwater.config.KafkaSettings;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.NewTopic;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.errors.AuthenticationException;
+import org.apache.kafka.common.errors.AuthorizationException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.TopicExistsException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+
+/** Asks Kafka about topics, creates them, and explains Kafka's failures to the user. */
+public final class Topics implements AutoCloseable {
+    private static final String API_TIMEOUT = "default.api.timeout.ms";
+
+    private final KafkaSettings settings;
+    private final Admin admin;
+
+    /** A topic as it is now. */
+    public record Topic(String name, String id, List<TopicPartition> partitions) {}
+
+    public Topics(KafkaSettings settings) {
+        this(settings, settings.admin());
+    }
+
+    /** Waits longer for an answer than a command does. Several clients that start at once can take seconds over TLS alone. */
+    public static Topics forSubmission(KafkaSettings settings) {
+        Properties client = settings.admin();
+        if (!settings.properties().containsKey(API_TIMEOUT)) {
+            client.setProperty(API_TIMEOUT, "30000");
+        }
+        return new Topics(settings, client);
+    }
+
+    private Topics(KafkaSettings settings, Properties client) {
+        this.settings = settings;
+        try {
+            admin = Admin.create(client);
+        } catch (KafkaException e) {
+            throw explain(settings, e);
+        }
+    }
+
+    /** Fails if no broker answers, or if the login is refused. */
+    public void checkReachable() {
+        await(admin.describeCluster().clusterId());
+    }
+
+    public Optional<Topic> find(String name) {
+        try {
+            TopicDescription topic = await(admin.describeTopics(List.of(name)).allTopicNames())
+                    .values()
+                    .iterator()
+                    .next();
+            List<TopicPartition> partitions = topic.partitions().stream()
+                    .map(partition -> new TopicPartition(name, partition.partition()))
+                    .toList();
+            return Optional.of(new Topic(name, topic.topicId().toString(), partitions));
+        } catch (LowwaterException e) {
+            if (e.getCause() instanceof UnknownTopicOrPartitionException) {
+                return Optional.empty();
+            }
+            throw e;
+        }
+    }
+
+    public Topic require(String name) {
+        return find(name)
+                .orElseThrow(() -> new LowwaterException(
+                        "Kafka at " + settings.bootstrapServers() + " has no topic " + name + "; run `lowwater init`"));
+    }
+
+    /** Whether the ACLs let this client do so to the topic. A broker that does not tell is taken to allow it. */
+    public boolean permits(Topic topic, AclOperation operation) {
+        DescribeTopicsOptions options = new DescribeTopicsOptions().includeAuthorizedOperations(true);
+        return await(admin.describeTopics(List.of(topic.name()), options).allTopicNames()).values().stream()
+                .map(TopicDescription::authorizedOperations)
+                .allMatch(permitted -> permitted == null || permitted.isEmpty() || permitted.contains(operation));
+    }
+
+    /** Creates the topic with the broker's default replication, unless it exists. Returns whether it did. */
+    public boolean create(String name, Map<String, String> config) {
+        if (find(name).isPresent()) {
+            return false;
+        }
+        NewTopic topic = new NewTopic(name, Optional.of(settings.partitions()), Optional.empty()).configs(config);
+        try {
+            await(admin.createTopics(List.of(topic)).all());
+            return true;
+        } catch (LowwaterException e) {
+            if (e.getCause() instanceof TopicExistsException) {
+                return false;
+            }
+            throw e;
+        }
+    }
+
+    /** Each partition's offset; negative where a time is asked for that no record has reached. */
+    public Map<TopicPartition, Long> offsets(Topic topic, OffsetSpec spec) {
+        Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
+        topic.partitions().forEach(partition -> asked.put(partition, spec));
+        Map<TopicPartition, Long> offsets = new HashMap<>();
+        await(admin.listOffsets(asked).all()).forEach((partition, info) -> offsets.put(partition, info.offset()));
+        return offsets;
+    }
+
+    /** One line with the cause and the cure. */
+    public static LowwaterException explain(KafkaSettings settings, Throwable failure) {
+        String where = "Kafka at " + settings.bootstrapServers();
+        Throwable root = failure;
+        for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+            root = cause;
+            if (cause instanceof TimeoutException) {
+                return new LowwaterException(
+                        "cannot reach " + where + "; start it, or correct kafka.bootstrap-servers and, for TLS or "
+                                + "SASL, kafka.properties",
+                        cause);
+            }
+            if (cause instanceof AuthenticationException || cause instanceof AuthorizationException) {
+                return new LowwaterException(
+                        where + " refused (" + cause.getMessage() + "); check kafka.properties and the ACLs", cause);
+            }
+        }
+        return new LowwaterException(where + " failed: " + settings.withoutSecrets(root.getMessage()), root);
+    }
+
+    @Override
+    public void close() {
+        admin.close(Duration.ZERO);
+    }
+
+    private <T> T await(Future<T> answer) {
+        try {
+            return answer.get();
+        } catch (ExecutionException e) {
+            throw explain(settings, e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new LowwaterException("interrupted while waiting for Kafka", e);
+        }
+    }
+}

@@ -1,0 +1,203 @@
+package io.lowwater.orders;
+
+import io.lowwater.config.OrderStream;
+import io.lowwater.core.Limits;
+import io.lowwater.core.Position;
+import io.lowwater.orders.OrderRecord.Kind;
+import io.lowwater.postgres.CopyRows;
+import io.lowwater.postgres.Sql;
+import java.nio.ByteBuffer;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads and writes one join's rows. The caller holds the locks of their orders. */
+final class JoinRows {
+    private static final int VERSION_BYTES = 2 * Long.BYTES + 3 * Integer.BYTES;
+
+    /** The number of columns that {@link #selectSide} selects. */
+    private static final int SIDE_COLUMNS = 7;
+
+    /** The number of columns in {@link #select}: the two ids, and the two sides. */
+    private static final int COLUMNS = 2 + 2 * SIDE_COLUMNS;
+
+    private final Join join;
+    private final String table;
+    private final String select;
+    private final String columns;
+    private final CopyRows copier = new CopyRows();
+
+    /**
+     * A row as it was read.
+     *
+     * @param ctid its physical address, which stays valid while its order is locked
+     * @param unpublished whether it is an unmatched row that the DWD topic has yet to get
+     */
+    record Stored(JoinRow.Key key, JoinRow row, String ctid, boolean unpublished) {}
+
+    JoinRows(Join join) {
+        this.join = join;
+        table = join.rowsTable();
+        String ids = "order_id, " + join.right().stream().idField();
+        select = String.join(", ", ids, selectSide(join.left()), selectSide(join.right()));
+        columns = String.join(", ", ids, "due", insertSide(join.left()), insertSide(join.right()));
+    }
+
+    List<Stored> load(Connection connection, Collection<String> orderIds) throws SQLException {
+        return Sql.list(
+                connection,
+                "select " + select + ", ctid, due is not null from " + table + " where order_id = any (?)",
+                row -> new Stored(key(row), row(row), row.getString(COLUMNS + 1), row.getBoolean(COLUMNS + 2)),
+                (Object) orderIds.toArray(String[]::new));
+    }
+
+    /** Inserts the rows. An unmatched row that is due before {@code publishedUpTo} counts as sent to the DWD topic. */
+    void insert(Connection connection, Collection<JoinRow> rows, long publishedUpTo) throws SQLException {
+        if (!rows.isEmpty()) {
+            copier.copy(connection, table, columns, rows, (row, out) -> encode(row, publishedUpTo, out));
+        }
+    }
+
+    /** Deletes by {@code ctid}, which needs no index. If an update by hand has moved a row, it deletes by key as well. */
+    void deleteLoaded(Connection connection, List<Stored> rows) throws SQLException {
+        String sql = "delete from only " + table + " where ctid = any (?::text[]::tid[])";
+        if (!rows.isEmpty() && Sql.update(connection, sql, (Object) Sql.texts(rows, Stored::ctid)) < rows.size()) {
+            delete(connection, rows.stream().map(Stored::key).toList());
+        }
+    }
+
+    void delete(Connection connection, Collection<JoinRow.Key> keys) throws SQLException {
+        if (keys.isEmpty()) {
+            return;
+        }
+        Sql.update(
+                connection,
+                "delete from " + table + " using unnest(?::text[], ?::text[], ?::bigint[], ?::bigint[]) "
+                        + "as i (o, p, ok, pk) where order_id = o and "
+                        + join.right().stream().idField() + " = p and order_key = ok and partner_key = pk",
+                Sql.texts(keys, JoinRow.Key::orderId),
+                Sql.texts(keys, JoinRow.Key::partnerId),
+                Sql.longs(keys, JoinRow.Key::orderKey),
+                Sql.longs(keys, JoinRow.Key::partnerKey));
+    }
+
+    /** Some of the orders with an unmatched row that is due before the watermark. */
+    List<String> dueOrders(Connection connection, long watermark, int limit) throws SQLException {
+        return Sql.list(
+                connection,
+                "select order_id from " + table + " where due < from_millis(?) order by due limit ?",
+                row -> row.getString(1),
+                watermark,
+                limit);
+    }
+
+    /** Returns the orders' unmatched rows that are due, and marks them as sent. */
+    List<JoinRow> takeDue(Connection connection, Collection<String> orderIds, long watermark) throws SQLException {
+        // The sum keeps the planner off the index on due, which may cover far more rows than these.
+        return Sql.list(
+                connection,
+                "update " + table + " set due = null where order_id = any (?) "
+                        + "and due + interval '0' < from_millis(?) returning " + select,
+                this::row,
+                orderIds.toArray(String[]::new),
+                watermark);
+    }
+
+    private void encode(JoinRow row, long publishedUpTo, CopyRows out) {
+        JoinRow.Key key = row.key();
+        out.text(key.orderId()).text(key.partnerId());
+        OrderRecord first = row.first();
+        long due = join.latestPartner(first);
+        if (row.isPair() || first.isWithdrawal() || !join.publishesUnmatched(first) || due < publishedUpTo) {
+            out.nulls(1);
+        } else {
+            out.time(Math.max(Limits.EARLIEST_TIME, due));
+        }
+        encodeSide(join.left(), row.order(), out.bigint(key.orderKey()));
+        encodeSide(join.right(), row.partner(), out.bigint(key.partnerKey()));
+    }
+
+    private static String insertSide(Join.Side side) {
+        return sideColumns(side, side.timeColumn(), side.stream().hasQuantity() ? "quantity, " : "");
+    }
+
+    /** The time is what {@code to_millis} gives, without its decimal arithmetic. A double is exact enough up to the year 9999. */
+    private static String selectSide(Join.Side side) {
+        String millis = "(date_part('epoch', " + side.timeColumn() + ") * 1000)::bigint";
+        return sideColumns(side, millis, side.stream().hasQuantity() ? "quantity, " : "null::numeric, ");
+    }
+
+    /** A side's columns, in the order in which {@link #encodeSide} writes them and {@link #readSide} reads them. */
+    private static String sideColumns(Join.Side side, String time, String quantity) {
+        return String.join(
+                ", ",
+                side.keyColumn(),
+                time,
+                side.stream().labelField(),
+                quantity + side.stream().amountField(),
+                side.extraColumn(),
+                side.versionColumn());
+    }
+
+    /** Writes a side's columns after its key. A version is the record's Kafka timestamp and position; a release fixes that form. */
+    private static void encodeSide(Join.Side side, @Nullable OrderRecord record, CopyRows out) {
+        boolean withQuantity = side.stream().hasQuantity();
+        if (record == null) {
+            out.nulls(SIDE_COLUMNS - (withQuantity ? 1 : 2));
+            return;
+        }
+        (record.isWithdrawal() ? out.nulls(1) : out.time(record.ts())).text(record.label());
+        if (withQuantity) {
+            out.numeric(record.quantity());
+        }
+        Position at = record.position();
+        ByteBuffer version = ByteBuffer.allocate(VERSION_BYTES).putLong(record.timestamp());
+        version.putInt(at.generation())
+                .putInt(at.partition())
+                .putLong(at.offset())
+                .putInt(at.index());
+        out.numeric(record.amount()).jsonb(record.extra()).bytes(version.array());
+    }
+
+    private static JoinRow.Key key(ResultSet row) throws SQLException {
+        return new JoinRow.Key(row.getString(1), row.getLong(3), row.getString(2), row.getLong(3 + SIDE_COLUMNS));
+    }
+
+    private JoinRow row(ResultSet row) throws SQLException {
+        return new JoinRow(
+                readSide(row, 3, join.left().stream(), ""),
+                readSide(row, 3 + SIDE_COLUMNS, join.right().stream(), row.getString(2)));
+    }
+
+    /** Reads the side that starts at this column. A row that someone made by hand has no version, and counts as the oldest. */
+    private static @Nullable OrderRecord readSide(ResultSet row, int at, OrderStream stream, String id)
+            throws SQLException {
+        long key = row.getLong(at);
+        long time = Sql.longOr(row, at + 1, JoinRow.NO_SIDE);
+        if (key == JoinRow.NO_SIDE && time == JoinRow.NO_SIDE) {
+            return null;
+        }
+        byte @Nullable [] stored = row.getBytes(at + 6);
+        ByteBuffer version = ByteBuffer.wrap(stored == null ? new byte[VERSION_BYTES] : stored);
+        long timestamp = version.getLong();
+        Position position = new Position(version.getInt(), version.getInt(), version.getLong(), version.getInt());
+        if (time == JoinRow.NO_SIDE) {
+            return OrderRecord.withdrawal(stream, row.getString(1), id, timestamp, position);
+        }
+        return new OrderRecord(
+                stream,
+                key == OrderRecord.ROW_KEY ? Kind.ROW : Kind.EVENT,
+                row.getString(1),
+                id,
+                time,
+                row.getString(at + 2),
+                row.getBigDecimal(at + 3),
+                row.getBigDecimal(at + 4),
+                row.getString(at + 5),
+                timestamp,
+                position);
+    }
+}

@@ -1,0 +1,124 @@
+package io.lowwater.orders;
+
+import io.lowwater.config.Settings;
+import io.lowwater.core.Position;
+import io.lowwater.postgres.Catalog;
+import io.lowwater.postgres.Pruner;
+import io.lowwater.postgres.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+
+/** What the commands do to one join's tables, beside the jobs' own writing. */
+public record JoinTables(Connection connection, Join join) {
+    private static final int ORDERS_AT_ONCE = 1000;
+
+    /** Gives the records from which the rows of some orders follow. */
+    public interface Records {
+        List<OrderRecord> of(List<String> orderIds) throws SQLException;
+    }
+
+    /** The tables that the orders job and the reconciler write. */
+    public List<String> names() {
+        return List.of(join.rowsTable(), join.revisionsTable());
+    }
+
+    /** Records the bounds, which the outer view needs too, or refuses them if stored rows were made with others. */
+    public void pin() throws SQLException {
+        Catalog.pin(connection, join.settings().asSettings(), join.rowsTable());
+        Sql.update(
+                connection,
+                """
+                insert into join_bounds values (?, ? * interval '1 millisecond', ? * interval '1 millisecond')
+                on conflict (stage) do update
+                set lower_bound = excluded.lower_bound, upper_bound = excluded.upper_bound""",
+                join.stage(),
+                join.settings().lower(),
+                join.settings().upper());
+    }
+
+    /** One message for each bound that {@link #pin} would refuse. */
+    public List<String> conflicts() throws SQLException {
+        return Catalog.conflicts(connection, join.settings().asSettings(), join.rowsTable());
+    }
+
+    /** A query for the {@code order_id} of each stored withdrawal, which no view shows. */
+    public String withdrawalsQuery() {
+        return "select order_id from " + join.rowsTable() + " where " + isWithdrawal();
+    }
+
+    /** Among a sample of the partners, the share that have an order, but not within the bounds. */
+    public double outOfBoundsShare() throws SQLException {
+        return Sql.one(
+                connection,
+                "select avg((order_time is null and exists (select from " + join.rowsTable() + " o "
+                        + "where o.order_id = r.order_id and o.order_time is not null))::int) from "
+                        + Sql.sample(join.rowsTable(), "r") + " where "
+                        + join.right().timeColumn() + " is not null",
+                row -> row.getDouble(1));
+    }
+
+    /**
+     * Replaces the rows of some orders, and their messages on the DWD topic, and commits as it goes. The jobs may go on
+     * meanwhile: their next change to such an order finds another revision, and is merged.
+     *
+     * @param orders a table with an index on the {@code order_id} of each
+     * @param isNewer tells the stored records that came after the given ones were read, and so must stay
+     */
+    public void replace(Settings settings, String orders, Records records, Predicate<Position> isNewer)
+            throws SQLException {
+        try (JoinWriter writer = new JoinWriter(settings, join)) {
+            Sql.inPages(connection, "order_id", orders, ORDERS_AT_ONCE, page -> {
+                writer.replace(connection, new TreeSet<>(page), records.of(page), isNewer);
+                connection.commit();
+            });
+        }
+    }
+
+    /** Deletes each order whole, once no record from the horizon on can pair with any of its records. */
+    public void prune(Pruner pruner, long horizon) throws SQLException {
+        // A withdrawal has no event time, so it goes by its Kafka timestamp, the first eight bytes of its version.
+        String behind = """
+                select order_id from %s where order_id = any (?) group by 1
+                having coalesce(max(order_time) < from_millis(%s), true) and coalesce(max(%s) < from_millis(%s), true)
+                   and coalesce(bool_and(coalesce(order_version, partner_version) < int8send(%s::bigint))
+                                filter (where %s), true)""".formatted(
+                        join.rowsTable(),
+                        horizon - Math.max(0, join.settings().upper()),
+                        join.right().timeColumn(),
+                        horizon + Math.min(0, join.settings().lower()),
+                        Math.max(0, horizon),
+                        isWithdrawal());
+        pruner.count(join.outerView(), 0);
+        Sql.inPages(connection, "order_id", join.revisionsTable(), ORDERS_AT_ONCE, page -> {
+            Object ids = inLockOrder(behind, page.toArray(String[]::new));
+            if (!pruner.isDryRun()) {
+                Sql.update(
+                        connection,
+                        "select from unnest(?::text[]) as i (id), lateral (select from " + join.revisionsTable()
+                                + " where order_id = id for update) as locked",
+                        ids);
+                // A late record may have come before the lock was taken.
+                ids = inLockOrder(behind, ids);
+            }
+            pruner.count(
+                    join.outerView(),
+                    Sql.number(
+                            connection, "select count(*) from " + join.outerView() + " where order_id = any (?)", ids));
+            for (String table : pruner.isDryRun() ? List.<String>of() : names()) {
+                Sql.update(connection, "delete from " + table + " where order_id = any (?)", ids);
+            }
+            connection.commit();
+        });
+    }
+
+    private String isWithdrawal() {
+        return join.left().timeColumn() + " is null and " + join.right().timeColumn() + " is null";
+    }
+
+    private Object inLockOrder(String query, Object among) throws SQLException {
+        return new TreeSet<>(Sql.list(connection, query, row -> row.getString(1), among)).toArray(String[]::new);
+    }
+}

@@ -1,0 +1,81 @@
+package io.lowwater.orders;
+
+import io.lowwater.config.OrderStream;
+import io.lowwater.config.Settings;
+import io.lowwater.postgres.Store;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Joins late records, updates and deletes with what PostgreSQL holds for their orders. */
+final class LateOrderStore implements Store<LateOrder> {
+    private static final long serialVersionUID = 1;
+
+    private static final int LARGEST_BATCH = 250_000;
+
+    /** Bounds how long orders stay locked, and how many of their rows are in memory. */
+    private static final int RECORDS_PER_TRANSACTION = 5000;
+
+    private final Settings settings;
+    private transient @Nullable HeapShare heap;
+
+    /** Empty until the store has reached its task. */
+    private final Map<OrderStream, JoinWriter> writers = new EnumMap<>(OrderStream.class);
+
+    LateOrderStore(Settings settings) {
+        this.settings = settings;
+    }
+
+    @Override
+    public int weight(LateOrder late) {
+        return late.record().weight();
+    }
+
+    /** In a backlog, a large batch holds several updates of an order, whose rows are then written once. */
+    @Override
+    public int capacity() {
+        if (heap == null) {
+            heap = HeapShare.ofMerges();
+        }
+        return Math.min(heap.records(), LARGEST_BATCH);
+    }
+
+    @Override
+    public void write(Connection connection, List<LateOrder> batch) throws SQLException {
+        for (Join join : Join.all(settings)) {
+            Map<String, List<OrderRecord>> byOrder = new LinkedHashMap<>();
+            for (LateOrder late : batch) {
+                if (late.join() == join.right().stream()) {
+                    byOrder.computeIfAbsent(late.record().orderId(), id -> new ArrayList<>(2))
+                            .add(late.record());
+                }
+            }
+            List<OrderRecord> records = new ArrayList<>();
+            for (Iterator<String> ids = byOrder.keySet().stream().sorted().iterator(); ids.hasNext(); ) {
+                records.addAll(Objects.requireNonNull(byOrder.get(ids.next())));
+                if (records.size() >= RECORDS_PER_TRANSACTION || !ids.hasNext()) {
+                    writers.computeIfAbsent(join.right().stream(), partners -> new JoinWriter(settings, join))
+                            .merge(connection, records);
+                    connection.commit();
+                    records.clear();
+                }
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        writers.values().forEach(JoinWriter::close);
+        if (heap != null) {
+            heap.close();
+            heap = null;
+        }
+    }
+}

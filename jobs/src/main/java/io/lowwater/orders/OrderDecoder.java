@@ -1,0 +1,133 @@
+package io.lowwater.orders;
+
+import io.lowwater.config.OrderSettings;
+import io.lowwater.config.Settings;
+import io.lowwater.format.ColumnTypes;
+import io.lowwater.format.Decoder;
+import io.lowwater.format.Envelope;
+import io.lowwater.format.Envelope.Operation;
+import io.lowwater.format.Envelope.Row;
+import io.lowwater.format.JsonSelection;
+import io.lowwater.format.JsonValue;
+import io.lowwater.format.Message;
+import io.lowwater.format.Refusal;
+import io.lowwater.format.Refusal.Reason;
+import io.lowwater.orders.OrderRecord.Kind;
+import java.nio.CharBuffer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Decodes one of the orders job's topics: plain records, or envelopes of change data. A message always gives the same outcomes. */
+public final class OrderDecoder extends Decoder<OrderRecord> {
+    private final OrderSettings orders;
+
+    /** One for each stream that the topic carries. */
+    private final List<RowReader> readers;
+
+    public OrderDecoder(Settings settings, String topic) {
+        orders = settings.orders();
+        readers = orders.streams().stream()
+                .filter(stream -> stream.topic().equals(topic))
+                .map(stream -> new RowReader(settings, stream))
+                .toList();
+    }
+
+    @Override
+    protected int decodeElement(Element element, Outcomes<OrderRecord> outcomes) {
+        if (!element.isObject()) {
+            throw Reason.MALFORMED.because("expected a JSON object");
+        }
+        CharBuffer text = element.text();
+        return switch (orders.format()) {
+            case JSON -> plain(JsonSelection.EVERYTHING.read(text), element, outcomes);
+            case MAXWELL -> changes(Envelope.maxwell(JsonSelection.EVERYTHING.read(text)), element, outcomes);
+            case CANAL -> changes(Envelope.canal(JsonSelection.EVERYTHING.read(text)), element, outcomes);
+            case DEBEZIUM ->
+                changes(
+                        Envelope.debezium(Envelope.DEBEZIUM_PARTS.read(text), orders.decimalScale()),
+                        element,
+                        outcomes);
+        };
+    }
+
+    private int plain(JsonValue row, Element element, Outcomes<OrderRecord> outcomes) {
+        RowReader reader = readers.get(0);
+        if (reader.keeps(row)) {
+            outcomes.accept(reader.record(Kind.EVENT, row, ColumnTypes.PLAIN, element.message(), element.index()));
+        } else {
+            outcomes.skip(element.position());
+        }
+        return 1;
+    }
+
+    private int changes(Envelope envelope, Element element, Outcomes<OrderRecord> outcomes) {
+        RowReader reader = readerOf(envelope);
+        if (reader == null || envelope.rows().isEmpty()) {
+            outcomes.skip(element.position());
+            return 1;
+        }
+        int index = element.index();
+        for (Row row : envelope.rows()) {
+            try {
+                change(reader, envelope, row, element.message(), index, outcomes);
+            } catch (Refusal refusal) {
+                if (envelope.rows().size() == 1) {
+                    throw refusal;
+                }
+                outcomes.refuse(
+                        refusal.letter(element.message(), index, row.values().sourceBytes()));
+            }
+            index++;
+        }
+        return envelope.rows().size();
+    }
+
+    private static void change(
+            RowReader reader, Envelope envelope, Row row, Message message, int index, Outcomes<OrderRecord> outcomes) {
+        if (!row.values().isObject()) {
+            throw Reason.BAD_ENVELOPE.because("the message holds no row; check orders.format");
+        }
+        boolean update = envelope.operation() == Operation.UPDATE;
+        OrderRecord record;
+        if (envelope.operation() == Operation.DELETE) {
+            record = reader.withdrawal(JsonValue.ABSENT, row.values(), message, index);
+        } else if (reader.keeps(row.values())) {
+            record = reader.record(Kind.ROW, row.values(), envelope.columns(), message, index);
+        } else {
+            // The row may have passed the filter before this update.
+            record = update ? tryWithdrawal(reader, JsonValue.ABSENT, row, message, index) : null;
+        }
+        OrderRecord underOldIds = update ? tryWithdrawal(reader, row.old(), row, message, index) : null;
+        if (underOldIds != null && (record == null || !sameIds(underOldIds, record))) {
+            outcomes.implied(underOldIds);
+        }
+        if (record == null) {
+            outcomes.skip(message.position(index));
+        } else {
+            outcomes.accept(record);
+        }
+    }
+
+    /** Returns null if the ids are invalid, in which case no such row was ever accepted. */
+    private static @Nullable OrderRecord tryWithdrawal(
+            RowReader reader, JsonValue old, Row row, Message message, int index) {
+        try {
+            return reader.withdrawal(old, row.values(), message, index);
+        } catch (Refusal invalidIds) {
+            return null;
+        }
+    }
+
+    private @Nullable RowReader readerOf(Envelope envelope) {
+        for (RowReader reader : readers) {
+            if (reader.reads(envelope.database(), envelope.table())) {
+                return reader;
+            }
+        }
+        return null;
+    }
+
+    private static boolean sameIds(OrderRecord one, OrderRecord other) {
+        return one.orderId().equals(other.orderId()) && one.id().equals(other.id());
+    }
+}

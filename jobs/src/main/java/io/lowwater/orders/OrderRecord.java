@@ -1,0 +1,76 @@
+package io.lowwater.orders;
+
+import io.lowwater.config.OrderStream;
+import io.lowwater.core.Position;
+import java.math.BigDecimal;
+import java.util.Comparator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One version of an order, a line or a payment.
+ *
+ * @param id the line's or the payment's id; empty for an order
+ * @param ts event time in epoch milliseconds; 0 in a withdrawal
+ * @param label an order's {@code user_id}, a line's {@code sku_id} or a payment's {@code method}
+ * @param amount an order's {@code total_amount}, or else the {@code amount}
+ * @param extra the other fields, as a JSON object that {@code jsonb} accepts; null if there are none
+ * @param timestamp the Kafka message's timestamp
+ */
+public record OrderRecord(
+        OrderStream stream,
+        Kind kind,
+        String orderId,
+        String id,
+        long ts,
+        @Nullable String label,
+        @Nullable BigDecimal quantity,
+        @Nullable BigDecimal amount,
+        @Nullable String extra,
+        long timestamp,
+        Position position) {
+
+    /** The {@link #key} of every change-data row, whose time may change without making it another record. */
+    public static final long ROW_KEY = Long.MAX_VALUE;
+
+    /** About the memory that a record without other fields takes while a join holds it. */
+    static final int HELD_BYTES = 512;
+
+    /** Of two versions with one identity, the greater wins. */
+    static final Comparator<OrderRecord> BY_VERSION = Comparator.comparingLong(OrderRecord::timestamp)
+            .thenComparingInt(record -> record.position().partition())
+            .thenComparingLong(record -> record.position().offset())
+            .thenComparingInt(record -> record.position().index())
+            .thenComparingInt(record -> record.position().generation());
+
+    static OrderRecord withdrawal(OrderStream stream, String orderId, String id, long timestamp, Position position) {
+        return new OrderRecord(stream, Kind.WITHDRAWAL, orderId, id, 0, null, null, null, null, timestamp, position);
+    }
+
+    /** With the ids, this identifies the record: its time if it is a plain one, or else {@link #ROW_KEY}. */
+    public long key() {
+        return kind == Kind.EVENT ? ts : ROW_KEY;
+    }
+
+    /** Its memory, in units of {@link #HELD_BYTES}. */
+    int weight() {
+        return 1 + (extra == null ? 0 : extra.length() / HELD_BYTES);
+    }
+
+    public boolean isOrder() {
+        return stream == OrderStream.ORDERS;
+    }
+
+    public boolean isWithdrawal() {
+        return kind == Kind.WITHDRAWAL;
+    }
+
+    /** What identifies the record, and what it does to older versions. */
+    public enum Kind {
+        /** A plain record, identified by its ids and its time. */
+        EVENT,
+        /** A change-data row, identified by its ids alone. */
+        ROW,
+        /** The end of a change-data row: a delete, or an update that fails the row filter. Only its ids are set. */
+        WITHDRAWAL
+    }
+}

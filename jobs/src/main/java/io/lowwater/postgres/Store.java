@@ -1,0 +1,29 @@
+package io.lowwater.postgres;
+
+import java.io.Serializable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+
+/** Writes batches of one kind of element to PostgreSQL. An instance serves one thread. */
+public interface Store<T> extends Serializable {
+    int DEFAULT_CAPACITY = 20_000;
+
+    /**
+     * Writes the batch. A store may commit parts of it, and the caller commits the rest. After a failure the whole batch
+     * is written again, so writing an element twice, or after a newer one, must change no result.
+     */
+    void write(Connection connection, List<T> batch) throws SQLException;
+
+    /** About how many rows' worth of memory the element holds. */
+    default int weight(T element) {
+        return 1;
+    }
+
+    /** The weight at which the next batch is full. */
+    default int capacity() {
+        return DEFAULT_CAPACITY;
+    }
+
+    default void close() {}
+}

@@ -1,0 +1,47 @@
+package io.lowwater.progress;
+
+import io.lowwater.config.Settings;
+import io.lowwater.config.Start;
+import io.lowwater.kafka.Topics;
+import io.lowwater.postgres.Catalog;
+import java.io.Serializable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * What a job learns from Kafka and PostgreSQL as it is submitted, so that mistakes show before it starts.
+ *
+ * @param group its consumer group, and its name in Flink
+ * @param horizon windows that start before this time are pruned
+ */
+public record JobStart(Settings settings, String group, String pipelineId, long horizon, Map<String, TopicStart> starts)
+        implements Serializable {
+
+    /** Finds where the job starts in the topics that it reads, and checks that those it writes exist. */
+    public static JobStart prepare(
+            Connection connection, Settings settings, String group, List<String> reads, List<String> writes)
+            throws SQLException {
+        Map<String, TopicStart> starts = new HashMap<>();
+        try (Topics topics = Topics.forSubmission(settings.kafka())) {
+            writes.forEach(topics::require);
+            for (String topic : reads) {
+                Start start = settings.lateTopics().contains(topic) ? Start.EARLIEST : settings.start();
+                starts.put(topic, TopicStart.resolve(connection, topics, topic, start));
+            }
+        }
+        return new JobStart(
+                settings,
+                group,
+                Catalog.pipelineId(connection),
+                Catalog.holdHorizons(connection).windows(),
+                starts);
+    }
+
+    public TopicStart of(String topic) {
+        return Objects.requireNonNull(starts.get(topic), topic);
+    }
+}

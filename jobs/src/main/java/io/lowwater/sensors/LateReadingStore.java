@@ -1,0 +1,216 @@
+package io.lowwater.sensors;
+
+import io.lowwater.config.SensorSettings;
+import io.lowwater.config.WindowShape;
+import io.lowwater.core.Position;
+import io.lowwater.format.DeadLetter;
+import io.lowwater.postgres.Catalog;
+import io.lowwater.postgres.CopyFirst;
+import io.lowwater.postgres.CopyRows;
+import io.lowwater.postgres.DeadLetterStore;
+import io.lowwater.postgres.Sql;
+import io.lowwater.postgres.Store;
+import io.lowwater.sensors.WindowShare.WindowKey;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+
+/**
+ * Stores late readings in {@code late_readings}, whose key makes a repeat harmless. In the same transaction, it adds each
+ * new one to those of its windows in which the sensors job has not counted it.
+ */
+final class LateReadingStore implements Store<LateReading> {
+    private static final long serialVersionUID = 1;
+
+    private static final Comparator<LateReading> LOCK_ORDER = (one, other) -> {
+        int order = one.reading().sensorId().compareTo(other.reading().sensorId());
+        order = order != 0
+                ? order
+                : Long.compare(one.reading().ts(), other.reading().ts());
+        return order != 0
+                ? order
+                : one.reading().position().compareTo(other.reading().position());
+    };
+
+    private static final String INSERTED_COLUMNS =
+            "sensor_id, ts, temperature, generation, kafka_partition, kafka_offset, record_index, lateness";
+
+    private static final String INSERT = "insert into late_readings (" + INSERTED_COLUMNS + ")\n" + """
+            select id, from_millis(ts), value, g, part, off, index,
+                   case when lateness >= 0 then lateness * interval '1 millisecond' end
+            from unnest(?::text[], ?::bigint[], ?::float8[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[],
+                        ?::bigint[]) as i (id, ts, value, g, part, off, index, lateness)
+            on conflict do nothing
+            """;
+
+    private static final String COLUMNS =
+            "sensor_id, to_millis(ts), temperature, generation, kafka_partition, kafka_offset, record_index";
+
+    /** Creates the missing rows and returns their keys, and locks the others. */
+    private static final String CREATE_OR_LOCK =
+            WindowRows.INSERT + WindowRows.LOCK + "returning sensor_id, to_millis(window_start)";
+
+    private final SensorSettings sensors;
+    private final WindowShape shape;
+    private final CopyFirst copyFirst = new CopyFirst();
+
+    LateReadingStore(SensorSettings sensors) {
+        this.sensors = sensors;
+        shape = sensors.window();
+    }
+
+    @Override
+    public int weight(LateReading late) {
+        return (int) Math.max(1, shape.size() / shape.slide() / 4);
+    }
+
+    @Override
+    public void write(Connection connection, List<LateReading> batch) throws SQLException {
+        long earliest = Catalog.holdHorizons(connection).windows();
+        List<LateReading> kept = new ArrayList<>(batch.size());
+        List<DeadLetter> refused = new ArrayList<>();
+        for (LateReading late : batch) {
+            if (late.reading().ts() >= earliest) {
+                kept.add(late);
+            } else {
+                refused.add(late.behindHorizon(sensors.topic(), earliest));
+            }
+        }
+        new DeadLetterStore().write(connection, refused);
+        kept.sort(LOCK_ORDER);
+        SortedMap<WindowKey, List<Reading>> windows = new TreeMap<>();
+        for (Reading reading : insertNew(connection, kept)) {
+            long last = shape.last(reading.ts());
+            for (long window = Math.max(shape.first(reading.ts()), shape.last(earliest)); window <= last; window++) {
+                windows.computeIfAbsent(
+                                new WindowKey(reading.sensorId(), shape.start(window)), key -> new ArrayList<>())
+                        .add(reading);
+            }
+        }
+        if (!windows.isEmpty()) {
+            correct(connection, windows);
+        }
+    }
+
+    /** Gives the visitor each stored late reading of each of the windows. */
+    static void read(
+            Connection connection,
+            WindowShape shape,
+            Collection<WindowKey> keys,
+            BiConsumer<WindowKey, Reading> visitor)
+            throws SQLException {
+        if (keys.isEmpty()) {
+            return;
+        }
+        Sql.each(
+                connection,
+                "select " + COLUMNS + """
+                        , i.start from unnest(?::text[], ?::bigint[]) as i (id, start)
+                        join late_readings on sensor_id = i.id
+                             and ts >= from_millis(i.start) and ts < from_millis(i.start + ?)""",
+                row -> visitor.accept(new WindowKey(row.getString(1), row.getLong(8)), reading(row)),
+                Sql.texts(keys, WindowKey::sensorId),
+                Sql.longs(keys, WindowKey::start),
+                shape.size());
+    }
+
+    /** Adds the reading to its partition's share of a window, unless the sensors job has folded it. Returns whether it did. */
+    static boolean addIfUncovered(Map<Long, Figures> shares, Reading reading) {
+        Position position = reading.position();
+        Figures share = shares.get(position.source());
+        if (share != null && share.covers(position.offset(), position.index())) {
+            return false;
+        }
+        shares.merge(position.source(), Figures.ofLate(reading), Figures::plus);
+        return true;
+    }
+
+    /** Inserts the readings, and returns those that were not stored already. */
+    private List<Reading> insertNew(Connection connection, List<LateReading> sorted) throws SQLException {
+        List<Reading> readings = sorted.stream().map(LateReading::reading).toList();
+        CopyFirst.Copy copy = () ->
+                new CopyRows().copy(connection, "late_readings", INSERTED_COLUMNS, sorted, LateReadingStore::encode);
+        if (copyFirst.attempt(connection, sorted.size(), copy)) {
+            return readings;
+        }
+        Object[] parameters = {
+            Sql.texts(readings, Reading::sensorId),
+            Sql.longs(readings, Reading::ts),
+            Sql.doubles(readings, Reading::temperature),
+            Sql.longs(readings, reading -> reading.position().generation()),
+            Sql.longs(readings, reading -> reading.position().partition()),
+            Sql.longs(readings, reading -> reading.position().offset()),
+            Sql.longs(readings, reading -> reading.position().index()),
+            Sql.longs(sorted, LateReading::lateness)
+        };
+        return Sql.list(connection, INSERT + "returning " + COLUMNS, LateReadingStore::reading, parameters);
+    }
+
+    private static void encode(LateReading late, CopyRows out) {
+        Reading reading = late.reading();
+        Position at = reading.position();
+        out.text(reading.sensorId()).time(reading.ts()).float8(reading.temperature());
+        out.integer(at.generation()).integer(at.partition()).bigint(at.offset()).integer(at.index());
+        if (late.lateness() < 0) {
+            out.nulls(1);
+        } else {
+            out.interval(late.lateness());
+        }
+    }
+
+    /**
+     * Adds the new late readings to their windows, in two steps, since a row that does not exist cannot be locked.
+     *
+     * <p>First, one statement locks each window's row or, if there is none, creates it from the readings of one partition.
+     * Then the rows with readings left are loaded, and each reading is added unless its partition's share covers it. Say a
+     * row has partition 0's share up to offset 40, and late readings come from offsets 38 and 45. After a restart, the job
+     * can fold a reading that it had sent here before, so 38 is in the share already, and only 45 is added.
+     */
+    private void correct(Connection connection, SortedMap<WindowKey, List<Reading>> windows) throws SQLException {
+        List<WindowShare> newRows = new ArrayList<>();
+        windows.forEach((key, readings) -> {
+            long source = readings.get(0).position().source();
+            Figures sum = readings.stream()
+                    .map(Figures::ofLate)
+                    .filter(share -> share.source == source)
+                    .reduce(Figures::plus)
+                    .orElseThrow();
+            newRows.add(new WindowShare(key, sum));
+        });
+        Sql.each(
+                connection,
+                CREATE_OR_LOCK,
+                row -> {
+                    List<Reading> readings =
+                            Objects.requireNonNull(windows.get(new WindowKey(row.getString(1), row.getLong(2))));
+                    long source = readings.get(0).position().source();
+                    readings.removeIf(reading -> reading.position().source() == source);
+                },
+                WindowRows.parameters(shape, newRows));
+        windows.values().removeIf(List::isEmpty);
+        Map<WindowKey, Map<Long, Figures>> changed = new HashMap<>();
+        WindowRows.load(connection, windows.keySet()).forEach((key, shares) -> {
+            for (Reading reading : windows.getOrDefault(key, List.of())) {
+                if (addIfUncovered(shares, reading)) {
+                    changed.put(key, shares);
+                }
+            }
+        });
+        WindowRows.save(connection, shape, changed);
+    }
+
+    private static Reading reading(ResultSet row) throws SQLException {
+        Position position = new Position(row.getInt(4), row.getInt(5), row.getLong(6), row.getInt(7));
+        return new Reading(row.getString(1), row.getLong(2), row.getDouble(3), position);
+    }
+}

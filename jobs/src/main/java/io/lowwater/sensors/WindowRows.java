@@ -1,0 +1,171 @@
+package io.lowwater.sensors;
+
+import io.lowwater.config.WindowShape;
+import io.lowwater.postgres.CopyRows;
+import io.lowwater.postgres.Sql;
+import io.lowwater.sensors.Figures.ColumnType;
+import io.lowwater.sensors.Figures.Figure;
+import io.lowwater.sensors.WindowShare.WindowKey;
+import java.nio.ByteBuffer;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The statements on {@code window_rows} that its writers share. A row holds the sum of its shares, one for each Kafka
+ * partition that the sensor's readings came through. If it has several, {@code parts} holds them one by one as well.
+ */
+final class WindowRows {
+    static final String TABLE = "window_rows";
+
+    private static final String COLUMNS = "sensor_id, window_start, window_end, " + eachFigure(figure -> figure.column);
+
+    /** Inserts the windows of {@link #parameters} in order. The caller adds what happens on a conflict. */
+    static final String INSERT = """
+            insert into window_rows as w (%s)
+            select id, from_millis(start), from_millis(start + ?), %s
+            from unnest(?::text[], ?::bigint[], %s) as i (id, start, %s)
+            on conflict (sensor_id, window_start) do update
+            """.formatted(
+            COLUMNS,
+            eachFigure(figure -> figure.type == ColumnType.TIME ? "from_millis(" + figure.column + ")" : figure.column),
+            eachFigure(figure -> figure.type == ColumnType.FLOAT ? "?::float8[]" : "?::bigint[]"),
+            eachFigure(figure -> figure.column));
+
+    /** On a conflict, changes nothing but locks the row. */
+    static final String LOCK = "set source = w.source where false ";
+
+    /** On a conflict, takes over every figure of the inserted row. */
+    static final String REPLACE =
+            "set updated_at = now(), " + eachFigure(figure -> figure.column + " = excluded." + figure.column) + "\n";
+
+    /** Selects the figures from a relation with this table's columns, for {@link #figures}. */
+    static final String FIGURES =
+            eachFigure(figure -> figure.type == ColumnType.TIME ? "to_millis(" + figure.column + ")" : figure.column);
+
+    private WindowRows() {}
+
+    /** Inserts windows that do not exist. */
+    static void copy(Connection connection, WindowShape shape, List<WindowShare> windows) throws SQLException {
+        new CopyRows().copy(connection, TABLE, COLUMNS, windows, (window, out) -> {
+            WindowKey key = window.key();
+            out.text(key.sensorId()).time(key.start()).time(key.start() + shape.size());
+            for (Figure figure : Figures.STORED) {
+                long bits = window.figures().bits(figure);
+                switch (figure.type) {
+                    case BIGINT, FLOAT -> out.bigint(bits);
+                    case INTEGER -> out.integer((int) bits);
+                    case TIME -> out.time(bits);
+                }
+            }
+        });
+    }
+
+    static Object[] parameters(WindowShape shape, Collection<WindowShare> windows) {
+        List<Object> parameters = new ArrayList<>(List.<Object>of(
+                shape.size(),
+                Sql.texts(windows, window -> window.key().sensorId()),
+                Sql.longs(windows, window -> window.key().start())));
+        for (Figure figure : Figures.STORED) {
+            parameters.add(
+                    figure.type == ColumnType.FLOAT
+                            ? Sql.doubles(
+                                    windows,
+                                    window -> Double.longBitsToDouble(
+                                            window.figures().bits(figure)))
+                            : Sql.longs(windows, window -> window.figures().bits(figure)));
+        }
+        return parameters.toArray();
+    }
+
+    /** Reads the columns of {@link #FIGURES}, of which the first has the given number. */
+    static Figures figures(ResultSet row, int firstColumn) throws SQLException {
+        Figures figures = new Figures();
+        int column = firstColumn;
+        for (Figure figure : Figures.STORED) {
+            figures.setBits(
+                    figure,
+                    figure.type == ColumnType.FLOAT
+                            ? Double.doubleToRawLongBits(row.getDouble(column))
+                            : row.getLong(column));
+            column++;
+        }
+        return figures;
+    }
+
+    /** Each row's shares by source. The caller holds the rows' locks. */
+    static Map<WindowKey, Map<Long, Figures>> load(Connection connection, Collection<WindowKey> keys)
+            throws SQLException {
+        Map<WindowKey, Map<Long, Figures>> rows = new HashMap<>();
+        Sql.each(
+                connection,
+                "select i.id, i.start, parts, " + FIGURES
+                        + " from window_rows, unnest(?::text[], ?::bigint[]) as i (id, start) "
+                        + "where sensor_id = i.id and window_start = from_millis(i.start)",
+                row -> rows.put(new WindowKey(row.getString(1), row.getLong(2)), shares(row)),
+                Sql.texts(keys, WindowKey::sensorId),
+                Sql.longs(keys, WindowKey::start));
+        return rows;
+    }
+
+    /** Writes the rows outright, each as the sum of its shares. */
+    static void save(Connection connection, WindowShape shape, Map<WindowKey, Map<Long, Figures>> rows)
+            throws SQLException {
+        List<WindowShare> totals = new ArrayList<>();
+        Map<WindowKey, byte[]> parts = new TreeMap<>();
+        new TreeMap<>(rows).forEach((key, shares) -> {
+            totals.add(new WindowShare(
+                    key, shares.values().stream().reduce(Figures::plus).orElseThrow()));
+            if (shares.size() > 1) {
+                ByteBuffer bytes = ByteBuffer.allocate(shares.size() * Figures.bytes(Figures.STORED));
+                shares.values().forEach(share -> share.write(bytes, Figures.STORED));
+                parts.put(key, bytes.array());
+            }
+        });
+        if (!totals.isEmpty()) {
+            Sql.update(
+                    connection,
+                    INSERT + REPLACE + ", window_end = excluded.window_end, parts = null",
+                    parameters(shape, totals));
+        }
+        if (!parts.isEmpty()) {
+            Sql.update(
+                    connection,
+                    """
+                    update window_rows set parts = i.parts
+                    from unnest(?::text[], ?::bigint[], ?::bytea[]) as i (id, start, parts)
+                    where sensor_id = i.id and window_start = from_millis(i.start)""",
+                    Sql.texts(parts.keySet(), WindowKey::sensorId),
+                    Sql.longs(parts.keySet(), WindowKey::start),
+                    connection.createArrayOf("bytea", parts.values().toArray(byte[][]::new)));
+        }
+    }
+
+    private static Map<Long, Figures> shares(ResultSet row) throws SQLException {
+        Map<Long, Figures> shares = new TreeMap<>();
+        byte @Nullable [] parts = row.getBytes(3);
+        if (parts == null) {
+            Figures only = figures(row, 4);
+            shares.put(only.source, only);
+            return shares;
+        }
+        for (ByteBuffer bytes = ByteBuffer.wrap(parts); bytes.hasRemaining(); ) {
+            Figures share = Figures.read(bytes, Figures.STORED);
+            shares.put(share.source, share);
+        }
+        return shares;
+    }
+
+    private static String eachFigure(Function<Figure, String> sql) {
+        return Figures.STORED.stream().map(sql).collect(Collectors.joining(", "));
+    }
+}

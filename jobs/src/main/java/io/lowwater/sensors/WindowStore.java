@@ -1,0 +1,127 @@
+package io.lowwater.sensors;
+
+import io.lowwater.config.WindowShape;
+import io.lowwater.postgres.Catalog;
+import io.lowwater.postgres.CopyFirst;
+import io.lowwater.postgres.Sql;
+import io.lowwater.postgres.Store;
+import io.lowwater.progress.Watermarks;
+import io.lowwater.sensors.WindowShare.WindowKey;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** Stores the sensors job's shares of windows. Each replaces an older share of its partition, with the late readings that it covers. */
+final class WindowStore implements Store<WindowOperator.Update> {
+    private static final long serialVersionUID = 1;
+
+    /** Updates the usual row, which has one share and no late reading. Any other row it only locks, for {@link #merge}. */
+    private static final String UPSERT = WindowRows.INSERT + WindowRows.REPLACE + """
+            where w.parts is null and w.source = excluded.source and w.reconciled_readings = 0
+              and (excluded.last_offset, excluded.last_index, excluded.readings)
+                  > (w.last_offset, w.last_index, w.readings)""";
+
+    private final WindowShape shape;
+    private final CopyFirst copyFirst = new CopyFirst();
+
+    WindowStore(WindowShape shape) {
+        this.shape = shape;
+    }
+
+    @Override
+    public int weight(WindowOperator.Update update) {
+        return 1 + update.windows().length;
+    }
+
+    @Override
+    public void write(Connection connection, List<WindowOperator.Update> batch) throws SQLException {
+        List<WindowShare> windows = newest(batch);
+        holdHorizon(connection, windows);
+        List<WindowShare> newRows =
+                windows.stream().filter(WindowShare::likelyNew).toList();
+        if (copyFirst.attempt(connection, newRows.size(), () -> WindowRows.copy(connection, shape, newRows))) {
+            // Commit first: two sorted runs of locks in one transaction could deadlock with another writer.
+            connection.commit();
+            windows.removeIf(WindowShare::likelyNew);
+            holdHorizon(connection, windows);
+        }
+        if (!windows.isEmpty()) {
+            Object[] parameters = WindowRows.parameters(shape, onePerKey(windows));
+            if (Sql.update(connection, UPSERT, parameters) < windows.size()) {
+                merge(connection, windows);
+            }
+        }
+        Watermarks.advance(
+                connection, Watermarks.SENSORS, batch.get(batch.size() - 1).watermark());
+    }
+
+    /** Keeps {@code prune} waiting until the commit, and leaves out the windows that it has removed. */
+    private static void holdHorizon(Connection connection, List<WindowShare> windows) throws SQLException {
+        long earliest = Catalog.holdHorizons(connection).windows();
+        windows.removeIf(window -> window.key().start() < earliest);
+    }
+
+    /** The last share for each window and source, in lock order. At most one share of a window stays marked as likely new. */
+    private static List<WindowShare> newest(List<WindowOperator.Update> batch) {
+        List<WindowShare> all = new ArrayList<>();
+        batch.forEach(update -> Collections.addAll(all, update.windows()));
+        all.sort(WindowShare.BY_KEY_AND_SOURCE);
+        List<WindowShare> newest = new ArrayList<>(all.size());
+        for (WindowShare window : all) {
+            WindowShare before = newest.isEmpty() ? null : newest.get(newest.size() - 1);
+            if (before == null || !before.key().equals(window.key())) {
+                newest.add(window);
+            } else if (before.figures().source == window.figures().source) {
+                newest.set(newest.size() - 1, new WindowShare(window.key(), window.figures(), before.likelyNew()));
+            } else {
+                newest.add(new WindowShare(window.key(), window.figures()));
+            }
+        }
+        return newest;
+    }
+
+    /** The first share of each window, from a sorted list, since one statement may touch a row only once. */
+    private static List<WindowShare> onePerKey(List<WindowShare> sorted) {
+        List<WindowShare> firsts = new ArrayList<>(sorted.size());
+        for (WindowShare window : sorted) {
+            if (firsts.isEmpty() || !firsts.get(firsts.size() - 1).key().equals(window.key())) {
+                firsts.add(window);
+            }
+        }
+        return firsts;
+    }
+
+    /** Puts each share into its locked row. Where it replaces one with late readings, those beyond it are added again. */
+    private void merge(Connection connection, List<WindowShare> windows) throws SQLException {
+        Map<WindowKey, Map<Long, Figures>> stored = WindowRows.load(
+                connection, windows.stream().map(WindowShare::key).distinct().toList());
+        Map<WindowKey, Map<Long, Figures>> changed = new HashMap<>();
+        Map<WindowKey, Set<Long>> recount = new HashMap<>();
+        for (WindowShare window : windows) {
+            long source = window.figures().source;
+            Map<Long, Figures> shares = Objects.requireNonNull(stored.get(window.key()));
+            Figures old = shares.get(source);
+            if (old == null || window.figures().supersedes(old)) {
+                shares.put(source, window.figures());
+                changed.put(window.key(), shares);
+                if (old != null && old.reconciled > 0) {
+                    recount.computeIfAbsent(window.key(), key -> new HashSet<>())
+                            .add(source);
+                }
+            }
+        }
+        LateReadingStore.read(connection, shape, recount.keySet(), (key, reading) -> {
+            if (recount.getOrDefault(key, Set.of()).contains(reading.position().source())) {
+                LateReadingStore.addIfUncovered(Objects.requireNonNull(changed.get(key)), reading);
+            }
+        });
+        WindowRows.save(connection, shape, changed);
+    }
+}

@@ -1,0 +1,118 @@
+package io.lowwater.sensors;
+
+import io.lowwater.config.SensorSettings;
+import io.lowwater.config.WindowShape;
+import io.lowwater.core.Limits;
+import io.lowwater.postgres.Catalog;
+import io.lowwater.postgres.Pruner;
+import io.lowwater.postgres.Sql;
+import io.lowwater.progress.Watermarks;
+import io.lowwater.sensors.WindowShare.WindowKey;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** What the commands do to the tables of windows and late readings, beside the jobs' own writing. */
+public final class WindowTables {
+    /** The tables that the sensors job and the reconciler write. */
+    public static final List<String> NAMES = List.of(WindowRows.TABLE, "late_readings");
+
+    private static final int REPAIRED_AT_ONCE = 2000;
+
+    private WindowTables() {}
+
+    /** Records the window shape and the kind of time, or refuses them if stored windows were made with others. */
+    public static void pin(Connection connection, SensorSettings sensors) throws SQLException {
+        Catalog.pin(connection, sensors.pinned(), WindowRows.TABLE);
+    }
+
+    /** One message for each setting that {@link #pin} would refuse. */
+    public static List<String> conflicts(Connection connection, SensorSettings sensors) throws SQLException {
+        return Catalog.conflicts(connection, sensors.pinned(), WindowRows.TABLE);
+    }
+
+    /** The start of the earliest window that has not expired. The sensors job may still write any window from there on. */
+    public static long firstUnexpired(Connection connection, SensorSettings sensors) throws SQLException {
+        long expiry = Watermarks.of(connection, Watermarks.SENSORS)
+                - sensors.allowedLateness().toMillis();
+        return sensors.window().start(sensors.window().closedBy(expiry) + 1);
+    }
+
+    /** Deletes the windows that start before the horizon, and the late readings before it. */
+    public static void prune(Pruner pruner, long horizon) throws SQLException {
+        pruner.count("sensor_windows", 0);
+        pruner.count("late_readings", 0);
+        if (horizon < Limits.EARLIEST_TIME) {
+            return;
+        }
+        for (String sensor :
+                Sql.list(pruner.connection(), "select sensor_id from sensor_latest", row -> row.getString(1))) {
+            String behind = "sensor_id = ? and %s < from_millis(?)";
+            pruner.delete("late_readings", "late_readings", behind.formatted("ts"), sensor, horizon);
+            pruner.delete("sensor_windows", WindowRows.TABLE, behind.formatted("window_start"), sensor, horizon);
+        }
+    }
+
+    /**
+     * Deletes windows, but none that a writer has changed since it was found to be surplus.
+     *
+     * @param surplus a query for their {@code sensor_id}, {@code window_start} and {@code updated_at}
+     * @return the number of deleted windows
+     */
+    public static int deleteUnchanged(Connection connection, String surplus) throws SQLException {
+        return Sql.update(
+                connection, "delete from window_rows where (sensor_id, window_start, updated_at) in (" + surplus + ")");
+    }
+
+    /**
+     * Replaces expired windows by the given shares, plus the stored late readings beyond those, and commits as it goes. The
+     * sensors job would overwrite a window that has not expired.
+     *
+     * @param shares a table with {@code sensor_id}, {@code start} in epoch milliseconds, the figures under their names in
+     *     {@code window_rows}, and an indexed {@code n} that numbers the windows from 1 without gaps
+     * @return the number of windows
+     */
+    public static long replace(Connection connection, WindowShape shape, String shares) throws SQLException {
+        long windows = 0;
+        while (true) {
+            SortedMap<WindowKey, Map<Long, Figures>> rows = new TreeMap<>();
+            Sql.each(
+                    connection,
+                    "select sensor_id, start, " + WindowRows.FIGURES + " from " + shares + " where n > ? and n <= ?",
+                    row -> {
+                        Figures share = WindowRows.figures(row, 3);
+                        rows.computeIfAbsent(new WindowKey(row.getString(1), row.getLong(2)), key -> new TreeMap<>())
+                                .put(share.source, share);
+                    },
+                    windows,
+                    windows + REPAIRED_AT_ONCE);
+            if (rows.isEmpty()) {
+                return windows;
+            }
+            windows += rows.size();
+            replace(connection, shape, rows);
+            connection.commit();
+        }
+    }
+
+    private static void replace(Connection connection, WindowShape shape, SortedMap<WindowKey, Map<Long, Figures>> rows)
+            throws SQLException {
+        long horizon = Catalog.holdHorizons(connection).windows();
+        rows.keySet().removeIf(key -> key.start() < horizon);
+        List<WindowShare> toLock = new ArrayList<>();
+        rows.forEach((key, shares) ->
+                toLock.add(new WindowShare(key, shares.values().iterator().next())));
+        Sql.update(connection, WindowRows.INSERT + WindowRows.LOCK, WindowRows.parameters(shape, toLock));
+        LateReadingStore.read(
+                connection,
+                shape,
+                rows.keySet(),
+                (key, reading) -> LateReadingStore.addIfUncovered(Objects.requireNonNull(rows.get(key)), reading));
+        WindowRows.save(connection, shape, rows);
+    }
+}

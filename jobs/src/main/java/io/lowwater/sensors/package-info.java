@@ -1,0 +1,11 @@
+/**
+ * All that knows what a reading is. Start at {@link io.lowwater.sensors.SensorsJob}.
+ *
+ * <ul>
+ *   <li>Decoding: {@code ReadingDecoder}, with {@code ReadingTemplate} as its fast path, into {@code PackedReadings}.
+ *   <li>Windows: {@code WindowOperator} runs {@code SensorWindows}, which keeps a {@code Series} of panes for each sensor.
+ *   <li>Storing: {@code WindowStore} for the job, {@code LateReadingStore} for the reconciler, and {@code WindowTables} for
+ *       the commands.
+ * </ul>
+ */
+package io.lowwater.sensors;
