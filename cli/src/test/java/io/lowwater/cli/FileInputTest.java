@@ -152,8 +152,19 @@ class FileInputTest {
     @Test
     void rowsLongerThanTheHeaderNeedTheirColumnsConfirmed() throws IOException {
         byte[] bytes = "time,value\n1,21,5\n2,22,5\n".getBytes(UTF_8);
-        assertThat(send("readings", bytes).exits(1).err()).contains("more cells than its header", "--column");
-        assertThat(send("readings", bytes, "--column=ts=1", "--column=temperature=2")
+        assertThat(send("readings", bytes).exits(1).err())
+                .contains("more cells than its header", "--column", "--decimal comma");
+        assertThat(send("readings", bytes, "--decimal=comma").ok().out()).contains(":21.5}", ":22.5}");
+        assertThat(send("readings", bytes, "--column=ts=1", "--column=temperature=2", "--decimal=point")
+                        .ok()
+                        .lines())
+                .hasSize(2)
+                .allMatch(line -> line.endsWith(".0}"));
+        assertThat(send(
+                                "readings",
+                                "time,value\n1,21.5,ok\n2,22,ok\n".getBytes(UTF_8),
+                                "--column=ts=1",
+                                "--column=temperature=2")
                         .ok()
                         .lines())
                 .hasSize(2);

@@ -7,6 +7,7 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.commons.csv.CSVException;
 import org.apache.commons.csv.CSVParser;
 import org.apache.commons.csv.CSVRecord;
@@ -16,16 +17,26 @@ import org.jspecify.annotations.Nullable;
 final class CsvRows implements Row.Rows {
     private final Lines lines;
     private final Layout layout;
-    private final boolean allowLonger;
+    private final ColumnMap columns;
+    private final Surplus surplus;
     private final int skipped;
     private final CSVParser parser;
     private final Iterator<CSVRecord> records;
 
-    CsvRows(Lines lines, Layout layout, boolean allowLonger) throws IOException {
+    /** What becomes of a row with more cells than the header. */
+    enum Surplus {
+        REFUSED,
+        KEPT,
+        /** A number that its decimal comma has split in two is joined again. */
+        JOINED
+    }
+
+    CsvRows(Lines lines, Layout layout, ColumnMap columns, Surplus surplus) throws IOException {
         this.lines = lines;
         this.layout = layout;
-        this.allowLonger = allowLonger;
-        skipped = layout.titles() + (layout.hasHeader() ? 1 : 0);
+        this.columns = columns;
+        this.surplus = surplus;
+        skipped = layout.titles() + layout.header().size();
         for (int line = 0; line < skipped; line++) {
             lines.readLine();
         }
@@ -42,17 +53,44 @@ final class CsvRows implements Row.Rows {
             }
             List<String> cells = layout.dialect().cells(records.next());
             lines.endRecord();
-            if (cells.size() > layout.names().size() && !allowLonger) {
+            if (surplus == Surplus.JOINED) {
+                joinNumbers(cells);
+            }
+            if (cells.size() > layout.names().size() && surplus != Surplus.KEPT) {
                 return new Row.Unreadable(
                         line,
                         "the row has " + cells.size() + " cells where "
                                 + layout.names().size()
                                 + " are expected; quote a cell that holds the separator or a decimal comma");
             }
-            if (!cells.isEmpty() && !(layout.hasHeader() && cells.equals(layout.names()))) {
+            if (!cells.isEmpty() && !layout.header().contains(cells)) {
                 List<JsonNode> nodes = new ArrayList<>(cells.size());
                 cells.forEach(cell -> nodes.add(new TextNode(cell)));
                 return new Row.Cells(line, layout.names(), nodes);
+            }
+        }
+    }
+
+    /** The places at which a whole number is followed by bare digits. */
+    static List<Integer> splitNumbers(List<String> cells) {
+        return IntStream.range(0, cells.size() - 1)
+                .filter(i ->
+                        cells.get(i).matches("[-+]?\\d+") && cells.get(i + 1).matches("\\d+"))
+                .boxed()
+                .toList();
+    }
+
+    /** Joins only if the row has one surplus cell, and one place that can explain it. A time or an id has no decimal comma. */
+    private void joinNumbers(List<String> cells) {
+        if (cells.size() == layout.names().size() + 1) {
+            List<Integer> places = splitNumbers(cells).stream()
+                    .filter(place -> columns.fields().entrySet().stream()
+                            .noneMatch(field -> !Kind.isNumber(field.getKey())
+                                    && field.getValue().contains(place)))
+                    .toList();
+            if (places.size() == 1) {
+                int place = places.get(0);
+                cells.set(place, cells.get(place) + "," + cells.remove(place + 1));
             }
         }
     }

@@ -32,7 +32,21 @@ record Dialect(char separator) {
                 most = splits;
             }
         }
-        return best;
+        return best.separator == ',' && hasOnlyDecimalCommas(sniffed) ? new Dialect(' ') : best;
+    }
+
+    /** The separator, as a message shows it. */
+    String name() {
+        return separator == '\t' ? "tab" : separator == ' ' ? "space" : "'" + separator + "'";
+    }
+
+    /** Whether every line has several words, and every comma stands within a word that is one number, such as 20,72. */
+    private static boolean hasOnlyDecimalCommas(List<String> lines) {
+        return lines.stream()
+                .filter(line -> !line.isBlank())
+                .map(line -> List.of(line.strip().split(" +")))
+                .allMatch(words -> words.size() > 1
+                        && words.stream().allMatch(word -> !word.contains(",") || word.matches("[-+]?\\d+,\\d+")));
     }
 
     CSVFormat format() {

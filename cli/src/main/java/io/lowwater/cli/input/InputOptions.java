@@ -2,6 +2,7 @@ package io.lowwater.cli.input;
 
 import io.lowwater.config.SettingsException;
 import java.nio.charset.Charset;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -22,13 +23,22 @@ public final class InputOptions {
     enum DateOrder {
         DMY,
         MDY,
-        YMD
+        YMD;
+
+        String firstPart() {
+            return switch (this) {
+                case DMY -> "day";
+                case MDY -> "month";
+                case YMD -> "year";
+            };
+        }
     }
 
     @Option(
             names = "--column",
             paramLabel = "FIELD=COLUMN",
-            description = "A field's column, by name or by number from 1. With several files: lines.amount=price.")
+            description =
+                    "A field's column, by name or by number from 1; ts=1+2 joins two. With several files: lines.amount=price.")
     Map<String, String> columns = new LinkedHashMap<>();
 
     @Option(
@@ -54,6 +64,25 @@ public final class InputOptions {
     @Nullable
     DateOrder dateOrder;
 
+    @Option(
+            names = "--time-format",
+            paramLabel = "PATTERN",
+            description = "The times' pattern, such as yyyyMMddHHmm, or excel for a spreadsheet's day numbers.")
+    @Nullable
+    String timeFormat;
+
+    @Option(
+            names = "--where",
+            paramLabel = "COLUMN=VALUE",
+            description = "Reads only the rows with this value. May be repeated.")
+    Map<String, String> where = new LinkedHashMap<>();
+
+    @Option(
+            names = "--ignore",
+            paramLabel = "COLUMN",
+            description = "A column that holds no field and no part of one, whatever it seems. May be repeated.")
+    List<String> ignored = new ArrayList<>();
+
     /** Refuses a {@code --column} that is no field of any of these kinds. */
     public void check(Collection<Kind> kinds) {
         List<String> fields = kinds.stream()
@@ -78,6 +107,32 @@ public final class InputOptions {
             }
         });
         return named;
+    }
+
+    boolean ignores(int column, List<String> names) {
+        return ignored.stream()
+                .anyMatch(reference -> ColumnNames.referredTo(reference, names).contains(column));
+    }
+
+    /** Whether the row has every value that {@code --where} asks for. */
+    boolean keeps(Row.Cells row) {
+        for (Map.Entry<String, String> wanted : where.entrySet()) {
+            if (ColumnNames.referredTo(wanted.getKey(), row.names()).stream()
+                    .noneMatch(column -> row.text(column).equals(wanted.getValue()))) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Refuses a {@code --where} or an {@code --ignore} that names no column of a table. */
+    void checkReferences(List<String> names) {
+        Map.of("--where ", where.keySet(), "--ignore ", ignored)
+                .forEach((flag, references) -> references.forEach(reference -> {
+                    if (ColumnNames.referredTo(reference, names).size() != 1) {
+                        throw ColumnNames.unmatched(flag + reference, names);
+                    }
+                }));
     }
 
     @Nullable

@@ -70,6 +70,10 @@ public enum Kind {
         return List.of("order_id", "ts", stream().idField()).contains(field);
     }
 
+    static boolean isId(String field) {
+        return field.endsWith("_id");
+    }
+
     static boolean isNumber(String field) {
         return Set.of("temperature", "quantity", "amount", "total_amount").contains(field);
     }
@@ -85,7 +89,8 @@ public enum Kind {
                         ? TIMES
                         : Stream.concat(TIMES.stream(), Stream.of(stream().noun() + "time"))
                                 .collect(Collectors.toSet());
-            case "sensor_id" -> Set.of("id", "sensor", "device", "deviceid", "sensorname", "station", "stationid");
+            case "sensor_id" ->
+                Set.of("id", "sensor", "device", "deviceid", "sensorname", "station", "stationid", "entityid");
             case "temperature" -> Set.of("temp", "value", "reading", "tempc", "temperaturec", "celsius");
             case "order_id" -> this == ORDERS ? Set.of("id", "order") : Set.of("order");
             case "line_id" -> Set.of("id", "line", "itemid", "orderitemid");

@@ -1,8 +1,11 @@
 package io.lowwater.cli.input;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.TextNode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -10,12 +13,15 @@ import org.jspecify.annotations.Nullable;
  * Where a delimited file's rows start, and what its columns are called.
  *
  * @param titles the lines before the header, or before the rows if there is none
- * @param names the header's cells; for a file without one, the columns' numbers
+ * @param header the header's rows: none, or the names and any rows of units below them
+ * @param names the header's names, each with its unit; for a file without a header, the columns' numbers
  * @param sample some of the first rows
  */
-record Layout(Dialect dialect, int titles, boolean hasHeader, List<String> names, List<List<String>> sample) {
+record Layout(Dialect dialect, int titles, List<List<String>> header, List<String> names, List<List<String>> sample) {
     private static final int MOST_TITLES = 100;
     private static final int SAMPLED_LINES = 5000;
+    private static final Pattern VALUE =
+            Pattern.compile("[-+\u2212]?[.,]?\\d[\\d.,]*([eE][-+]?\\d+)?|\\d{1,4}[-/.]\\d.*");
 
     /** The layout, or null if these lines hold neither a header nor a row. */
     static @Nullable Layout of(Dialect dialect, List<String> lines, Predicate<List<String>> isHeader) {
@@ -31,6 +37,23 @@ record Layout(Dialect dialect, int titles, boolean hasHeader, List<String> names
                 .filter(i -> isData(rows.get(i)) && rows.get(i).size() >= Math.min(width, 3))
                 .findFirst()
                 .orElse(reach);
+        for (int i = 1; i < reach; i++) {
+            if (!isData(rows.get(i))
+                    && rows.get(i).stream().anyMatch(NumberNotation::isDegrees)
+                    && !isData(rows.get(i - 1))
+                    && isHeader.test(withUnits(rows.get(i - 1), rows.get(i)))) {
+                int end = IntStream.range(i, rows.size())
+                        .filter(row -> isData(rows.get(row)))
+                        .findFirst()
+                        .orElse(rows.size());
+                return new Layout(
+                        dialect,
+                        i - 1,
+                        rows.subList(i - 1, Math.min(end, i + 2)),
+                        withUnits(rows.get(i - 1), rows.get(i)),
+                        dataFrom(rows, end));
+            }
+        }
         // The line nearest the rows wins over a title that happens to hold field names.
         for (int i = Math.min(first, reach - 1); i >= 0; i--) {
             if (isHeader.test(rows.get(i)) && (i < first || !isData(rows.get(i)))) {
@@ -51,7 +74,7 @@ record Layout(Dialect dialect, int titles, boolean hasHeader, List<String> names
         }
         if (before >= 0
                 && rows.get(before).size() >= width
-                && rows.get(before).stream().noneMatch(Notation::looksLikeValue)) {
+                && rows.get(before).stream().noneMatch(Layout::looksLikeValue)) {
             return headed(dialect, rows, before);
         }
         List<String> numbers =
@@ -60,18 +83,39 @@ record Layout(Dialect dialect, int titles, boolean hasHeader, List<String> names
         int titles = first;
         while (titles > 0
                 && rows.get(titles - 1).size() > 1
-                && rows.get(titles - 1).stream().anyMatch(Notation::looksLikeValue)) {
+                && rows.get(titles - 1).stream().anyMatch(Layout::looksLikeValue)) {
             titles--;
         }
-        return new Layout(dialect, titles, false, numbers, dataFrom(rows, first));
+        return new Layout(dialect, titles, List.of(), numbers, dataFrom(rows, first));
     }
 
-    /** The values in one column of the sample. */
-    List<String> column(int index) {
-        return sample.stream()
-                .filter(row -> index < row.size() && !row.get(index).isEmpty())
-                .map(row -> row.get(index))
+    static boolean looksLikeValue(String cell) {
+        return VALUE.matcher(cell).matches();
+    }
+
+    boolean hasHeader() {
+        return !header.isEmpty();
+    }
+
+    /** The first row of the sample, which has no cells if the file has no rows. */
+    Row.Cells firstRow() {
+        return new Row.Cells(
+                0,
+                names,
+                sample.stream()
+                        .limit(1)
+                        .flatMap(List::stream)
+                        .<JsonNode>map(TextNode::new)
+                        .toList());
+    }
+
+    /** Whether most values in one column of the sample pass the test. */
+    boolean mostly(int column, Predicate<String> test) {
+        List<String> cells = sample.stream()
+                .filter(row -> column < row.size() && !row.get(column).isEmpty())
+                .map(row -> row.get(column))
                 .toList();
+        return 2 * cells.stream().filter(test).count() > cells.size();
     }
 
     /** Whether most rows, and not just a damaged few, have more cells than the header. */
@@ -80,7 +124,16 @@ record Layout(Dialect dialect, int titles, boolean hasHeader, List<String> names
     }
 
     private static Layout headed(Dialect dialect, List<List<String>> rows, int header) {
-        return new Layout(dialect, header, true, rows.get(header), dataFrom(rows, header + 1));
+        return new Layout(dialect, header, List.of(rows.get(header)), rows.get(header), dataFrom(rows, header + 1));
+    }
+
+    /** Loggers often put a row of units below the names. */
+    private static List<String> withUnits(List<String> names, List<String> units) {
+        return IntStream.range(0, names.size())
+                .mapToObj(i -> i < units.size() && !units.get(i).isEmpty()
+                        ? names.get(i) + " (" + units.get(i) + ")"
+                        : names.get(i))
+                .toList();
     }
 
     private static List<List<String>> dataFrom(List<List<String>> rows, int from) {
@@ -88,7 +141,7 @@ record Layout(Dialect dialect, int titles, boolean hasHeader, List<String> names
     }
 
     private static boolean isData(List<String> row) {
-        return row.size() > 1 && row.stream().anyMatch(Notation::looksLikeValue);
+        return row.size() > 1 && row.stream().anyMatch(Layout::looksLikeValue);
     }
 
     /** The most common number of cells in a row, or the greater of two that are equally common. */

@@ -3,7 +3,6 @@ package io.lowwater.cli.input;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.lowwater.config.Settings;
-import io.lowwater.core.Times;
 import io.lowwater.format.JsonObject;
 import java.util.HashSet;
 import java.util.List;
@@ -15,83 +14,59 @@ import java.util.regex.Pattern;
  * passed on as it is, for the decoder to refuse.
  */
 final class Messages {
-    /** The column that tells which stream a row of a mixed file belongs to. */
-    static final String STREAM = "stream";
-
     private static final Pattern JSON_NUMBER = Pattern.compile("-?(0|[1-9]\\d*)(\\.\\d+)?([eE][-+]?\\d+)?");
 
     private final Kind kind;
     private final List<String> fields;
     private final List<String> keys;
-    private final Times times;
-    private final String sensorId;
+    private final Notation notation;
 
-    Messages(Kind kind, Settings settings, String sensorId) {
+    Messages(Kind kind, Settings settings, Notation notation) {
         this.kind = kind;
-        this.sensorId = sensorId;
+        this.notation = notation;
         fields = kind.fields();
         keys = fields.stream()
                 .map(field -> escaped(kind.inputName(settings, field)))
                 .toList();
-        times = kind.epochUnit(settings).times(settings.timeZone());
     }
 
     /**
      * Writes the row.
      *
-     * @param routed whether its {@link #STREAM} column chose this kind, and so is no field of the record
+     * @param defaultSensor the sensor of a reading without a column for one, or nothing
+     * @param routed whether its column {@code stream} chose this kind, and so is no field of the record
      */
-    String json(Row.Cells row, ColumnMap columns, Notation notation, boolean routed) {
+    String json(Row.Cells row, ColumnMap columns, String defaultSensor, boolean routed) {
         JsonObject json = new JsonObject();
         for (int i = 0; i < fields.size(); i++) {
             String field = fields.get(i);
-            int column = columns.of(field);
-            if (column == ColumnMap.NONE && field.equals("sensor_id") && !sensorId.isEmpty()) {
-                json.text(keys.get(i), sensorId);
+            JsonNode cell = columns.cell(field, row);
+            if (field.equals("sensor_id") && !columns.has(field) && !defaultSensor.isEmpty()) {
+                json.text(keys.get(i), defaultSensor);
             }
-            JsonNode cell = column == ColumnMap.NONE || column >= row.cells().size()
-                    ? null
-                    : row.cells().get(column);
-            if (cell == null
-                    || cell.isNull()
-                    || (cell.isTextual() && cell.asText().isEmpty())) {
+            if (cell == null) {
                 continue;
             }
             if (cell.isContainerNode() || cell.isBoolean()) {
                 json.raw(keys.get(i), cell.toString());
             } else if (field.equals("ts")) {
-                json.text(keys.get(i), time(cell, row, columns.timeOfDay(), notation));
+                JsonNode sensor = columns.cell("sensor_id", row);
+                json.text(keys.get(i), notation.times().read(cell, sensor == null ? "" : sensor.asText()));
             } else if (Kind.isNumber(field)) {
                 number(
                         json,
                         keys.get(i),
                         cell.isNumber()
                                 ? cell.asText()
-                                : notation.number(cell.asText().strip()));
+                                : notation.numbers().read(cell.asText().strip()));
             } else {
-                json.text(keys.get(i), cell.asText());
+                json.text(keys.get(i), Kind.isId(field) ? notation.ids().read(field, cell.asText()) : cell.asText());
             }
         }
         if (kind != Kind.READINGS) {
             addOthers(json, row, columns, routed);
         }
         return json.toString();
-    }
-
-    private String time(JsonNode cell, Row.Cells row, int timeOfDay, Notation notation) {
-        String text = cell.asText().strip();
-        if (timeOfDay != ColumnMap.NONE) {
-            text += " "
-                    + (timeOfDay < row.cells().size()
-                            ? row.cells().get(timeOfDay).asText()
-                            : "?");
-        }
-        text = cell.isNumber() ? text : notation.time(text);
-        try {
-            return Times.iso(times.parse(text));
-        } catch (IllegalArgumentException noTime) {
-            return text;
-        }
     }
 
     private void number(JsonObject json, String key, String text) {
@@ -114,7 +89,7 @@ final class Messages {
             JsonNode cell = row.cells().get(i);
             String name = i < row.names().size() ? row.names().get(i) : "";
             if (columns.uses(i)
-                    || (routed && name.equals(STREAM))
+                    || (routed && name.equals(RowColumns.STREAM))
                     || (cell.isTextual() && cell.asText().isEmpty())) {
                 continue;
             }

@@ -11,7 +11,18 @@ sealed interface Row {
     long line();
 
     /** Cells under column names. There may be fewer cells than names. */
-    record Cells(long line, List<String> names, List<JsonNode> cells) implements Row {}
+    record Cells(long line, List<String> names, List<JsonNode> cells) implements Row {
+        /** The cell's text. It is empty for a cell that is missing, null, an object or an array. */
+        String text(int column) {
+            return column >= cells.size() || cells.get(column).isNull()
+                    ? ""
+                    : cells.get(column).asText();
+        }
+
+        boolean isContainer(int column) {
+            return column < cells.size() && cells.get(column).isContainerNode();
+        }
+    }
 
     /** Text that goes to the jobs as it stands. */
     record Verbatim(long line, String text) implements Row {}

@@ -44,7 +44,7 @@ public final class SendCommand extends Subcommand {
         Source source = socket != null ? Source.socket(socket) : Source.file(file);
         String account;
         try (Sender sender = dryRun ? null : new Sender(settings.kafka(), List.of(kind.topic(settings)));
-                InputFile records = new InputFile(source, kind, settings, input, this::note)) {
+                InputFile records = new InputFile(source, kind, settings, input, err())) {
             account = new Transfer(sender == null ? this::print : sender, !dryRun, err()).of(records);
         }
         note(account + (dryRun ? "; nothing sent" : "; sent"));

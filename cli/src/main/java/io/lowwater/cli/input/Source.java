@@ -65,4 +65,9 @@ public record Source(String name, String stem, InputStream bytes, long size) {
     boolean mayPause() {
         return size == Progress.UNKNOWN;
     }
+
+    /** A file's bytes from its start once more. A stream cannot give them again, and so gives none. */
+    InputStream again() throws IOException {
+        return mayPause() ? InputStream.nullInputStream() : Files.newInputStream(Path.of(name));
+    }
 }

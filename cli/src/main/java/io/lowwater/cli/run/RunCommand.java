@@ -80,7 +80,7 @@ public final class RunCommand extends Subcommand {
         Set<Job> jobs = EnumSet.of(Job.RECONCILE);
         List<InputFile> inputs = new ArrayList<>();
         files.forEach((kind, file) -> {
-            inputs.add(new InputFile(Source.file(file), kind, wanted, input, this::note));
+            inputs.add(new InputFile(Source.file(file), kind, wanted, input, err()));
             jobs.add(kind == Kind.READINGS ? Job.SENSORS : Job.ORDERS);
         });
         try (Lifetime lifetime = new Lifetime()) {

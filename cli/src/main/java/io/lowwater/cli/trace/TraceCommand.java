@@ -107,7 +107,7 @@ public final class TraceCommand extends Subcommand {
     }
 
     private void follow(Source source, Kind kind, Settings settings, Consumer<Parsed> trace) {
-        try (InputFile records = new InputFile(source, kind, settings, input, this::note)) {
+        try (InputFile records = new InputFile(source, kind, settings, input, err())) {
             for (Parsed row = records.next(); row != null; row = records.next()) {
                 synchronized (this) {
                     trace.accept(row);

@@ -1,0 +1,131 @@
+package io.lowwater.cli.input;
+
+import io.lowwater.config.OrderSettings;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** What a file's start shows it to be: JSON, or a table with a layout. It can read the file's rows any number of times. */
+final class FileForm {
+    private final ColumnFinder finder;
+    private final boolean envelopes;
+    private final @Nullable Layout layout;
+    private final @Nullable ColumnMap columns;
+
+    private FileForm(ColumnFinder finder, boolean envelopes, @Nullable Layout layout) {
+        this.finder = finder;
+        this.envelopes = envelopes;
+        this.layout = layout;
+        if (layout != null) {
+            checkSurplusCells(layout);
+            finder.options().checkReferences(layout.names());
+        }
+        columns = layout == null
+                ? null
+                : layout.hasHeader() ? finder.inHeader(layout.firstRow()) : finder.byPlace(layout);
+    }
+
+    /** Looks ahead until the form is clear. Returns null for a blank file. */
+    static @Nullable FileForm of(Lines lines, ColumnFinder finder) throws IOException {
+        boolean envelopes =
+                finder.kind() != Kind.READINGS && finder.settings().orders().format() != OrderSettings.Format.JSON;
+        while (lines.lookFurther()) {
+            if (JsonRows.recognizes(lines)) {
+                return new FileForm(finder, envelopes, null);
+            }
+            if (envelopes && !lines.start().isBlank()) {
+                throw new Unclear("it is not JSON, which orders.format asks for");
+            }
+            Character separator = finder.options().separator();
+            Dialect dialect = separator != null ? new Dialect(separator) : Dialect.sniff(lines.sample());
+            Layout layout = Layout.of(dialect, lines.sample(), finder::isHeader);
+            if (layout != null) {
+                return new FileForm(finder, false, layout);
+            }
+        }
+        if (!lines.start().isBlank()) {
+            throw new Unclear("it holds neither JSON nor rows of separated values; --separator names an unusual one");
+        }
+        return null;
+    }
+
+    /** Null for JSON. */
+    @Nullable
+    Layout layout() {
+        return layout;
+    }
+
+    /** The columns of a table. It is null for JSON, in which each object has its own. */
+    @Nullable
+    ColumnMap columns() {
+        return columns;
+    }
+
+    /** Whether the rows are envelopes, which go to the jobs as they stand. */
+    boolean isChangeData() {
+        return envelopes;
+    }
+
+    /** The rows that {@code --where} keeps, from text that has been looked at but not read. */
+    Row.Rows rows(Lines lines) throws IOException {
+        Row.Rows all = allRows(lines);
+        return () -> {
+            Row row = all.next();
+            while (row instanceof Row.Cells cells && !finder.options().keeps(cells)) {
+                row = all.next();
+            }
+            return row;
+        };
+    }
+
+    private Row.Rows allRows(Lines lines) throws IOException {
+        if (layout != null && columns != null) {
+            boolean joins =
+                    layout.dialect().separator() == ',' && finder.options().decimal == InputOptions.Decimal.COMMA;
+            return new CsvRows(
+                    lines,
+                    layout,
+                    columns,
+                    joins
+                            ? CsvRows.Surplus.JOINED
+                            : layout.rowsOutrunHeader() ? CsvRows.Surplus.KEPT : CsvRows.Surplus.REFUSED);
+        }
+        List<String> paths = new ArrayList<>(finder.options().columns.values());
+        finder.kind().fields().forEach(field -> paths.add(finder.kind().inputName(finder.settings(), field)));
+        paths.removeIf(path -> !path.contains("."));
+        return new JsonRows(lines, envelopes, paths);
+    }
+
+    /** Refuses a table whose rows are longer than its header, until flags say what the surplus cells are. */
+    private void checkSurplusCells(Layout table) {
+        InputOptions options = finder.options();
+        boolean commas = table.dialect().separator() == ',';
+        if (!table.rowsOutrunHeader() || (commas && options.decimal == InputOptions.Decimal.COMMA)) {
+            return;
+        }
+        boolean mayBeDecimals = commas
+                && options.decimal == null
+                && table.sample().stream()
+                        .allMatch(row -> row.size() <= table.names().size()
+                                || (!CsvRows.splitNumbers(row).isEmpty()
+                                        && row.stream().noneMatch(cell -> cell.matches("-?\\d+\\.\\d+"))));
+        // With every column named by the user, cells beyond the header cannot be mistaken for a field.
+        List<String> unnamed = finder.kind().fields().stream()
+                .filter(field -> finder.kind().requires(finder.settings(), field)
+                        && !options.columns(finder.kind()).containsKey(field))
+                .toList();
+        if (mayBeDecimals || !unnamed.isEmpty()) {
+            throw new Unclear("its rows have more cells than its header. "
+                    + (mayBeDecimals
+                            ? "If numbers such as 22,5 are split at their decimal comma, say --decimal comma. "
+                            : "")
+                    + "If the header is right as far as it goes, say" + (mayBeDecimals ? " --decimal point" : "")
+                    + unnamed.stream()
+                            .map(field -> " --column " + field + "=NAME_OR_NUMBER")
+                            .collect(Collectors.joining())
+                    + ". Its columns are " + ColumnNames.showAll(table.names()));
+        }
+    }
+}
