@@ -7,6 +7,7 @@ import io.lowwater.orders.Join;
 import io.lowwater.orders.JoinTables;
 import io.lowwater.orders.OrdersJob;
 import io.lowwater.postgres.Database;
+import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.progress.JobStart;
 import io.lowwater.reconcile.ReconcileJob;
 import io.lowwater.sensors.SensorsJob;
@@ -51,6 +52,7 @@ public enum Job {
     /** Checks the settings against Kafka and PostgreSQL, and adds the job to the environment. */
     public void define(StreamExecutionEnvironment env, Settings settings) {
         JobStart start = Database.with(settings.postgres(), connection -> {
+            PinnedSettings.claim(connection, settings);
             if (this != ORDERS) {
                 WindowTables.pin(connection, settings.sensors());
             }
@@ -67,6 +69,17 @@ public enum Job {
             case ORDERS -> OrdersJob.define(env, start);
             case RECONCILE -> ReconcileJob.define(env, start);
         }
+    }
+
+    /** The most connections to PostgreSQL that the job opens, which is when each of its slots is on another TaskManager. */
+    public int connections(Settings settings, int parallelism) {
+        int stores =
+                switch (this) {
+                    case SENSORS -> 1;
+                    case ORDERS -> settings.orders().joins().size();
+                    case RECONCILE -> settings.lateTopics().size();
+                };
+        return (stores + 1) * parallelism;
     }
 
     /** The topics that the job writes. */

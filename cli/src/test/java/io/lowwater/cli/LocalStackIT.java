@@ -2,8 +2,16 @@ package io.lowwater.cli;
 
 import static io.lowwater.cli.testing.Pipeline.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.lowwater.cli.stack.ChildProcess;
+import io.lowwater.cli.stack.LocalKafka;
+import io.lowwater.cli.stack.LocalPostgres;
+import io.lowwater.cli.stack.PostgresBinaries;
+import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
+import io.lowwater.cli.testing.Services;
+import io.lowwater.config.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -89,5 +97,36 @@ class LocalStackIT {
         eventually().until(() -> !up.isAlive() || Files.readString(out).contains("\nready"));
         assertThat(out).content().contains("\nready");
         return up;
+    }
+
+    @Test
+    void upRefusesAPortThatIsTakenAndAServerThatIsNotItsOwn() throws Exception {
+        Settings shared = Settings.of(Services.settings());
+        int kafkaPort = Integer.parseInt(shared.kafka().bootstrapServers().replaceFirst(".*:", ""));
+        assertThat(Cli.exec(
+                                Map.of(),
+                                "bin/lowwater",
+                                "up",
+                                "--dir=" + folder.resolve("taken"),
+                                "--kafka-port=" + kafkaPort)
+                        .exits(1)
+                        .err())
+                .contains("port " + kafkaPort + " is taken");
+
+        Files.writeString(
+                Files.createDirectories(folder.resolve("kafka/data")).resolve("meta.properties"), "cluster.id=ours");
+        assertThatThrownBy(() -> new LocalKafka(folder.resolve("kafka"), kafkaPort, true, Map.of())
+                        .checkIdentity(shared.kafka()))
+                .hasMessageContaining("another Kafka has taken port");
+
+        int port = Ports.any();
+        try (PostgresBinaries binaries = PostgresBinaries.find(folder.resolve("postgres"))) {
+            LocalPostgres first = new LocalPostgres(folder.resolve("postgres"), port, binaries);
+            try (ChildProcess server = first.launch()) {
+                server.awaitReady(first::isReady);
+                assertThatThrownBy(new LocalPostgres(folder.resolve("postgres"), port, binaries)::isReady)
+                        .hasMessageContaining("another PostgreSQL has taken port");
+            }
+        }
     }
 }

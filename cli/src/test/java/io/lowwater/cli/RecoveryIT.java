@@ -18,8 +18,6 @@ import java.util.Map;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.kafka.clients.admin.Admin;
-import org.apache.kafka.clients.admin.RecordsToDelete;
-import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -50,7 +48,7 @@ class RecoveryIT {
     void aStartWithoutStateOnATrimmedTopicKeepsWholeWindows() throws Exception {
         try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
             pipeline.readings("a,1,5", "a,2,6").await().stop(SENSORS);
-            trim(pipeline, 2);
+            pipeline.trim(pipeline.settings().sensors().topic(), 2);
             assertThat(pipeline.readings("a,3,7", "a,20,8")
                             .start(SENSORS)
                             .await()
@@ -63,7 +61,8 @@ class RecoveryIT {
     void inputDeletedBeforeItWasReadStopsTheJobUntilTheLossIsAccepted() throws Exception {
         try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
             pipeline.readings("a,1,5").await().stop(SENSORS);
-            trim(pipeline.readings("a,2,1", "a,3,7"), 2);
+            pipeline.readings("a,2,1", "a,3,7")
+                    .trim(pipeline.settings().sensors().topic(), 2);
 
             assertThatThrownBy(() -> pipeline.start(SENSORS))
                     .hasMessageContainingAll("offsets 1 to 1", "--accept-loss");
@@ -84,7 +83,7 @@ class RecoveryIT {
                     Map.of("parallelism.default", "1", "execution.state-recovery.path", savepoint(job, folder));
             pipeline.stop(SENSORS);
             pipeline.readings("a,2,1", "a,3,7").start(SENSORS).await().stop(SENSORS);
-            trim(pipeline, 2);
+            pipeline.trim(pipeline.settings().sensors().topic(), 2);
 
             JobID restored = Services.flink().submit(SENSORS, pipeline.settings(), restore);
             eventually().untilAsserted(() -> assertThatThrownBy(
@@ -126,7 +125,8 @@ class RecoveryIT {
             pipeline.stop(SENSORS);
             assertThat(pipeline.readings("a,3,4").start(SENSORS).await().rows(WINDOWS))
                     .containsExactly("4 3");
-            assertThat(pipeline.cli("verify", "--repair").ok().out()).contains("cannot be checked");
+            assertThat(pipeline.cli("verify", "--repair").exits(1).out())
+                    .contains("cannot be checked", "none of the 1 stored row");
         }
     }
 
@@ -154,15 +154,5 @@ class RecoveryIT {
                 .cluster()
                 .stopWithSavepoint(job, folder.toUri().toString(), false, SavepointFormatType.CANONICAL)
                 .join();
-    }
-
-    private static void trim(Pipeline pipeline, long offset) throws Exception {
-        try (Admin admin = pipeline.admin()) {
-            TopicPartition partition =
-                    new TopicPartition(pipeline.settings().sensors().topic(), 0);
-            admin.deleteRecords(Map.of(partition, RecordsToDelete.beforeOffset(offset)))
-                    .all()
-                    .get();
-        }
     }
 }

@@ -154,7 +154,7 @@ class SensorsIT {
                     .containsExactly("3 2");
             Cli verify = pipeline.cli("verify");
             if (time.equals("processing")) {
-                assertThat(verify.ok().out()).contains("processing time cannot be checked", "no rows to check");
+                assertThat(verify.exits(1).out()).contains("processing time cannot be checked", "Nothing is verified");
             } else {
                 verify.verifiedRows();
             }

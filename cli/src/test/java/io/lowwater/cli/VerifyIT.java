@@ -2,12 +2,16 @@ package io.lowwater.cli;
 
 import static io.lowwater.Job.RECONCILE;
 import static io.lowwater.Job.SENSORS;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Readings;
+import io.lowwater.config.JoinSettings;
+import io.lowwater.config.OrderStream;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -16,6 +20,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.common.TopicPartition;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class VerifyIT {
     @Test
@@ -135,9 +140,14 @@ class VerifyIT {
             pipeline.awaitWatermark("sensors", 997)
                     .execute("update sensor_windows set readings = 9 where min_temperature = 8");
 
-            assertThat(pipeline.cli("verify", "--to=60").ok().out()).contains("cannot be checked");
+            assertThat(pipeline.cli("verify", "--to=60").exits(1).out())
+                    .contains("cannot be checked", "none of the 4 stored rows")
+                    .doesNotContain("No differences");
             assertThat(pipeline.cli("verify", "--repair").ok().out())
-                    .contains("1970-01-01T00:00:20Z cannot be checked", "Repaired 1 of 1");
+                    .contains(
+                            "1970-01-01T00:00:20Z cannot be checked",
+                            "Repaired 1 of 1",
+                            "2 stored rows were not compared");
             assertThat(pipeline.rows("select readings from sensor_windows order by window_start"))
                     .containsExactly("2", "1", "1", "1");
         }
@@ -147,6 +157,52 @@ class VerifyIT {
     void recordsThatNoJobReadsAreNoSuccess() {
         try (Pipeline pipeline = Pipeline.with().readings("a,1,5")) {
             assertThat(pipeline.cli("verify").exits(1).out()).contains("The sensors job is not running");
+        }
+    }
+
+    @Test
+    void aReplayUnderOtherSettingsIsFoundWrongAndNotBlamedOnRetention(@TempDir Path folder) {
+        try (Pipeline pipeline = Pipeline.with("sensors.valid.max=10").start(SENSORS, RECONCILE)) {
+            Map<String, String> older = pipeline.stopWithSavepoint(SENSORS, folder);
+            pipeline.readings("a,1,5", "a,2,50", "a,3,60")
+                    .start(SENSORS)
+                    .await()
+                    .stop(SENSORS);
+            pipeline.set("sensors.valid.max=").start(SENSORS, older);
+            pipeline.readings("a,1000,1").await().execute("update sensor_windows set min_temperature = -99");
+            assertThat(pipeline.rows("select accepted, refused from source_progress where generation = 1"))
+                    .containsExactly("4 0");
+            assertThat(pipeline.cli("verify").exits(1).out())
+                    .contains("has min -99")
+                    .doesNotContain("Kafka has removed");
+        }
+    }
+
+    @Test
+    void aWrongSurplusOrMissingMessageOnADwdTopicIsNamedAndRepaired() {
+        try (Pipeline pipeline = Pipeline.with("orders.join-type=full").start(Job.ORDERS, RECONCILE)) {
+            Orders orders = new Orders(pipeline, 3);
+            orders.send(300);
+            orders.passIntervals();
+            JoinSettings join = pipeline.settings().orders().join(OrderStream.LINES);
+            Orders.assertPublished(pipeline.await(), join);
+            pipeline.cli("verify").verifiedRows();
+            String[] last = pipeline.messages(join.topic()).stream()
+                    .filter(message -> message[1] != null && !message[0].contains("none"))
+                    .reduce((a, b) -> b)
+                    .orElseThrow();
+            String[][] damages = {
+                {last[0], last[1].replace("\"amount\":", "\"amount\":1"), "is not the stored row"},
+                {last[0], null, "is missing"},
+                {last[0].replace("\"}", "x\"}"), last[1], "is surplus"}
+            };
+            for (String[] damage : damages) {
+                pipeline.send(join.topic(), 0, damage[0], damage[1] == null ? null : damage[1].getBytes(UTF_8));
+                pipeline.flush();
+                assertThat(pipeline.cli("verify").exits(1).out()).contains(damage[2], "1 difference");
+                pipeline.cli("verify", "--repair").ok();
+                Orders.assertPublished(pipeline, join);
+            }
         }
     }
 }

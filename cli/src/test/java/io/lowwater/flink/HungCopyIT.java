@@ -4,13 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Proxy;
-import io.lowwater.config.PostgresSettings;
+import io.lowwater.config.Settings;
 import io.lowwater.postgres.CopyRows;
 import io.lowwater.postgres.Sql;
 import io.lowwater.postgres.Store;
+import io.lowwater.postgres.WriteSession;
 import java.net.URI;
 import java.util.concurrent.atomic.AtomicBoolean;
-import org.apache.flink.metrics.groups.UnregisteredMetricsGroup;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
@@ -23,10 +23,9 @@ class HungCopyIT {
             String url = pipeline.settings().postgres().url().reveal();
             int port = URI.create(url.substring("jdbc:".length())).getPort();
             try (Proxy proxy = new Proxy(port)) {
-                PostgresSettings proxied = pipeline.set(
+                Settings proxied = pipeline.set(
                                 "postgres.url=" + url.replace(":" + port, ":" + proxy.port()), "postgres.timeout=2s")
-                        .settings()
-                        .postgres();
+                        .settings();
                 AtomicBoolean hung = new AtomicBoolean();
                 Store<Long> store = (connection, batch) -> {
                     Sql.update(connection, "lock table numbers in exclusive mode");
@@ -37,8 +36,8 @@ class HungCopyIT {
                         out.bigint(number);
                     });
                 };
-                try (BackgroundWriter<Long> writer =
-                        BackgroundWriter.start(proxied, store, new UnregisteredMetricsGroup())) {
+                try (BackgroundWriter<Long> writer = BackgroundWriter.start(
+                        new TaskDatabase(proxied, "job"), WriteSession.own(proxied, () -> {}), store)) {
                     writer.add(7L);
                     writer.flush(false);
                 }

@@ -46,7 +46,7 @@ class TrackProgressIT {
     @Test
     void recordsGoOnAndDeadLettersGoAside() throws Exception {
         var task = task(pipelineId, 0, 1, null);
-        DeadLetter letter = new DeadLetter("t", new Position(1, 0, 1, 0), "malformed", "why", new byte[0]);
+        DeadLetter letter = new DeadLetter("t", new Position(1, 0, 1, 0), "malformed", "why", new byte[0], null, null);
         task.processElement(new DecodedBatch<>(List.of("a", "b"), List.of(letter), 2, 3, 0, 6, 5000), 0);
         assertThat(task.extractOutputValues()).containsExactly(List.of("a", "b"));
         assertThat(task.getSideOutput(TrackProgress.REFUSED))
@@ -96,14 +96,23 @@ class TrackProgressIT {
 
     @Test
     void theCountsFollowTheirPartitionsThroughARescaleInEitherDirection() throws Exception {
+        // State that is ahead of the database would be rewound.
+        pipeline.execute(
+                "insert into source_progress (generation, kafka_partition, first_offset, next_offset) values (1, 0, 0, 2), (1, 1, 0, 2)");
         OperatorSubtaskState one =
                 read(read(task(pipelineId, 0, 1, null), 0, 1, 1000), 1, 1, 2000).snapshot(1, 0);
         var first = task(pipelineId, 0, 2, repartitionOperatorState(one, KEY_GROUPS, 1, 2, 0));
         var second = task(pipelineId, 1, 2, repartitionOperatorState(one, KEY_GROUPS, 1, 2, 1));
         OperatorSubtaskState two = repackageState(
                 read(first, 1, 2, 3000).snapshot(2, 0), read(second, 0, 2, 4000).snapshot(2, 0));
-        complete(read(task(pipelineId, 0, 1, repartitionOperatorState(two, KEY_GROUPS, 2, 1, 0)), 0, 3, 0), 3);
-        awaitStored("0 3 4000 3 0 0", "1 2 3000 2 0 0");
+        complete(
+                read(
+                        read(task(pipelineId, 0, 1, repartitionOperatorState(two, KEY_GROUPS, 2, 1, 0)), 0, 3, 0),
+                        1,
+                        5,
+                        0),
+                3);
+        awaitStored("0 3 4000 3 0 0", "1 5 3000 3 0 0");
     }
 
     @Test
@@ -130,8 +139,10 @@ class TrackProgressIT {
                     .add(new long[] {1, 20, 7000, 11, 6, 3});
             released = plain.snapshot(1, 0);
         }
-        complete(task(pipelineId, 0, 1, released), 2);
-        awaitStored("0 0 null 0 0 0", "1 20 7000 11 6 3");
+        pipeline.execute(
+                "insert into source_progress (generation, kafka_partition, first_offset, next_offset) values (1, 1, 0, 20)");
+        complete(read(task(pipelineId, 0, 1, released), 1, 21, 0), 2);
+        awaitStored("0 0 null 0 0 0", "1 21 7000 12 6 3");
     }
 
     private OneInputStreamOperatorTestHarness<DecodedBatch<List<String>>, List<String>> task(
@@ -145,7 +156,12 @@ class TrackProgressIT {
                             connection, topics, settings.sensors().topic(), Start.EARLIEST));
         }
         var task = new OneInputStreamOperatorTestHarness<>(
-                new TrackProgress<>(Types.LIST(Types.STRING), settings, owner, start, Duration.ofSeconds(2)),
+                new TrackProgress<>(
+                        Types.LIST(Types.STRING),
+                        new TaskDatabase(settings, "job"),
+                        owner,
+                        start,
+                        Duration.ofSeconds(2)),
                 KEY_GROUPS,
                 tasks,
                 index);

@@ -41,7 +41,7 @@ class JoinRowsIT {
 
         List<Stored> loaded = Database.with(pipeline.settings().postgres(), connection -> {
             rows.insert(connection, written, Long.MIN_VALUE);
-            return rows.load(connection, List.of("o"));
+            return rows.load(connection, List.of("o"), Integer.MAX_VALUE);
         });
 
         assertThat(new HashSet<>(loaded.stream().map(Stored::row).toList())).isEqualTo(new HashSet<>(written));
@@ -61,7 +61,7 @@ class JoinRowsIT {
                             .mapToObj(i -> line(i, 5, BigDecimal.ONE))
                             .toList(),
                     0);
-            List<Stored> loaded = new ArrayList<>(rows.load(connection, List.of("o")));
+            List<Stored> loaded = new ArrayList<>(rows.load(connection, List.of("o"), Integer.MAX_VALUE));
             loaded.sort(Comparator.comparing(stored -> stored.key().partnerId()));
             rows.deleteLoaded(connection, loaded.subList(0, 2));
             pipeline.execute("update order_detail_rows set amount = 2 where line_id = '2'");

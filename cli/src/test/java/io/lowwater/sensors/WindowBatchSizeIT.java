@@ -42,10 +42,10 @@ class WindowBatchSizeIT {
             }
             windows.writeAll();
 
-            Stores.write(plain, new WindowStore(sensors.window()), updates, SMALL);
+            Stores.write(plain, new WindowStore(sensors), updates, SMALL);
             Stores.write(plain, new LateReadingStore(sensors), late, SMALL);
             for (int pass = 0; pass < 2; pass++) {
-                Stores.write(fast, new WindowStore(sensors.window()), updates, LARGE);
+                Stores.write(fast, new WindowStore(sensors), updates, LARGE);
                 Stores.write(fast, new LateReadingStore(sensors), late, LARGE);
                 Rows.assertSame(fast, plain, "select to_jsonb(w) - 'updated_at' from sensor_windows w");
                 Rows.assertSame(fast, plain, "select to_jsonb(l) - 'arrived_at' from late_readings l");

@@ -1,6 +1,7 @@
 package io.lowwater.config;
 
 import java.io.Serializable;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -12,6 +13,9 @@ public record KafkaSettings(String bootstrapServers, int partitions, Map<String,
         implements Serializable {
 
     static final String PROPERTIES = "kafka.properties.";
+
+    private static final String API_TIMEOUT = "default.api.timeout.ms";
+    private static final String REQUEST_TIMEOUT = "request.timeout.ms";
 
     private static final Setting<List<String>> SERVERS = new Setting<>(
             "kafka.bootstrap-servers", "localhost:9092", "Brokers, as `HOST:PORT` between commas.", text -> {
@@ -34,7 +38,15 @@ public record KafkaSettings(String bootstrapServers, int partitions, Map<String,
     }
 
     public Properties admin() {
-        return client(Map.of("default.api.timeout.ms", "10000", "request.timeout.ms", "5000"), Map.of());
+        return admin(Duration.ofSeconds(10));
+    }
+
+    /** Gives up after this long, unless the user's properties need longer. Kafka refuses a request limit above the overall one. */
+    public Properties admin(Duration patience) {
+        long overall = millis(API_TIMEOUT, Math.max(patience.toMillis(), millis(REQUEST_TIMEOUT, 0)));
+        return client(
+                Map.of(API_TIMEOUT, Long.toString(overall), REQUEST_TIMEOUT, Long.toString(Math.min(5000, overall))),
+                Map.of());
     }
 
     /** Reads committed records only, and fails where retention has removed the next one. */
@@ -84,5 +96,11 @@ public record KafkaSettings(String bootstrapServers, int partitions, Map<String,
         client.putAll(fixed);
         client.setProperty("bootstrap.servers", bootstrapServers);
         return client;
+    }
+
+    /** A value that is no number is left for Kafka's client to refuse. */
+    private long millis(String property, long absent) {
+        Secret value = properties.get(property);
+        return value != null && value.reveal().matches("\\d{1,10}") ? Long.parseLong(value.reveal()) : absent;
     }
 }

@@ -25,6 +25,9 @@ public final class Limits {
     /** The digits of money or a quantity, on each side of the point. */
     public static final int DECIMAL_DIGITS = 38;
 
+    /** The records of one order id times those of its partners in one join, where a side without records counts as one. */
+    public static final int PAIRS = 50_000;
+
     /** The greatest magnitude of a reading. 2^63 of them sum to less than 1e120. */
     public static final double LARGEST_READING = 1e100;
 
@@ -44,6 +47,10 @@ public final class Limits {
     /** Whether the text is a decimal number. NaN, infinities and Java's hexadecimal and suffixed forms are not. */
     public static boolean isNumber(String text) {
         return text.length() <= NUMBER_LENGTH && NUMBER.matcher(text).matches();
+    }
+
+    public static boolean holdsPairs(long orders, long partners) {
+        return Math.max(1, orders) * Math.max(1, partners) <= PAIRS;
     }
 
     public static boolean holdsTime(long millis) {

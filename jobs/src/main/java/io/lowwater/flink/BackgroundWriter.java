@@ -1,21 +1,13 @@
 package io.lowwater.flink;
 
-import io.lowwater.LowwaterException;
-import io.lowwater.config.PostgresSettings;
-import io.lowwater.postgres.Database;
-import io.lowwater.postgres.ServerProcess;
 import io.lowwater.postgres.Store;
-import java.sql.Connection;
+import io.lowwater.postgres.WriteSession;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.api.connector.sink2.SinkWriter;
-import org.apache.flink.metrics.Counter;
-import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * Writes batches on its own thread, one transaction each, while the task fills the next. A full batch blocks the task,
@@ -25,18 +17,16 @@ import org.slf4j.LoggerFactory;
  * for a merge under a lock.
  */
 final class BackgroundWriter<T> implements SinkWriter<T> {
-    private static final Logger LOG = LoggerFactory.getLogger(BackgroundWriter.class);
     private static final long LINGER_MILLIS = 20;
-    private static final long FIRST_PAUSE_MILLIS = 50;
-    private static final long LONGEST_PAUSE_MILLIS = 2_000;
+    private static final long HEARTBEAT_MILLIS = 5_000;
+    private static final long CLOSING_MILLIS = 2_000;
 
-    private final PostgresSettings settings;
+    private final TaskDatabase database;
+    private final WriteSession session;
     private final Store<T> store;
-    private final Counter retries;
     private final Thread thread = new Thread(this::run, Thread.currentThread().getName() + " writer");
-    private volatile @Nullable Connection connection;
+
     private volatile boolean closed;
-    private @Nullable ServerProcess serverProcess;
 
     // Guarded by this.
     private List<T> pending = new ArrayList<>();
@@ -46,14 +36,15 @@ final class BackgroundWriter<T> implements SinkWriter<T> {
     private boolean flushing;
     private @Nullable RuntimeException failure;
 
-    private BackgroundWriter(PostgresSettings settings, Store<T> store, MetricGroup metrics) {
-        this.settings = settings;
+    private BackgroundWriter(TaskDatabase database, WriteSession session, Store<T> store) {
+        this.database = database;
+        this.session = session;
         this.store = store;
-        retries = metrics.addGroup("lowwater").counter("writeRetries");
     }
 
-    static <T> BackgroundWriter<T> start(PostgresSettings settings, Store<T> store, MetricGroup metrics) {
-        BackgroundWriter<T> writer = new BackgroundWriter<>(settings, store, metrics);
+    /** Starts the writer, which closes the session and the store at its end. */
+    static <T> BackgroundWriter<T> start(TaskDatabase database, WriteSession session, Store<T> store) {
+        BackgroundWriter<T> writer = new BackgroundWriter<>(database, session, store);
         writer.thread.setDaemon(true);
         writer.thread.start();
         return writer;
@@ -92,9 +83,9 @@ final class BackgroundWriter<T> implements SinkWriter<T> {
     public void close() {
         closed = true;
         thread.interrupt();
-        disconnect();
+        session.close();
         try {
-            thread.join(LONGEST_PAUSE_MILLIS);
+            thread.join(CLOSING_MILLIS);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -102,7 +93,7 @@ final class BackgroundWriter<T> implements SinkWriter<T> {
 
     /** Closes once everything is written, or after a short wait. */
     void closeSoon() {
-        long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(LONGEST_PAUSE_MILLIS);
+        long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(CLOSING_MILLIS);
         try {
             synchronized (this) {
                 while ((writing || !pending.isEmpty()) && failure == null && deadline - System.nanoTime() > 0) {
@@ -116,7 +107,7 @@ final class BackgroundWriter<T> implements SinkWriter<T> {
         }
     }
 
-    private void checkFailure() {
+    synchronized void checkFailure() {
         if (failure != null) {
             throw failure;
         }
@@ -129,15 +120,12 @@ final class BackgroundWriter<T> implements SinkWriter<T> {
             }
         } catch (InterruptedException e) {
             fail(new IllegalStateException("the writer is closed", e));
-        } catch (SQLException e) {
-            LowwaterException explained = Database.explain(settings, e);
-            fail(Database.isIncurable(e) ? ChainedOperator.withoutRestart(explained) : explained);
-        } catch (RuntimeException e) {
-            fail(e);
+        } catch (SQLException | RuntimeException e) {
+            fail(database.failure(e));
         } catch (Error e) {
             fail(new IllegalStateException(e));
         } finally {
-            disconnect();
+            session.close();
             // A Kafka client does not close on an interrupted thread.
             Thread.interrupted();
             store.close();
@@ -147,8 +135,9 @@ final class BackgroundWriter<T> implements SinkWriter<T> {
     private synchronized List<T> take() throws InterruptedException {
         writing = false;
         notifyAll();
-        while (pending.isEmpty()) {
-            wait();
+        long heartbeat = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(HEARTBEAT_MILLIS);
+        while (pending.isEmpty() && (!store.hasHeartbeat() || heartbeat - System.nanoTime() > 0)) {
+            wait(HEARTBEAT_MILLIS);
         }
         long deadline = System.nanoTime() + TimeUnit.MILLISECONDS.toNanos(LINGER_MILLIS);
         while (!flushing && weight < capacity && deadline - System.nanoTime() > 0) {
@@ -164,52 +153,11 @@ final class BackgroundWriter<T> implements SinkWriter<T> {
     }
 
     private void commit(List<T> batch) throws SQLException, InterruptedException {
-        for (long pause = FIRST_PAUSE_MILLIS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MILLIS)) {
-            try {
-                Connection open = connect();
-                store.write(open, batch);
-                open.commit();
-                return;
-            } catch (SQLException e) {
-                if (closed || !Database.isTransient(e)) {
-                    throw e;
-                }
-                retries.inc();
-                LOG.warn(
-                        "Writing again in {} ms: {}",
-                        pause,
-                        Database.explain(settings, e).getMessage());
-                disconnect();
-                TimeUnit.MILLISECONDS.sleep(pause);
-            }
-        }
-    }
-
-    private Connection connect() throws SQLException {
-        Connection open = connection;
-        if (open == null) {
-            open = Database.connect(settings);
-            connection = open;
-            if (serverProcess != null) {
-                serverProcess.terminate(open);
-            }
-            serverProcess = ServerProcess.of(open);
-            Database.prepareForWriting(open, settings);
-        }
-        return open;
-    }
-
-    /** Aborts rather than closes, since closing waits for a statement that may hang. */
-    private void disconnect() {
-        Connection open = connection;
-        connection = null;
-        if (open != null) {
-            try {
-                open.abort(Runnable::run);
-            } catch (SQLException e) {
-                LOG.debug("The connection did not close cleanly", e);
-            }
-        }
+        store.prepare(batch);
+        session.commit(store.pinned(), connection -> {
+            store.write(connection, batch);
+            return batch;
+        });
     }
 
     private synchronized void fail(RuntimeException cause) {

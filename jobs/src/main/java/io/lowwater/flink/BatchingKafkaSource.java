@@ -1,6 +1,7 @@
 package io.lowwater.flink;
 
 import io.lowwater.config.KafkaSettings;
+import io.lowwater.kafka.PollLimit;
 import io.lowwater.progress.JobStart;
 import io.lowwater.progress.TopicStart;
 import java.io.IOException;
@@ -34,14 +35,15 @@ final class BatchingKafkaSource<B>
 
     private final KafkaSource<ConsumerRecord<byte[], byte[]>> kafka;
     private final KafkaInput<B> input;
-    private final int generation;
+    private final TopicStart start;
+    private final TaskDatabase database;
     private final String job;
 
     BatchingKafkaSource(KafkaInput<B> input, JobStart jobStart) {
-        TopicStart start = jobStart.of(input.topic());
+        start = jobStart.of(input.topic());
         KafkaSettings client = jobStart.settings().kafka();
         this.input = input;
-        generation = start.generation();
+        database = TaskDatabase.of(jobStart);
         job = jobStart.pipelineId() + "/" + jobStart.group();
         kafka = KafkaSource.<ConsumerRecord<byte[], byte[]>>builder()
                 .setTopics(input.topic())
@@ -49,7 +51,8 @@ final class BatchingKafkaSource<B>
                 .setClientIdPrefix(jobStart.group() + "-" + input.uid())
                 .setProperty("partition.discovery.interval.ms", "10000")
                 .setProperty("register.consumer.metrics", "false")
-                .setProperties(input.pacing() == KafkaInput.Pacing.FREE ? client.consumer() : client.joinConsumer())
+                .setProperties(PollLimit.addTo(
+                        input.pacing() == KafkaInput.Pacing.FREE ? client.consumer() : client.joinConsumer()))
                 .setStartingOffsets(new StoredOffsets(start))
                 .setDeserializer(new Unchanged())
                 .build();
@@ -59,7 +62,7 @@ final class BatchingKafkaSource<B>
     public SourceReader<DecodedBatch<B>, KafkaPartitionSplit> createReader(SourceReaderContext context)
             throws Exception {
         return new BatchingSourceReader<>(
-                kafka.createReader(context), input, generation, new BacklogPacer(job, input.pacing()));
+                kafka.createReader(context), input, start, database, new BacklogPacer(job, input.pacing()));
     }
 
     @Override

@@ -25,25 +25,32 @@ final class BatchingSourceReader<B> implements SourceReader<DecodedBatch<B>, Kaf
     /** The most outcomes in one poll. So few still lie in the processor's cache when the next operator bundles them. */
     private static final int BATCH_SIZE = 1000;
 
+    /** The most bytes of messages in one poll, apart from its last. Dead letters and other fields keep their bytes. */
+    private static final int BATCH_BYTES = 4 << 20;
+
     private static final long PAUSE_MILLIS = 5;
 
     private final SourceReader<ConsumerRecord<byte[], byte[]>, KafkaPartitionSplit> kafka;
     private final KafkaInput<B> input;
-    private final int generation;
+    private final TopicStart start;
+    private final TaskDatabase database;
     private final BacklogPacer pacer;
     private final SplitOutputs splits = new SplitOutputs();
     private final List<SplitOutput> filled = new ArrayList<>();
     private int outcomes;
+    private long bytes;
     private boolean paused;
 
     BatchingSourceReader(
             SourceReader<ConsumerRecord<byte[], byte[]>, KafkaPartitionSplit> kafka,
             KafkaInput<B> input,
-            int generation,
+            TopicStart start,
+            TaskDatabase database,
             BacklogPacer pacer) {
         this.kafka = kafka;
         this.input = input;
-        this.generation = generation;
+        this.start = start;
+        this.database = database;
         this.pacer = pacer;
     }
 
@@ -55,7 +62,8 @@ final class BatchingSourceReader<B> implements SourceReader<DecodedBatch<B>, Kaf
         }
         InputStatus status = InputStatus.MORE_AVAILABLE;
         outcomes = 0;
-        while (outcomes < BATCH_SIZE && status == InputStatus.MORE_AVAILABLE) {
+        bytes = 0;
+        while (!isFull() && status == InputStatus.MORE_AVAILABLE) {
             status = pollKafka();
         }
         long newest = Times.NONE;
@@ -63,8 +71,12 @@ final class BatchingSourceReader<B> implements SourceReader<DecodedBatch<B>, Kaf
             newest = Math.max(newest, split.emit(output));
         }
         filled.clear();
-        pacer.read(newest, outcomes >= BATCH_SIZE, System.nanoTime());
+        pacer.read(newest, isFull(), System.nanoTime());
         return status;
+    }
+
+    private boolean isFull() {
+        return outcomes >= BATCH_SIZE || bytes >= BATCH_BYTES;
     }
 
     /** Ends the job if Kafka lacks the next record, since every restart would ask for the same offset. */
@@ -108,7 +120,12 @@ final class BatchingSourceReader<B> implements SourceReader<DecodedBatch<B>, Kaf
 
     @Override
     public void addSplits(List<KafkaPartitionSplit> added) {
-        kafka.addSplits(added);
+        try {
+            kafka.addSplits(database.ask(connection -> ResumeOffsets.of(connection, start, added)));
+        } catch (InterruptedException cancelled) {
+            Thread.currentThread().interrupt();
+            throw new IllegalStateException("the task was cancelled while it waited for PostgreSQL", cancelled);
+        }
     }
 
     @Override
@@ -175,7 +192,8 @@ final class BatchingSourceReader<B> implements SourceReader<DecodedBatch<B>, Kaf
             if (before == 0) {
                 filled.add(this);
             }
-            decoder.add(raw, generation);
+            decoder.add(raw, start.generation());
+            bytes += Math.max(0, raw.serializedValueSize());
             lastTimestamp = raw.timestamp();
             outcomes += decoder.size() - before;
         }

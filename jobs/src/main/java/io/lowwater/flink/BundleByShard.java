@@ -65,6 +65,9 @@ public abstract class BundleByShard<B, T> extends ChainedOperator<B, ShardBundle
         if (buffer.position() > 0) {
             byte[] records = new byte[buffer.position()];
             buffer.get(0, records).clear();
+            if (buffer.capacity() > BUNDLE_BYTES) {
+                buffers[shard] = ByteBuffer.allocate(BUNDLE_BYTES);
+            }
             emit(new ShardBundle<>(shard, records));
         }
     }

@@ -1,7 +1,5 @@
 package io.lowwater.flink;
 
-import io.lowwater.config.Settings;
-import io.lowwater.postgres.DeadLetterStore;
 import io.lowwater.progress.JobStart;
 import java.io.Serializable;
 import java.time.Duration;
@@ -60,16 +58,16 @@ public record KafkaInput<B>(String uid, String topic, TypeInformation<B> type, D
             JobStart start,
             WatermarkStrategy<DecodedBatch<B>> watermarks,
             @Nullable Duration delay) {
-        Settings settings = start.settings();
+        TaskDatabase database = TaskDatabase.of(start);
         DataStream<DecodedBatch<B>> decoded = env.fromSource(
                         new BatchingKafkaSource<>(this, start), watermarks, topic, DecodedBatch.type(type))
                 .uid(uid + "-source");
         SingleOutputStreamOperator<B> records = ChainedOperator.through(
                 decoded,
                 uid + "-intake",
-                new TrackProgress<>(type, settings, start.pipelineId(), start.of(topic), delay));
+                new TrackProgress<>(type, database, start.pipelineId(), start.of(topic), delay));
         records.getSideOutput(TrackProgress.REFUSED)
-                .sinkTo(Sinks.postgres(settings.postgres(), new DeadLetterStore()))
+                .sinkTo(Sinks.deadLetters(database))
                 .name("dead_letters")
                 .uid(uid + "-dead-letters");
         return records;

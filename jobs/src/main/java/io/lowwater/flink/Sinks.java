@@ -3,8 +3,10 @@ package io.lowwater.flink;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lowwater.config.KafkaSettings;
-import io.lowwater.config.PostgresSettings;
+import io.lowwater.format.DeadLetter;
+import io.lowwater.postgres.DeadLetterStore;
 import io.lowwater.postgres.Store;
+import io.lowwater.progress.JobStart;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.connector.base.DeliveryGuarantee;
 import org.apache.flink.connector.kafka.sink.KafkaSink;
@@ -15,10 +17,17 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 public final class Sinks {
     private Sinks() {}
 
-    /** Writes to PostgreSQL through the store, in batches and on a thread of its own. */
+    /** Writes to PostgreSQL through the store, in batches, on a thread and a connection of its own. */
     @SuppressWarnings("deprecation") // A lambda fits both Flink versions, though 1.20 deprecates its context.
-    public static <T> Sink<T> postgres(PostgresSettings settings, Store<T> store) {
-        return context -> BackgroundWriter.start(settings, store, context.metricGroup());
+    public static <T> Sink<T> postgres(JobStart start, Store<T> store) {
+        TaskDatabase database = TaskDatabase.of(start);
+        return context -> BackgroundWriter.start(database, database.own(context.metricGroup()), store);
+    }
+
+    @SuppressWarnings("deprecation") // As above.
+    static Sink<DeadLetter> deadLetters(TaskDatabase database) {
+        return context ->
+                BackgroundWriter.start(database, database.shared(context.metricGroup()), new DeadLetterStore());
     }
 
     /** Writes to a late topic at least once. The reconciler ignores a repeat, so no Kafka transaction is needed. */

@@ -1,16 +1,22 @@
 package io.lowwater.flink;
 
 import io.lowwater.LowwaterException;
-import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
 import io.lowwater.format.DeadLetter;
+import io.lowwater.postgres.Catalog;
+import io.lowwater.postgres.WriteSession;
 import io.lowwater.progress.PartitionProgress;
+import io.lowwater.progress.SourceProgress;
 import io.lowwater.progress.TopicStart;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ListStateDescriptor;
@@ -35,8 +41,9 @@ final class TrackProgress<B> extends ChainedOperator<DecodedBatch<B>, B> {
     static final OutputTag<DeadLetter> REFUSED = new OutputTag<>("refused", TypeInformation.of(DeadLetter.class));
 
     private static final long serialVersionUID = 1;
+    private static final long FAILURE_CHECK_MILLIS = 200;
 
-    private final Settings settings;
+    private final TaskDatabase database;
     private final String pipelineId;
     private final TopicStart start;
     private final @Nullable Duration delay;
@@ -54,10 +61,14 @@ final class TrackProgress<B> extends ChainedOperator<DecodedBatch<B>, B> {
 
     /** The delay is that of the watermarks in event time, or null if the source makes none. */
     TrackProgress(
-            TypeInformation<B> type, Settings settings, String pipelineId, TopicStart start, @Nullable Duration delay) {
+            TypeInformation<B> type,
+            TaskDatabase database,
+            String pipelineId,
+            TopicStart start,
+            @Nullable Duration delay) {
         super(type);
         this.delay = delay;
-        this.settings = settings;
+        this.database = database;
         this.pipelineId = pipelineId;
         this.start = start;
     }
@@ -98,16 +109,38 @@ final class TrackProgress<B> extends ChainedOperator<DecodedBatch<B>, B> {
         accepted = group.counter("acceptedRecords");
         skipped = group.counter("skippedRecords");
         refused = group.counter("refusedRecords");
-        ProgressStore store = new ProgressStore(settings.kafka(), start);
+        WriteSession session = database.shared(getMetricGroup());
         try {
-            store.checkTopic();
-        } catch (RuntimeException e) {
-            store.close();
-            throw e;
+            ProgressStore store =
+                    new ProgressStore(database.settings().kafka(), start, database.ask(this::rewindToStored));
+            writer = BackgroundWriter.start(database, session, store);
+        } finally {
+            if (writer == null) {
+                session.close();
+            }
         }
-        writer = BackgroundWriter.start(settings.postgres(), store, getMetricGroup());
-        // Connects now, so that `status` sees the job before its first checkpoint.
+        // This lets `status` see the job before its first checkpoint, and ends the job before it reads a re-created
+        // topic.
         writer.add(List.of());
+        writer.flush(false);
+        every(FAILURE_CHECK_MILLIS, writer::checkFailure);
+    }
+
+    /** Counts on from where {@link BatchingSourceReader} will resume. Returns the incarnation of the database that this holds for. */
+    private String rewindToStored(Connection connection) throws SQLException {
+        Map<Integer, PartitionProgress> stored = new HashMap<>();
+        SourceProgress.progress(connection, start.generation())
+                .forEach(progress -> stored.put(progress.partition(), progress));
+        for (int partition = 0; partition < tallies.size(); partition++) {
+            PartitionProgress progress = stored.get(partition);
+            if (progress == null || progress.nextOffset() < tallies.get(partition).nextOffset) {
+                tallies.set(partition, new Tally());
+                Optional.ofNullable(progress).ifPresent(tallies.get(partition)::advanceTo);
+            }
+        }
+        String incarnation = Catalog.incarnation(connection);
+        SourceProgress.enter(connection, start.generation(), incarnation);
+        return incarnation;
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.lowwater.format;
 
 import io.lowwater.core.Position;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A refused record.
@@ -8,5 +9,14 @@ import io.lowwater.core.Position;
  * @param reason a short fixed word to group by, such as {@code missing_field}
  * @param detail what is wrong and what would cure it; free of control characters and lone surrogates
  * @param payload the original bytes: the record's own within an array, or else the whole message
+ * @param key the Kafka message's key
+ * @param recordId the id of the sensor or the order, if it was read before the record was refused
  */
-public record DeadLetter(String topic, Position position, String reason, String detail, byte[] payload) {}
+public record DeadLetter(
+        String topic,
+        Position position,
+        String reason,
+        String detail,
+        byte[] payload,
+        byte @Nullable [] key,
+        @Nullable String recordId) {}

@@ -11,9 +11,21 @@ import org.jspecify.annotations.Nullable;
  * @param value null for a tombstone
  */
 public record Message(
-        String topic, int generation, int partition, long offset, long timestamp, byte @Nullable [] value) {
+        String topic,
+        int generation,
+        int partition,
+        long offset,
+        long timestamp,
+        byte @Nullable [] key,
+        byte @Nullable [] value) {
+    /** A message without a key. */
+    public Message(String topic, int generation, int partition, long offset, long timestamp, byte @Nullable [] value) {
+        this(topic, generation, partition, offset, timestamp, null, value);
+    }
+
     public static Message of(ConsumerRecord<byte[], byte[]> raw, int generation) {
-        return new Message(raw.topic(), generation, raw.partition(), raw.offset(), raw.timestamp(), raw.value());
+        return new Message(
+                raw.topic(), generation, raw.partition(), raw.offset(), raw.timestamp(), raw.key(), raw.value());
     }
 
     public Position position(int index) {

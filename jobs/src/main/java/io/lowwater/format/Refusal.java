@@ -1,9 +1,12 @@
 package io.lowwater.format;
 
 import io.lowwater.config.Setting;
+import io.lowwater.core.Limits;
 import io.lowwater.core.Position;
 import io.lowwater.core.Times;
+import java.util.Arrays;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** Why a record becomes a dead letter. It has no stack trace, since a topic may hold nothing but bad records. */
 public final class Refusal extends RuntimeException {
@@ -22,28 +25,47 @@ public final class Refusal extends RuntimeException {
         TOO_LARGE,
         BAD_ENVELOPE,
         UNKNOWN_SCALE,
-        BEHIND_HORIZON;
+        BEHIND_HORIZON,
+        TOO_MANY_PAIRS;
 
         public Refusal because(String detail) {
-            return new Refusal(this, detail);
+            return new Refusal(this, detail, null);
         }
     }
 
     private final Reason reason;
     private final String detail;
 
-    private Refusal(Reason reason, String detail) {
+    private final @Nullable String recordId;
+
+    private Refusal(Reason reason, String detail, @Nullable String recordId) {
         super(detail, null, false, false);
         this.reason = reason;
         this.detail = detail;
+        this.recordId = recordId;
     }
 
+    /** The same refusal, of a record that is known to be of this sensor or order. */
+    public Refusal of(String id) {
+        return new Refusal(reason, detail, id);
+    }
+
+    /** Only the start of a long key is kept, since each record of an array repeats it. */
     public DeadLetter letter(Message message, int index, byte[] payload) {
-        return letter(message.topic(), message.position(index), payload);
+        byte[] key = message.key();
+        return new DeadLetter(
+                message.topic(),
+                message.position(index),
+                Setting.word(reason),
+                printable(),
+                payload,
+                key == null ? null : Arrays.copyOf(key, Math.min(key.length, Limits.ID_BYTES)),
+                recordId);
     }
 
+    /** The letter of a record that was decoded earlier, and whose message is no longer at hand. */
     public DeadLetter letter(String topic, Position position, byte[] payload) {
-        return new DeadLetter(topic, position, Setting.word(reason), printable(), payload);
+        return new DeadLetter(topic, position, Setting.word(reason), printable(), payload, null, recordId);
     }
 
     /** The refusal of a record that is older than what {@code prune} has removed. */

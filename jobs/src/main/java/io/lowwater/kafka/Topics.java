@@ -12,11 +12,14 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
 import org.apache.kafka.clients.admin.NewTopic;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.TopicDescription;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AclOperation;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
@@ -26,13 +29,20 @@ import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
 
 /** Asks Kafka about topics, creates them, and explains Kafka's failures to the user. */
 public final class Topics implements AutoCloseable {
-    private static final String API_TIMEOUT = "default.api.timeout.ms";
 
     private final KafkaSettings settings;
     private final Admin admin;
 
     /** A topic as it is now. */
-    public record Topic(String name, String id, List<TopicPartition> partitions) {}
+    public record Topic(String name, String id, List<TopicPartition> partitions) {
+        /** What a broker says that has no topic ids. */
+        public static final String UNKNOWN_ID = Uuid.ZERO_UUID.toString();
+
+        /** Whether this may be the topic that had the given id. An unknown id tells nothing. */
+        public boolean mayBe(String earlierId) {
+            return id.equals(earlierId) || id.equals(UNKNOWN_ID) || earlierId.equals(UNKNOWN_ID);
+        }
+    }
 
     public Topics(KafkaSettings settings) {
         this(settings, settings.admin());
@@ -40,11 +50,7 @@ public final class Topics implements AutoCloseable {
 
     /** Waits longer for an answer than a command does. Several clients that start at once can take seconds over TLS alone. */
     public static Topics forSubmission(KafkaSettings settings) {
-        Properties client = settings.admin();
-        if (!settings.properties().containsKey(API_TIMEOUT)) {
-            client.setProperty(API_TIMEOUT, "30000");
-        }
-        return new Topics(settings, client);
+        return new Topics(settings, settings.admin(Duration.ofSeconds(30)));
     }
 
     private Topics(KafkaSettings settings, Properties client) {
@@ -56,9 +62,9 @@ public final class Topics implements AutoCloseable {
         }
     }
 
-    /** Fails if no broker answers, or if the login is refused. */
-    public void checkReachable() {
-        await(admin.describeCluster().clusterId());
+    /** The id of the cluster. It fails if no broker answers, or if the login is refused. */
+    public String clusterId() {
+        return await(admin.describeCluster().clusterId());
     }
 
     public Optional<Topic> find(String name) {
@@ -112,10 +118,20 @@ public final class Topics implements AutoCloseable {
 
     /** Each partition's offset; negative where a time is asked for that no record has reached. */
     public Map<TopicPartition, Long> offsets(Topic topic, OffsetSpec spec) {
+        return offsets(topic, spec, new ListOffsetsOptions());
+    }
+
+    /** For each partition, the offset up to which every transaction has ended. */
+    public Map<TopicPartition, Long> stableEnds(Topic topic) {
+        return offsets(topic, OffsetSpec.latest(), new ListOffsetsOptions(IsolationLevel.READ_COMMITTED));
+    }
+
+    private Map<TopicPartition, Long> offsets(Topic topic, OffsetSpec spec, ListOffsetsOptions options) {
         Map<TopicPartition, OffsetSpec> asked = new HashMap<>();
         topic.partitions().forEach(partition -> asked.put(partition, spec));
         Map<TopicPartition, Long> offsets = new HashMap<>();
-        await(admin.listOffsets(asked).all()).forEach((partition, info) -> offsets.put(partition, info.offset()));
+        await(admin.listOffsets(asked, options).all())
+                .forEach((partition, info) -> offsets.put(partition, info.offset()));
         return offsets;
     }
 

@@ -6,6 +6,8 @@ import io.lowwater.format.JsonObject;
 import java.sql.SQLException;
 import java.sql.SQLTransientException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.kafka.clients.producer.Callback;
 import org.apache.kafka.clients.producer.KafkaProducer;
@@ -22,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class DwdTopic implements AutoCloseable {
     private final Join join;
     private final Producer<byte[], byte[]> producer;
+    private final List<DwdKey> unconfirmed = new ArrayList<>();
     private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
     private final Callback callback = (sent, e) -> failure.compareAndSet(null, e);
 
@@ -30,12 +33,29 @@ final class DwdTopic implements AutoCloseable {
         producer = new KafkaProducer<>(kafka.producer(), new ByteArraySerializer(), new ByteArraySerializer());
     }
 
+    void send(JoinRow row) throws SQLException {
+        send(DwdKey.of(row.key()), row);
+    }
+
+    void sendTombstone(JoinRow.Key key) throws SQLException {
+        send(DwdKey.of(key), null);
+    }
+
+    /** The keys that have been sent since {@link #confirm}. */
+    List<DwdKey> unconfirmed() {
+        return List.copyOf(unconfirmed);
+    }
+
+    /** Says that the transaction behind the messages so far has committed. */
+    void confirm() {
+        unconfirmed.clear();
+    }
+
     /** Sends the row, or for null, a tombstone. */
     @SuppressWarnings("FutureReturnValueIgnored") // The callback takes the outcome.
-    void send(JoinRow.Key key, @Nullable JoinRow row) throws SQLException {
-        String pairId = sideKey(key.orderKey()) + ":" + sideKey(key.partnerKey()) + ":" + key.partnerId();
-        // Neither field of the key is ever null, so together they can be a primary key in Flink SQL.
-        JsonObject json = new JsonObject().text("order_id", key.orderId()).text("pair_id", pairId);
+    void send(DwdKey key, @Nullable JoinRow row) throws SQLException {
+        unconfirmed.add(key);
+        JsonObject json = key.json();
         byte[] keyBytes = json.bytes();
         byte[] value = row == null ? null : join.addColumns(json, row).bytes();
         producer.send(new ProducerRecord<>(join.settings().topic(), keyBytes, value), callback);
@@ -60,13 +80,5 @@ final class DwdTopic implements AutoCloseable {
     @Override
     public void close() {
         producer.close(Duration.ZERO);
-    }
-
-    /** One side's part of {@code pair_id}. A release fixes this form, since consumers keep rows under it. */
-    private static String sideKey(long key) {
-        if (key == JoinRow.NO_SIDE) {
-            return "none";
-        }
-        return key == OrderRecord.ROW_KEY ? "row" : Long.toString(key);
     }
 }

@@ -1,5 +1,6 @@
 package io.lowwater.orders;
 
+import io.lowwater.core.Limits;
 import io.lowwater.orders.OrderRecord.Kind;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -22,6 +23,11 @@ final class HeldOrder {
     /** The ids of the change-data rows, whose time is no part of their identity. */
     private @Nullable Set<String> rowIds;
 
+    /** The records that have been held on each side, released ones included. */
+    private int orders;
+
+    private int partners;
+
     private long revision = OrderChange.UNKNOWN;
     /** Whether a record has been released that a later one could still replace or pair with. */
     private boolean incomplete;
@@ -41,10 +47,17 @@ final class HeldOrder {
         if (!records.add(held)) {
             return false;
         }
+        orders += held.record.isOrder() ? 1 : 0;
+        partners += held.record.isOrder() ? 0 : 1;
         if (incomplete) {
             revision = newRevision();
         }
         return true;
+    }
+
+    /** Whether the order stays within {@link Limits#PAIRS} with the record. */
+    boolean hasRoomFor(OrderRecord record) {
+        return Limits.holdsPairs(orders + (record.isOrder() ? 1 : 0), partners + (record.isOrder() ? 0 : 1));
     }
 
     /**

@@ -18,7 +18,8 @@ public final class IntervalJoin {
     public enum Reason {
         BEHIND_WATERMARK,
         ANOTHER_VERSION,
-        WITHDRAWAL
+        WITHDRAWAL,
+        TOO_MANY_PAIRS
     }
 
     /** Where the join's results go. */
@@ -76,6 +77,10 @@ public final class IntervalJoin {
         }
         long latest = join.latestPartner(record);
         HeldOrder order = orders.computeIfAbsent(record.orderId(), HeldOrder::new);
+        if (!order.hasRoomFor(record)) {
+            output.late(record, Reason.TOO_MANY_PAIRS);
+            return;
+        }
         // The record is held for as long as a partner, or a repeat of the record, can still be on time.
         Held held = new Held(order, record, Math.max(latest, record.ts()));
         if (!order.hold(held)) {

@@ -91,6 +91,11 @@ public record Join(String name, Side left, Side right, JoinSettings settings) im
         return settings.type().pads(record.stream());
     }
 
+    /** Whether the DWD topic gets the row, at once if it is a pair, or else when it is due. */
+    boolean publishes(JoinRow row) {
+        return row.isPair() || (!row.first().isWithdrawal() && publishesUnmatched(row.first()));
+    }
+
     /** Adds the row's columns, but for {@code order_id}, as the DWD topic carries them. */
     public JsonObject addColumns(JsonObject json, JoinRow row) {
         addSide(json, left, row.order());

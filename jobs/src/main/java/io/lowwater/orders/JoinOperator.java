@@ -2,6 +2,7 @@ package io.lowwater.orders;
 
 import io.lowwater.core.Times;
 import io.lowwater.flink.ChainedOperator;
+import io.lowwater.flink.HeapShare;
 import io.lowwater.flink.ShardBundle;
 import io.lowwater.progress.TaskWatermark;
 import java.nio.ByteBuffer;
@@ -49,21 +50,22 @@ final class JoinOperator extends ChainedOperator<ShardBundle<OrderRecord>, JoinO
         changes = new ArrayList<>();
         emittedWatermark = Times.NONE;
         heap = HeapShare.ofJoins();
-        join = new IntervalJoin(description, maxHeld != null ? maxHeld : heap.records(), new IntervalJoin.Output() {
-            @Override
-            public void change(OrderChange change) {
-                changes.add(change);
-                if (changes.size() >= CHANGES_PER_UPDATE) {
-                    emitChanges();
-                }
-            }
+        join = new IntervalJoin(
+                description, maxHeld != null ? maxHeld : heap.count(OrderRecord.HELD_BYTES), new IntervalJoin.Output() {
+                    @Override
+                    public void change(OrderChange change) {
+                        changes.add(change);
+                        if (changes.size() >= CHANGES_PER_UPDATE) {
+                            emitChanges();
+                        }
+                    }
 
-            @Override
-            public void late(OrderRecord record, IntervalJoin.Reason reason) {
-                lateRecords.inc();
-                emit(LATE, new LateOrder(description.right().stream(), record));
-            }
-        });
+                    @Override
+                    public void late(OrderRecord record, IntervalJoin.Reason reason) {
+                        lateRecords.inc();
+                        emit(LATE, new LateOrder(description.right().stream(), record));
+                    }
+                });
         metrics().gauge("heldRecords", join::held);
         metrics().gauge("watermark", () -> Math.max(0, emittedWatermark));
         every(LINGER_MILLIS, this::emitLingering);
@@ -107,7 +109,7 @@ final class JoinOperator extends ChainedOperator<ShardBundle<OrderRecord>, JoinO
 
     private void emitLingering() {
         if (maxHeld == null && heap != null) {
-            join.limit(heap.records());
+            join.limit(heap.count(OrderRecord.HELD_BYTES));
         }
         join.flush();
         if (join.watermark() > emittedWatermark || !changes.isEmpty()) {

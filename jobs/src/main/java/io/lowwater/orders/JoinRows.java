@@ -10,8 +10,13 @@ import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and writes one join's rows. The caller holds the locks of their orders. */
@@ -24,9 +29,16 @@ final class JoinRows {
     /** The number of columns in {@link #select}: the two ids, and the two sides. */
     private static final int COLUMNS = 2 + 2 * SIDE_COLUMNS;
 
+    /** Stands for other fields that are too long to load with each row. It is no JSON, so PostgreSQL would refuse it. */
+    private static final String LEFT_IN_TABLE = "(left in the table)";
+
+    /** About the most characters of other fields that {@link #whole} has in memory at once. */
+    private static final int FETCHED_CHARS = 4 << 20;
+
     private final Join join;
     private final String table;
     private final String select;
+    private final String selectWhole;
     private final String columns;
     private final CopyRows copier = new CopyRows();
 
@@ -38,20 +50,100 @@ final class JoinRows {
      */
     record Stored(JoinRow.Key key, JoinRow row, String ctid, boolean unpublished) {}
 
+    /** Takes rows that have all their fields. */
+    interface RowsVisitor {
+        void visit(List<JoinRow> rows) throws SQLException;
+    }
+
     JoinRows(Join join) {
         this.join = join;
         table = join.rowsTable();
         String ids = "order_id, " + join.right().stream().idField();
-        select = String.join(", ", ids, selectSide(join.left()), selectSide(join.right()));
+        select = String.join(", ", ids, selectSide(join.left(), false), selectSide(join.right(), false));
+        selectWhole = String.join(", ", ids, selectSide(join.left(), true), selectSide(join.right(), true));
         columns = String.join(", ", ids, "due", insertSide(join.left()), insertSide(join.right()));
     }
 
-    List<Stored> load(Connection connection, Collection<String> orderIds) throws SQLException {
+    /** Up to so many of the orders' rows. Each record is one object, and lacks long other fields until {@link #whole} fetches them. */
+    List<Stored> load(Connection connection, Collection<String> orderIds, int limit) throws SQLException {
+        Map<OrderRecord, OrderRecord> records = new HashMap<>();
+        UnaryOperator<@Nullable OrderRecord> shared = record ->
+                record == null || record.extra() == null ? record : records.computeIfAbsent(record, same -> same);
         return Sql.list(
                 connection,
-                "select " + select + ", ctid, due is not null from " + table + " where order_id = any (?)",
-                row -> new Stored(key(row), row(row), row.getString(COLUMNS + 1), row.getBoolean(COLUMNS + 2)),
-                (Object) orderIds.toArray(String[]::new));
+                "select " + select + ", ctid, due is not null from " + table + " where order_id = any (?) limit ?",
+                row -> {
+                    JoinRow read = row(row);
+                    return new Stored(
+                            key(row),
+                            new JoinRow(shared.apply(read.order()), shared.apply(read.partner())),
+                            row.getString(COLUMNS + 1),
+                            row.getBoolean(COLUMNS + 2));
+                },
+                orderIds.toArray(String[]::new),
+                limit);
+    }
+
+    /**
+     * Gives the visitor the rows, a few at a time, with the other fields that were left in the table. The visitor may replace
+     * those rows, but every other row must stay until the last call, since it may be the only one with a record's fields.
+     */
+    void whole(Connection connection, Collection<JoinRow> rows, RowsVisitor visitor) throws SQLException {
+        List<JoinRow> some = new ArrayList<>();
+        Map<OrderRecord, OrderRecord> fetched = new HashMap<>();
+        long chars = 0;
+        for (JoinRow row : rows) {
+            if (!isPartial(row.order()) && !isPartial(row.partner())) {
+                some.add(row);
+                continue;
+            }
+            for (OrderRecord record : row.records()
+                    .filter(one -> isPartial(one) && !fetched.containsKey(one))
+                    .toList()) {
+                String extra = fetchExtra(connection, record);
+                fetched.put(record, record.withExtra(extra));
+                chars += extra.length();
+            }
+            some.add(new JoinRow(
+                    fetched.getOrDefault(row.order(), row.order()),
+                    fetched.getOrDefault(row.partner(), row.partner())));
+            if (chars > FETCHED_CHARS) {
+                visitor.visit(some);
+                some = new ArrayList<>();
+                fetched.clear();
+                chars = 0;
+            }
+        }
+        visitor.visit(some);
+    }
+
+    /** Streams the rows that the DWD topic has, or is due to get, with all their fields. The flag tells the latter. */
+    void eachPublished(Connection connection, BiConsumer<JoinRow, Boolean> visitor) throws SQLException {
+        Sql.inSmallFetches(connection, "select " + selectWhole + ", due is not null from " + table, row -> {
+            JoinRow read = row(row);
+            if (join.publishes(read)) {
+                visitor.accept(read, row.getBoolean(COLUMNS + 1));
+            }
+        });
+    }
+
+    private static boolean isPartial(@Nullable OrderRecord record) {
+        return record != null && LEFT_IN_TABLE.equals(record.extra());
+    }
+
+    private String fetchExtra(Connection connection, OrderRecord record) throws SQLException {
+        Join.Side side = record.isOrder() ? join.left() : join.right();
+        String identity = side.keyColumn() + " = ? and "
+                + (record.isOrder() ? "? = ''" : side.stream().idField() + " = ?");
+        return Sql.one(
+                connection,
+                "select " + side.extraColumn() + " from " + table + " where order_id = ? and " + identity + " and "
+                        + side.extraColumn() + " is not null order by " + side.versionColumn()
+                        + " desc nulls last limit 1",
+                row -> row.getString(1),
+                record.orderId(),
+                record.key(),
+                record.id());
     }
 
     /** Inserts the rows. An unmatched row that is due before {@code publishedUpTo} counts as sent to the DWD topic. */
@@ -121,24 +213,30 @@ final class JoinRows {
     }
 
     private static String insertSide(Join.Side side) {
-        return sideColumns(side, side.timeColumn(), side.stream().hasQuantity() ? "quantity, " : "");
+        return sideColumns(
+                side, side.timeColumn(), side.stream().hasQuantity() ? "quantity, " : "", side.extraColumn());
     }
 
     /** The time is what {@code to_millis} gives, without its decimal arithmetic. A double is exact enough up to the year 9999. */
-    private static String selectSide(Join.Side side) {
+    private static String selectSide(Join.Side side, boolean whole) {
+        // PostgreSQL tells a value's size without reading it, but only its size after compression.
+        String extra = whole
+                ? side.extraColumn()
+                : "case when pg_column_size(%1$s) > 2000 or pg_column_compression(%1$s) is not null then '%2$s' else %1$s::text end"
+                        .formatted(side.extraColumn(), LEFT_IN_TABLE);
         String millis = "(date_part('epoch', " + side.timeColumn() + ") * 1000)::bigint";
-        return sideColumns(side, millis, side.stream().hasQuantity() ? "quantity, " : "null::numeric, ");
+        return sideColumns(side, millis, side.stream().hasQuantity() ? "quantity, " : "null::numeric, ", extra);
     }
 
     /** A side's columns, in the order in which {@link #encodeSide} writes them and {@link #readSide} reads them. */
-    private static String sideColumns(Join.Side side, String time, String quantity) {
+    private static String sideColumns(Join.Side side, String time, String quantity, String extra) {
         return String.join(
                 ", ",
                 side.keyColumn(),
                 time,
                 side.stream().labelField(),
                 quantity + side.stream().amountField(),
-                side.extraColumn(),
+                extra,
                 side.versionColumn());
     }
 

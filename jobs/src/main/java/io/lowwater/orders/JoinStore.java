@@ -43,6 +43,7 @@ final class JoinStore implements Store<JoinOperator.Update> {
         if (writer == null) {
             writer = new JoinWriter(settings, join);
         }
+        writer.correctFailedAttempt(connection);
         List<OrderChange> changes = onePerOrder(batch);
         // New orders, known orders and merges are each locked in id order.
         // One transaction over two of these could deadlock.
@@ -52,19 +53,23 @@ final class JoinStore implements Store<JoinOperator.Update> {
                     changes.stream().filter(change -> change.isFirst() == first).toList();
             if (!some.isEmpty()) {
                 toMerge.addAll(apply(connection, writer, some));
-                connection.commit();
+                writer.commit(connection);
             }
         }
         if (!toMerge.isEmpty()) {
             writer.merge(connection, toMerge);
         }
         Watermarks.advance(connection, join.stage(), batch.get(batch.size() - 1).watermark());
-        if (join.settings().type() != JoinSettings.Type.INNER) {
-            // Commit before each round: rounds lock different orders, and one transaction over several could deadlock.
-            do {
-                connection.commit();
-            } while (writer.publishDue(connection));
+        // Each round of due rows locks other orders, and one transaction over several could deadlock.
+        writer.commit(connection);
+        for (boolean more = join.settings().type() != JoinSettings.Type.INNER; more; writer.commit(connection)) {
+            more = writer.publishDue(connection);
         }
+    }
+
+    @Override
+    public Map<String, String> pinned() {
+        return join.settings().asSettings();
     }
 
     @Override

@@ -2,7 +2,7 @@ package io.lowwater.orders;
 
 import io.lowwater.config.Settings;
 import io.lowwater.core.Position;
-import io.lowwater.postgres.Catalog;
+import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
@@ -20,6 +20,11 @@ public record JoinTables(Connection connection, Join join) {
         List<OrderRecord> of(List<String> orderIds) throws SQLException;
     }
 
+    /** Takes one message of the DWD topic. One that is not due yet may or may not have been sent. */
+    public interface Messages {
+        void visit(DwdKey key, byte[] value, boolean notDue);
+    }
+
     /** The tables that the orders job and the reconciler write. */
     public List<String> names() {
         return List.of(join.rowsTable(), join.revisionsTable());
@@ -27,7 +32,7 @@ public record JoinTables(Connection connection, Join join) {
 
     /** Records the bounds, which the outer view needs too, or refuses them if stored rows were made with others. */
     public void pin() throws SQLException {
-        Catalog.pin(connection, join.settings().asSettings(), join.rowsTable());
+        PinnedSettings.pin(connection, join.settings().asSettings(), join.rowsTable());
         Sql.update(
                 connection,
                 """
@@ -41,7 +46,7 @@ public record JoinTables(Connection connection, Join join) {
 
     /** One message for each bound that {@link #pin} would refuse. */
     public List<String> conflicts() throws SQLException {
-        return Catalog.conflicts(connection, join.settings().asSettings(), join.rowsTable());
+        return PinnedSettings.conflicts(connection, join.settings().asSettings(), join.rowsTable());
     }
 
     /** A query for the {@code order_id} of each stored withdrawal, which no view shows. */
@@ -53,11 +58,43 @@ public record JoinTables(Connection connection, Join join) {
     public double outOfBoundsShare() throws SQLException {
         return Sql.one(
                 connection,
-                "select avg((order_time is null and exists (select from " + join.rowsTable() + " o "
-                        + "where o.order_id = r.order_id and o.order_time is not null))::int) from "
-                        + Sql.sample(join.rowsTable(), "r") + " where "
-                        + join.right().timeColumn() + " is not null",
+                """
+    select sum(unmatched) filter (where unmatched > 0 and exists (
+               select from %1$s o where o.order_id = r.order_id and o.order_time is not null)) / sum(partners)
+    from (select order_id, count(*) as partners, count(*) filter (where order_time is null) as unmatched
+          from %2$s where %3$s is not null group by 1) r""".formatted(
+                                join.rowsTable(),
+                                Sql.sample(join.rowsTable(), "s"),
+                                join.right().timeColumn()),
                 row -> row.getDouble(1));
+    }
+
+    /** Streams the messages that the DWD topic must end with, going by the stored rows. It needs a transaction. */
+    public void eachMessage(Messages visitor) throws SQLException {
+        new JoinRows(join).eachPublished(connection, (row, notDue) -> {
+            DwdKey key = DwdKey.of(row.key());
+            visitor.visit(key, join.addColumns(key.json(), row).bytes(), notDue);
+        });
+    }
+
+    /**
+     * Brings some keys of the DWD topic into line with the stored rows, and commits as it goes.
+     *
+     * @param keys a table with their {@code pair_id} and an indexed {@code order_id}
+     */
+    public void republish(Settings settings, String keys) throws SQLException {
+        try (JoinWriter writer = new JoinWriter(settings, join)) {
+            Sql.inPages(connection, "order_id", keys, ORDERS_AT_ONCE, page -> {
+                writer.republish(
+                        connection,
+                        Sql.list(
+                                connection,
+                                "select order_id, pair_id from " + keys + " where order_id = any (?)",
+                                row -> new DwdKey(row.getString(1), row.getString(2)),
+                                (Object) page.toArray(String[]::new)));
+                writer.commit(connection);
+            });
+        }
     }
 
     /**
@@ -72,7 +109,7 @@ public record JoinTables(Connection connection, Join join) {
         try (JoinWriter writer = new JoinWriter(settings, join)) {
             Sql.inPages(connection, "order_id", orders, ORDERS_AT_ONCE, page -> {
                 writer.replace(connection, new TreeSet<>(page), records.of(page), isNewer);
-                connection.commit();
+                writer.commit(connection);
             });
         }
     }

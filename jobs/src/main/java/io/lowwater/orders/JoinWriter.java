@@ -1,24 +1,32 @@
 package io.lowwater.orders;
 
+import io.lowwater.config.JoinSettings;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Limits;
 import io.lowwater.core.Position;
 import io.lowwater.core.Times;
 import io.lowwater.format.DeadLetter;
+import io.lowwater.format.Refusal;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.DeadLetterStore;
+import io.lowwater.progress.SourceProgress;
 import io.lowwater.progress.Watermarks;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.SortedSet;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
 
-/** Changes one join's rows and its DWD topic together. Each method leaves the commit to its caller. */
+/** Changes one join's rows and its DWD topic together. The caller ends each transaction with {@link #commit}. */
 final class JoinWriter implements AutoCloseable {
     private static final int PUBLISHED_AT_ONCE = 10_000;
 
@@ -46,21 +54,25 @@ final class JoinWriter implements AutoCloseable {
      */
     List<OrderRecord> apply(Connection connection, List<OrderChange> changes) throws SQLException {
         long horizon = Catalog.holdHorizons(connection).orders();
+        // An unmatched row that the database has lost may still be on the topic, and only a merge would withdraw it.
+        Predicate<Position> reread =
+                join.settings().type() == JoinSettings.Type.INNER ? null : SourceProgress.beingReread(connection);
         List<OrderRecord> toMerge = new ArrayList<>();
-        List<OrderChange> unpruned = new ArrayList<>(changes.size());
+        List<OrderChange> direct = new ArrayList<>(changes.size());
         for (OrderChange change : changes) {
-            if (horizon != Times.NONE && change.records().anyMatch(record -> record.ts() < horizon)) {
+            if ((horizon != Times.NONE && change.records().anyMatch(record -> record.ts() < horizon))
+                    || (reread != null
+                            && change.records().map(OrderRecord::position).anyMatch(reread))) {
                 change.records().forEach(toMerge::add);
             } else {
-                unpruned.add(change);
+                direct.add(change);
             }
         }
-        Set<String> stale = changes.get(0).isFirst()
-                ? revisions.create(connection, unpruned)
-                : revisions.advance(connection, unpruned);
+        Set<String> stale =
+                changes.get(0).isFirst() ? revisions.create(connection, direct) : revisions.advance(connection, direct);
         List<JoinRow> added = new ArrayList<>();
         List<JoinRow> removed = new ArrayList<>();
-        for (OrderChange change : unpruned) {
+        for (OrderChange change : direct) {
             if (stale.contains(change.orderId())) {
                 change.records().forEach(toMerge::add);
             } else {
@@ -70,12 +82,12 @@ final class JoinWriter implements AutoCloseable {
         }
         for (JoinRow unmatched : removed) {
             if (join.publishesUnmatched(unmatched.first())) {
-                topic.send(unmatched.key(), null);
+                topic.sendTombstone(unmatched.key());
             }
         }
         for (JoinRow row : added) {
             if (row.isPair()) {
-                topic.send(row.key(), row);
+                topic.send(row);
             }
         }
         rows.delete(connection, removed.stream().map(JoinRow::key).toList());
@@ -89,7 +101,7 @@ final class JoinWriter implements AutoCloseable {
         List<OrderRecord> kept = refuseBehind(
                 connection, records, Catalog.holdHorizons(connection).orders());
         revisions.lockAndInvalidate(connection, orderIds(kept));
-        rejoin.write(connection, kept, Set.of());
+        refuseSurplus(connection, rejoin.write(connection, kept, Set.of(), position -> true));
     }
 
     /** Gives the orders the rows that follow from these records and from the stored ones that are newer. */
@@ -98,14 +110,51 @@ final class JoinWriter implements AutoCloseable {
             throws SQLException {
         Catalog.holdHorizons(connection);
         revisions.lockAndInvalidate(connection, orderIds);
-        List<OrderRecord> all = new ArrayList<>(records);
-        for (JoinRows.Stored stored : rows.load(connection, orderIds)) {
-            stored.row()
-                    .records()
-                    .filter(record -> isNewer.test(record.position()))
-                    .forEach(all::add);
+        refuseSurplus(connection, rejoin.write(connection, records, orderIds, isNewer));
+    }
+
+    /** Sends each key's stored row again, or a tombstone if the topic is to have none. */
+    void republish(Connection connection, Collection<DwdKey> keys) throws SQLException {
+        SortedMap<String, Set<DwdKey>> byOrder = new TreeMap<>();
+        keys.forEach(key ->
+                byOrder.computeIfAbsent(key.orderId(), id -> new HashSet<>()).add(key));
+        revisions.lock(connection, new TreeSet<>(byOrder.keySet()));
+        for (Map.Entry<String, Set<DwdKey>> order : byOrder.entrySet()) {
+            List<JoinRow> shown = new ArrayList<>();
+            for (JoinRows.Stored stored : rows.load(connection, List.of(order.getKey()), Integer.MAX_VALUE)) {
+                if (join.publishes(stored.row())
+                        && !stored.unpublished()
+                        && order.getValue().remove(DwdKey.of(stored.key()))) {
+                    shown.add(stored.row());
+                }
+            }
+            for (DwdKey absent : order.getValue()) {
+                topic.send(absent, null);
+            }
+            rows.whole(connection, shown, some -> {
+                for (JoinRow row : some) {
+                    topic.send(row);
+                }
+            });
         }
-        rejoin.write(connection, all, orderIds);
+        topic.flush();
+    }
+
+    /**
+     * Corrects what a transaction published that did not commit. Its locks may have been freed while its messages still waited
+     * for Kafka, so they may have landed after another writer's newer ones.
+     */
+    void correctFailedAttempt(Connection connection) throws SQLException {
+        List<DwdKey> keys = topic.unconfirmed().stream().distinct().toList();
+        if (!keys.isEmpty()) {
+            republish(connection, keys);
+            commit(connection);
+        }
+    }
+
+    void commit(Connection connection) throws SQLException {
+        connection.commit();
+        topic.confirm();
     }
 
     /** Publishes some of the unmatched rows whose interval has passed. Returns whether there may be more. */
@@ -117,9 +166,11 @@ final class JoinWriter implements AutoCloseable {
         List<String> due = rows.dueOrders(connection, watermark, PUBLISHED_AT_ONCE);
         if (!due.isEmpty()) {
             revisions.lock(connection, new TreeSet<>(due));
-            for (JoinRow row : rows.takeDue(connection, due, watermark)) {
-                topic.send(row.key(), row);
-            }
+            rows.whole(connection, rows.takeDue(connection, due, watermark), some -> {
+                for (JoinRow row : some) {
+                    topic.send(row);
+                }
+            });
             topic.flush();
         }
         return due.size() == PUBLISHED_AT_ONCE;
@@ -138,12 +189,29 @@ final class JoinWriter implements AutoCloseable {
             if (record.isWithdrawal() || record.ts() >= horizon) {
                 kept.add(record);
             } else {
-                String source = settings.orders().stream(record.stream()).topic();
-                refused.add(LateOrder.behindHorizon(record, source, horizon));
+                refused.add(letter(record, Refusal.behindHorizon(record.ts(), horizon)));
             }
         }
         new DeadLetterStore().write(connection, refused);
         return kept;
+    }
+
+    private void refuseSurplus(Connection connection, List<OrderRecord> records) throws SQLException {
+        Refusal why = Refusal.Reason.TOO_MANY_PAIRS.because("with this record, the orders times the " + join.stage()
+                + " of one order id would exceed " + Limits.PAIRS + ", so it is in no row of " + join.outerView()
+                + "; check the field that is read as order_id");
+        new DeadLetterStore()
+                .write(
+                        connection,
+                        records.stream()
+                                .distinct()
+                                .map(record -> letter(record, why))
+                                .toList());
+    }
+
+    private DeadLetter letter(OrderRecord record, Refusal why) {
+        return LateOrder.letter(
+                record, settings.orders().stream(record.stream()).topic(), why);
     }
 
     private static SortedSet<String> orderIds(Collection<OrderRecord> records) {

@@ -28,8 +28,9 @@ public record LateOrder(OrderStream join, OrderRecord record) {
         return new LateDecoder<>(pipelineId, LateOrder::read);
     }
 
-    static DeadLetter behindHorizon(OrderRecord record, String sourceTopic, long horizon) {
-        return Refusal.behindHorizon(record.ts(), horizon)
+    /** The dead letter of a record that a store refuses. */
+    static DeadLetter letter(OrderRecord record, String sourceTopic, Refusal why) {
+        return why.of(record.orderId())
                 .letter(
                         sourceTopic,
                         record.position(),

@@ -2,11 +2,13 @@ package io.lowwater.orders;
 
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.flink.HeapShare;
 import io.lowwater.postgres.Store;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -44,11 +46,14 @@ final class LateOrderStore implements Store<LateOrder> {
         if (heap == null) {
             heap = HeapShare.ofMerges();
         }
-        return Math.min(heap.records(), LARGEST_BATCH);
+        return Math.min(heap.count(OrderRecord.HELD_BYTES), LARGEST_BATCH);
     }
 
     @Override
     public void write(Connection connection, List<LateOrder> batch) throws SQLException {
+        for (JoinWriter writer : writers.values()) {
+            writer.correctFailedAttempt(connection);
+        }
         for (Join join : Join.all(settings)) {
             Map<String, List<OrderRecord>> byOrder = new LinkedHashMap<>();
             for (LateOrder late : batch) {
@@ -61,13 +66,21 @@ final class LateOrderStore implements Store<LateOrder> {
             for (Iterator<String> ids = byOrder.keySet().stream().sorted().iterator(); ids.hasNext(); ) {
                 records.addAll(Objects.requireNonNull(byOrder.get(ids.next())));
                 if (records.size() >= RECORDS_PER_TRANSACTION || !ids.hasNext()) {
-                    writers.computeIfAbsent(join.right().stream(), partners -> new JoinWriter(settings, join))
-                            .merge(connection, records);
-                    connection.commit();
+                    JoinWriter writer =
+                            writers.computeIfAbsent(join.right().stream(), partners -> new JoinWriter(settings, join));
+                    writer.merge(connection, records);
+                    writer.commit(connection);
                     records.clear();
                 }
             }
         }
+    }
+
+    @Override
+    public Map<String, String> pinned() {
+        Map<String, String> bounds = new HashMap<>();
+        settings.orders().joins().forEach(join -> bounds.putAll(join.asSettings()));
+        return bounds;
     }
 
     @Override

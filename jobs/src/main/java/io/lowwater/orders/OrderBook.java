@@ -1,5 +1,6 @@
 package io.lowwater.orders;
 
+import io.lowwater.core.Limits;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -39,6 +40,13 @@ final class OrderBook {
         if (row.order() != null && row.partner() != null) {
             add(row.partner());
         }
+    }
+
+    /** Whether the record is another version of a known one, or else keeps the order within {@link Limits#PAIRS}. */
+    boolean hasRoomFor(OrderRecord record) {
+        boolean order = record.isOrder();
+        return (order ? orders : partners).containsKey(Identity.of(record))
+                || Limits.holdsPairs(orders.size() + (order ? 1 : 0), partners.size() + (order ? 0 : 1));
     }
 
     /** The records on the other side, withdrawn ones included. */

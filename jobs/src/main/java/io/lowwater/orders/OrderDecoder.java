@@ -15,6 +15,7 @@ import io.lowwater.format.Refusal.Reason;
 import io.lowwater.orders.OrderRecord.Kind;
 import java.nio.CharBuffer;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Decodes one of the orders job's topics: plain records, or envelopes of change data. A message always gives the same outcomes. */
@@ -38,15 +39,33 @@ public final class OrderDecoder extends Decoder<OrderRecord> {
             throw Reason.MALFORMED.because("expected a JSON object");
         }
         CharBuffer text = element.text();
+        return orders.format() == OrderSettings.Format.JSON
+                ? plain(JsonSelection.EVERYTHING.read(text), element, outcomes)
+                : changes(envelope(text), element, outcomes);
+    }
+
+    /** The table, after its database, whose rows the message changes. A message that is not one such envelope has none. */
+    public Optional<String> tableOf(Message message) {
+        byte[] bytes = message.value();
+        if (bytes == null || orders.format() == OrderSettings.Format.JSON) {
+            return Optional.empty();
+        }
+        try {
+            Envelope envelope = envelope(new Element(message, bytes, 0, bytes.length, 0, false).text());
+            return envelope.rows().isEmpty()
+                    ? Optional.empty()
+                    : Optional.of((envelope.database().isEmpty() ? "" : envelope.database() + ".") + envelope.table());
+        } catch (Refusal noEnvelope) {
+            return Optional.empty();
+        }
+    }
+
+    private Envelope envelope(CharBuffer text) {
         return switch (orders.format()) {
-            case JSON -> plain(JsonSelection.EVERYTHING.read(text), element, outcomes);
-            case MAXWELL -> changes(Envelope.maxwell(JsonSelection.EVERYTHING.read(text)), element, outcomes);
-            case CANAL -> changes(Envelope.canal(JsonSelection.EVERYTHING.read(text)), element, outcomes);
-            case DEBEZIUM ->
-                changes(
-                        Envelope.debezium(Envelope.DEBEZIUM_PARTS.read(text), orders.decimalScale()),
-                        element,
-                        outcomes);
+            case MAXWELL -> Envelope.maxwell(JsonSelection.EVERYTHING.read(text));
+            case CANAL -> Envelope.canal(JsonSelection.EVERYTHING.read(text));
+            case DEBEZIUM -> Envelope.debezium(Envelope.DEBEZIUM_PARTS.read(text), orders.decimalScale());
+            case JSON -> throw new IllegalStateException("plain records have no envelope");
         };
     }
 

@@ -51,6 +51,10 @@ public record OrderRecord(
         return kind == Kind.EVENT ? ts : ROW_KEY;
     }
 
+    OrderRecord withExtra(@Nullable String other) {
+        return new OrderRecord(stream, kind, orderId, id, ts, label, quantity, amount, other, timestamp, position);
+    }
+
     /** Its memory, in units of {@link #HELD_BYTES}. */
     int weight() {
         return 1 + (extra == null ? 0 : extra.length() / HELD_BYTES);

@@ -50,7 +50,7 @@ public final class OrdersJob {
                             new JoinOperator(join, orders.maxHeld()))
                     .setMaxParallelism(ShardBundle.SHARDS);
 
-            joined.sinkTo(Sinks.postgres(settings.postgres(), new JoinStore(settings, join)))
+            joined.sinkTo(Sinks.postgres(start, new JoinStore(settings, join)))
                     .name(join.settings().topic())
                     .uid(join.stage() + "-join-sink");
             joined.getSideOutput(JoinOperator.LATE)

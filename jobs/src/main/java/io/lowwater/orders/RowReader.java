@@ -9,6 +9,7 @@ import io.lowwater.format.ColumnTypes;
 import io.lowwater.format.Field;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.Message;
+import io.lowwater.format.Refusal;
 import io.lowwater.format.Refusal.Reason;
 import io.lowwater.orders.OrderRecord.Kind;
 import java.math.BigDecimal;
@@ -64,23 +65,27 @@ final class RowReader {
         JsonValue amountValue = amount.in(row);
 
         String order = orderId.id(orderIdValue);
-        String own = id == null ? "" : id.id(idValue);
-        long time = columns.time(ts, times, ts.require(tsValue));
-        ts.checkNotFuture(time, message, maxFuture);
-        String extra = OtherFields.of(
-                row, List.of(orderIdValue, idValue, tsValue, labelValue, quantityValue, amountValue), columns);
-        return new OrderRecord(
-                stream.stream(),
-                kind,
-                order,
-                own,
-                time,
-                label(labelValue),
-                decimal(quantity, quantityValue, columns),
-                decimal(amount, amountValue, columns),
-                extra,
-                message.timestamp(),
-                message.position(index));
+        try {
+            String own = id == null ? "" : id.id(idValue);
+            long time = columns.time(ts, times, ts.require(tsValue));
+            ts.checkNotFuture(time, message, maxFuture);
+            String extra = OtherFields.of(
+                    row, List.of(orderIdValue, idValue, tsValue, labelValue, quantityValue, amountValue), columns);
+            return new OrderRecord(
+                    stream.stream(),
+                    kind,
+                    order,
+                    own,
+                    time,
+                    label(labelValue),
+                    decimal(quantity, quantityValue, columns),
+                    decimal(amount, amountValue, columns),
+                    extra,
+                    message.timestamp(),
+                    message.position(index));
+        } catch (Refusal refusal) {
+            throw refusal.of(order);
+        }
     }
 
     /** The withdrawal of a row. Each id is taken from the values that an update replaced or, if it is not there, from the row. */

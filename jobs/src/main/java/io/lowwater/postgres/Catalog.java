@@ -1,17 +1,11 @@
 package io.lowwater.postgres;
 
-import io.lowwater.LowwaterException;
-import io.lowwater.config.Settings;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Times;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 
-/** What the database knows of its pipeline: its id, its horizons, and the settings that its rows were made with. */
+/** What the database knows of its pipeline: its id and its horizons. */
 public final class Catalog {
     private Catalog() {}
 
@@ -32,53 +26,25 @@ public final class Catalog {
 
     /** Waits for the transactions that hold the horizons, and moves them on. They never move back. */
     public static void moveHorizons(Connection connection, Horizons to) throws SQLException {
-        Sql.update(connection, "select pg_advisory_xact_lock('pipeline'::regclass::oid::bigint)");
+        excludeWriters(connection);
         Sql.update(connection, """
                 update pipeline set window_horizon = greatest(window_horizon, from_millis(?)),
                                     order_horizon = greatest(order_horizon, from_millis(?))""", to.windows() < Limits.EARLIEST_TIME ? null : to.windows(), to.orders());
     }
 
-    /** Refuses a window shape, a kind of time or a bound that differs from the recorded one, and changes nothing. */
-    public static void checkPinned(Connection connection, Settings settings) throws SQLException {
-        Map<String, String> all = new HashMap<>(settings.sensors().pinned());
-        settings.orders().joins().forEach(join -> all.putAll(join.asSettings()));
-        refuseAny(differences(connection, all));
+    /** Waits for the writers' transactions, and keeps new ones waiting until this one ends. */
+    static void excludeWriters(Connection connection) throws SQLException {
+        Sql.update(connection, "select pg_advisory_xact_lock('pipeline'::regclass::oid::bigint)");
     }
 
-    /** One message for each of the settings that differs from the one that the table's rows were made with. */
-    public static List<String> conflicts(Connection connection, Map<String, String> settings, String table)
-            throws SQLException {
-        return Sql.exists(connection, "select from " + table) ? differences(connection, settings) : List.of();
-    }
-
-    private static List<String> differences(Connection connection, Map<String, String> settings) throws SQLException {
-        List<String> differences = new ArrayList<>();
-        Sql.each(connection, "select key, value from pinned_settings order by key", row -> {
-            String key = row.getString(1);
-            String pinned = row.getString(2);
-            if (!settings.getOrDefault(key, pinned).equals(pinned)) {
-                differences.add(key + " is " + settings.get(key) + ", but the stored rows were made with " + pinned
-                        + "; set it back, or start a second pipeline with its own name and postgres.schema");
-            }
-        });
-        return differences;
-    }
-
-    private static void refuseAny(List<String> conflicts) {
-        if (!conflicts.isEmpty()) {
-            throw new LowwaterException(conflicts.get(0));
-        }
-    }
-
-    /** Records the settings that the table's rows are made with, or refuses them if stored rows were made with others. */
-    public static void pin(Connection connection, Map<String, String> settings, String table) throws SQLException {
-        refuseAny(conflicts(connection, settings, table));
-        for (Map.Entry<String, String> setting : settings.entrySet()) {
-            Sql.update(
-                    connection,
-                    "insert into pinned_settings values (?, ?) on conflict (key) do update set value = excluded.value",
-                    setting.getKey(),
-                    setting.getValue());
-        }
+    /**
+     * Tells this life of the database from any other. It changes with every event that can take back a commit: a failover, a
+     * restored backup or dump, and a restart of the server.
+     */
+    public static String incarnation(Connection connection) throws SQLException {
+        return Sql.one(connection, """
+        select concat_ws(' ', extract(epoch from pg_postmaster_start_time()),
+                         (select oid from pg_database where datname = current_database()), tableoid, xmin)
+        from lowwater_migrations order by installed_rank limit 1""", row -> row.getString(1));
     }
 }

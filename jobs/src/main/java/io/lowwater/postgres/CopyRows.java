@@ -84,13 +84,16 @@ public final class CopyRows {
         return bigint((millis - POSTGRES_EPOCH_MILLIS) * 1000);
     }
 
-    public CopyRows bytes(byte[] value) {
+    public CopyRows bytes(byte @Nullable [] value) {
+        if (value == null) {
+            return nulls(1);
+        }
         room(value.length).putInt(value.length).put(value);
         return this;
     }
 
     public CopyRows text(@Nullable String value) {
-        return value == null ? nulls(1) : bytes(value.getBytes(UTF_8));
+        return bytes(value == null ? null : value.getBytes(UTF_8));
     }
 
     public CopyRows numeric(@Nullable BigDecimal value) {

@@ -1,7 +1,9 @@
 package io.lowwater.postgres;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.config.Durations;
 import io.lowwater.config.PostgresSettings;
+import java.net.SocketTimeoutException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Objects;
@@ -12,7 +14,7 @@ import org.apache.flink.connector.jdbc.datasource.connections.SimpleJdbcConnecti
 /** Opens connections to PostgreSQL, and explains their failures to the user. */
 public final class Database {
     /** The newest migration, which the jobs need. */
-    public static final int SCHEMA_VERSION = 3;
+    public static final int SCHEMA_VERSION = 4;
 
     /** Connection, rollback, resources, object state, operator intervention and system errors. */
     private static final Set<String> TRANSIENT_CLASSES = Set.of("08", "40", "53", "55", "57", "58");
@@ -48,7 +50,6 @@ public final class Database {
         JdbcConnectionOptionsBuilder options = new JdbcConnectionOptionsBuilder()
                 .withUrl(settings.url().reveal())
                 .withDriverName(org.postgresql.Driver.class.getName())
-                .withProperty("currentSchema", '"' + settings.schema() + '"')
                 .withProperty("ApplicationName", "lowwater")
                 .withProperty("socketTimeout", seconds)
                 .withProperty("loginTimeout", seconds)
@@ -61,9 +62,29 @@ public final class Database {
             options.withProperty("password", settings.password().reveal());
         }
         try {
-            return new SimpleJdbcConnectionProvider(options.build()).getOrEstablishConnection();
+            return prepared(new SimpleJdbcConnectionProvider(options.build()).getOrEstablishConnection(), settings);
         } catch (ClassNotFoundException e) {
             throw new IllegalStateException("the PostgreSQL driver is not on the class path", e);
+        }
+    }
+
+    /**
+     * Sets the schema by a statement, because PgBouncer refuses it as a start-up parameter. The server's time limits are lifted:
+     * a batch that exceeds one would be tried again for ever. Commits are durable, and any stricter level is kept.
+     */
+    private static Connection prepared(Connection connection, PostgresSettings settings) throws SQLException {
+        try {
+            Sql.update(connection, """
+            select set_config('search_path', quote_ident(?), false),
+                   set_config('statement_timeout', '0', false), set_config('lock_timeout', '0', false),
+                   case when current_setting('transaction_timeout', true) <> '0'
+                        then set_config('transaction_timeout', '0', false) end,
+                   case when current_setting('synchronous_commit') = 'off'
+                        then set_config('synchronous_commit', 'on', false) end""", settings.schema());
+            return connection;
+        } catch (SQLException e) {
+            connection.close();
+            throw e;
         }
     }
 
@@ -78,6 +99,11 @@ public final class Database {
                 set default_transaction_isolation = 'read committed';
                 set idle_in_transaction_session_timeout =\s""" + settings.timeout().toMillis());
         connection.setAutoCommit(false);
+    }
+
+    /** Whether a connection that was open gave no answer in time. The server may be up, and the statement slow or locked out. */
+    public static boolean isSlow(SQLException e) {
+        return state(e).equals("08006") && e.getCause() instanceof SocketTimeoutException;
     }
 
     /** Whether the same work may succeed later, with nobody's help. */
@@ -104,6 +130,13 @@ public final class Database {
                 .lines()
                 .findFirst()
                 .orElse("");
+        if (isSlow(e)) {
+            return new LowwaterException(
+                    where + " took the connection, but did not answer a query within postgres.timeout ("
+                            + Durations.format(settings.timeout())
+                            + "); look for locks or load there, or raise that setting",
+                    e);
+        }
         String message =
                 switch (state(e)) {
                     case WRONG_PASSWORD -> where + " refused the password; check postgres.user and postgres.password";

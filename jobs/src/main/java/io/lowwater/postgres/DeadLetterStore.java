@@ -11,9 +11,10 @@ public final class DeadLetterStore implements Store<DeadLetter> {
 
     private static final String INSERT = """
             insert into dead_letters
-                (topic, generation, kafka_partition, kafka_offset, record_index, reason, detail, payload)
+                (topic, generation, kafka_partition, kafka_offset, record_index, reason, detail, payload,
+                                      kafka_key, record_id)
             select * from unnest(?::text[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::text[], ?::text[],
-                                 ?::bytea[])
+                                 ?::bytea[], ?::bytea[], ?::text[])
             order by 2, 3, 4, 5
             on conflict do nothing""";
 
@@ -33,7 +34,10 @@ public final class DeadLetterStore implements Store<DeadLetter> {
                 Sql.texts(letters, DeadLetter::reason),
                 Sql.texts(letters, DeadLetter::detail),
                 connection.createArrayOf(
-                        "bytea", letters.stream().map(DeadLetter::payload).toArray(byte[][]::new)));
+                        "bytea", letters.stream().map(DeadLetter::payload).toArray(byte[][]::new)),
+                connection.createArrayOf(
+                        "bytea", letters.stream().map(DeadLetter::key).toArray(byte[][]::new)),
+                letters.stream().map(DeadLetter::recordId).toArray(String[]::new));
     }
 
     /** Deletes the dead letters that were refused before the time. */
@@ -43,6 +47,6 @@ public final class DeadLetterStore implements Store<DeadLetter> {
 
     @Override
     public int weight(DeadLetter letter) {
-        return 1 + letter.payload().length / 512;
+        return 1 + (letter.payload().length + (letter.key() == null ? 0 : letter.key().length)) / 512;
     }
 }

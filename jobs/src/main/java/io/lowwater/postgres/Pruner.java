@@ -42,7 +42,9 @@ public final class Pruner {
         String some = "array(select ctid" + chosen + " limit " + ROWS_AT_ONCE + ")";
         for (int rows = ROWS_AT_ONCE; rows == ROWS_AT_ONCE; ) {
             rows = Sql.update(connection, "delete from " + table + " where ctid = any (" + some + ")", parameters);
-            connection.commit();
+            if (rows > 0) {
+                connection.commit();
+            }
             count(relation, rows);
         }
     }

@@ -9,9 +9,9 @@ import java.sql.SQLException;
  *
  * @param started its start time, which tells it from a later process with the same id
  */
-public record ServerProcess(int pid, String started) {
+record ServerProcess(int pid, String started) {
 
-    public static ServerProcess of(Connection connection) throws SQLException {
+    static ServerProcess of(Connection connection) throws SQLException {
         return Sql.one(
                 connection,
                 "select pid, extract(epoch from backend_start)::text from pg_stat_get_activity(pg_backend_pid())",
@@ -19,7 +19,7 @@ public record ServerProcess(int pid, String started) {
     }
 
     /** Ends the process, through another connection, if it is still in a transaction. A pooler may have given an idle one to someone else. */
-    public void terminate(Connection other) throws SQLException {
+    void terminate(Connection other) throws SQLException {
         Sql.update(other, """
                 select pg_terminate_backend(pid) from pg_stat_get_activity(?)
                 where extract(epoch from backend_start)::text = ? and xact_start is not null

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Statements with bound parameters. A Java array binds as a PostgreSQL array, for {@code unnest}. */
 public final class Sql {
     private static final int FETCH_SIZE = 10_000;
+    private static final int SMALL_FETCH_SIZE = 200;
 
     private Sql() {}
 
@@ -43,8 +44,19 @@ public final class Sql {
     /** Visits each row. Inside a transaction the rows are streamed; outside one, the driver fetches them all first. */
     public static void each(Connection connection, String sql, Visitor visitor, @Nullable Object... parameters)
             throws SQLException {
+        each(connection, FETCH_SIZE, sql, visitor, parameters);
+    }
+
+    /** Like {@link #each}, for rows that may be large. */
+    public static void inSmallFetches(Connection connection, String sql, Visitor visitor) throws SQLException {
+        each(connection, SMALL_FETCH_SIZE, sql, visitor);
+    }
+
+    private static void each(
+            Connection connection, int fetchSize, String sql, Visitor visitor, @Nullable Object... parameters)
+            throws SQLException {
         try (PreparedStatement statement = prepare(connection, sql, parameters)) {
-            statement.setFetchSize(FETCH_SIZE);
+            statement.setFetchSize(fetchSize);
             try (ResultSet rows = statement.executeQuery()) {
                 while (rows.next()) {
                     visitor.visit(rows);

@@ -1,17 +1,22 @@
 package io.lowwater.progress;
 
 import io.lowwater.core.Limits;
+import io.lowwater.core.Position;
 import io.lowwater.core.Times;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * The topics' generations, and how far each is stored. This lives beside the results, since a consumer group's offsets
+ * How far each generation of a topic is stored. This lives beside the results, since a consumer group's offsets
  * expire, and know nothing of a database that was restored from a backup.
  */
 public final class SourceProgress {
@@ -20,28 +25,8 @@ public final class SourceProgress {
 
     private SourceProgress() {}
 
-    /** A topic from its creation to its deletion. One that is created again starts its offsets anew, as another generation. */
-    public record Generation(int number, String topicId) {}
-
     /** Past progress: before this offset the job had seen so many records, none with a later event time than this. */
     public record Mark(long offset, long records, long newestTime) {}
-
-    /** The newest generation of the topic. */
-    public static Optional<Generation> generation(Connection connection, String topic) throws SQLException {
-        return Sql.list(
-                        connection,
-                        "select generation, topic_id from source_topics where topic = ? order by 1 desc limit 1",
-                        row -> new Generation(row.getInt(1), row.getString(2)),
-                        topic)
-                .stream()
-                .findFirst();
-    }
-
-    /** Starts a generation, unless the topic id has one already. Returns whether it did. */
-    public static boolean register(Connection connection, String topic, String topicId) throws SQLException {
-        String insert = "insert into source_topics (topic, topic_id) values (?, ?) on conflict do nothing";
-        return Sql.update(connection, insert, topic, topicId) > 0;
-    }
 
     /** Whether a job has ever begun to read a topic of this name. */
     public static boolean hasBegun(Connection connection, String topic) throws SQLException {
@@ -60,7 +45,7 @@ public final class SourceProgress {
     public static void skipTo(Connection connection, int generation, int partition, long offset) throws SQLException {
         Sql.update(
                 connection,
-                "update source_progress set next_offset = ? where generation = ? and kafka_partition = ?",
+                "update source_progress set next_offset = ?, markers_from = null where generation = ? and kafka_partition = ?",
                 offset,
                 generation,
                 partition);
@@ -83,34 +68,46 @@ public final class SourceProgress {
                 generation);
     }
 
-    /** Records a completed checkpoint. Progress never moves back. */
+    /**
+     * Records a completed checkpoint. Progress never moves back. The counts are taken as a whole from whoever has read furthest,
+     * since a replay under other settings may count the same records differently.
+     */
     public static void advance(Connection connection, Collection<PartitionProgress> all) throws SQLException {
+        // A record's weight among the recent ones halves with about 700 later records, and in five minutes.
+        String fade =
+                "exp(greatest(-50, -0.001 * (excluded.accepted + excluded.skipped + excluded.refused - p.accepted - p.skipped - p.refused)"
+                        + " - 0.0023 * coalesce(extract(epoch from now() - p.advanced_at)::float8, 0)))";
+        String counts = Stream.of("accepted", "skipped", "refused")
+                .map("""
+        %1$s = case when excluded.next_offset > p.next_offset then excluded.%1$s else p.%1$s end,
+        recent_%1$s = case when excluded.next_offset <= p.next_offset then p.recent_%1$s
+            else round((least(1, %%1$s) * p.recent_%1$s + greatest(0, excluded.%1$s - p.%1$s))::numeric, 3) end,
+        """::formatted)
+                .collect(Collectors.joining())
+                .formatted(fade);
         Sql.update(
                 connection,
                 """
-                with input (g, part, next, newest, accepted, skipped, refused) as (
-                    select * from unnest(?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[],
-                                         ?::bigint[])
-                ), times as (
-                    select *, from_millis(nullif(newest, ?)) as newest_time from input
-                ), marked as (
-                    insert into progress_marks
-                    select g, part, next, accepted + skipped + refused, newest_time from times
-                    where newest_time is not null order by g, part
-                    on conflict do nothing
-                )
-                insert into source_progress as p (generation, kafka_partition, first_offset, next_offset, newest_time,
-                                                  accepted, skipped, refused, advanced_at, checkpointed_at)
-                select g, part, 0, next, newest_time, accepted, skipped, refused, now(), now() from times
-                order by g, part
-                on conflict (generation, kafka_partition) do update
-                set next_offset = greatest(p.next_offset, excluded.next_offset),
-                    newest_time = greatest(p.newest_time, excluded.newest_time),
-                    accepted = greatest(p.accepted, excluded.accepted),
-                    skipped = greatest(p.skipped, excluded.skipped),
-                    refused = greatest(p.refused, excluded.refused),
-                    advanced_at = case when excluded.next_offset > p.next_offset then now() else p.advanced_at end,
-                    checkpointed_at = now()""",
+        with input (g, part, next, newest, accepted, skipped, refused) as (
+            select * from unnest(?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[],
+                                 ?::bigint[])
+        ), times as (
+            select *, from_millis(nullif(newest, ?)) as newest_time from input
+        ), marked as (
+            insert into progress_marks
+            select g, part, next, accepted + skipped + refused, newest_time from times
+            where newest_time is not null order by g, part on conflict do nothing
+        )
+        insert into source_progress as p (generation, kafka_partition, first_offset, next_offset, newest_time,
+                                          accepted, skipped, refused, advanced_at, checkpointed_at)
+        select g, part, 0, next, newest_time, accepted, skipped, refused, now(), now() from times order by g, part
+        on conflict (generation, kafka_partition) do update set
+        """ + counts + """
+        next_offset = greatest(p.next_offset, excluded.next_offset),
+        markers_from = case when excluded.next_offset <= p.next_offset then p.markers_from end,
+        newest_time = greatest(p.newest_time, excluded.newest_time),
+        advanced_at = case when excluded.next_offset > p.next_offset then now() else p.advanced_at end,
+        checkpointed_at = now()""",
                 Sql.longs(all, PartitionProgress::generation),
                 Sql.longs(all, PartitionProgress::partition),
                 Sql.longs(all, PartitionProgress::nextOffset),
@@ -121,11 +118,53 @@ public final class SourceProgress {
                 Times.NONE);
     }
 
-    /** Milliseconds since a job that reads the generation last completed a checkpoint, or -1 if none has. */
-    public static long sinceCheckpoint(Connection connection, int generation) throws SQLException {
-        return Sql.one(connection, """
-                select round(1000 * extract(epoch from clock_timestamp() - max(checkpointed_at)))
-                from source_progress where generation = ?""", row -> Sql.longOr(row, 1, -1), generation);
+    /** Moves the progress over offsets that hold no record, if it has reached their start. */
+    public static void passMarkers(Connection connection, int generation, int partition, long from, long to)
+            throws SQLException {
+        Sql.update(connection, """
+        update source_progress set markers_from = coalesce(markers_from, next_offset), next_offset = ?
+        where generation = ? and kafka_partition = ? and next_offset >= ? and next_offset < ?""", to, generation, partition, from, to);
+    }
+
+    /**
+     * Where a reader goes on that has come to this offset. That is the stored progress if only transaction markers lie between
+     * the two, and also if the reader is ahead: the database may have lost what it was given beyond its progress.
+     */
+    public static long resumeAt(Connection connection, int generation, int partition, long offset) throws SQLException {
+        return Sql.number(connection, """
+        select coalesce((select case when ? >= coalesce(markers_from, next_offset) then next_offset else ? end
+                         from source_progress where generation = ? and kafka_partition = ?), 0)""", offset, offset, generation, partition);
+    }
+
+    /**
+     * Records that the generation is read in this incarnation of the database. If it was last read in another, whatever is not
+     * stored yet may have been published before, until {@link #limitReread} says how far that reaches.
+     */
+    public static void enter(Connection connection, int generation, String incarnation) throws SQLException {
+        Sql.update(connection, """
+        update source_progress set incarnation = ?, reread_through = case when checkpointed_at is not null or incarnation is not null then ? end
+        where generation = ? and incarnation is distinct from ?""", incarnation, Long.MAX_VALUE, generation, incarnation);
+    }
+
+    /** Takes an end that the partition has had since {@link #enter}. No earlier run can have read beyond it. */
+    public static void limitReread(Connection connection, int generation, int partition, long end) throws SQLException {
+        Sql.update(
+                connection,
+                "update source_progress set reread_through = ? where generation = ? and kafka_partition = ? and reread_through > ?",
+                end,
+                generation,
+                partition,
+                end);
+    }
+
+    /** Tells the positions whose results an earlier run may have published, although the database has lost them. */
+    public static Predicate<Position> beingReread(Connection connection) throws SQLException {
+        Map<Long, Long> ends = new HashMap<>();
+        Sql.each(
+                connection,
+                "select generation, kafka_partition, reread_through from source_progress where reread_through > next_offset",
+                row -> ends.put(Position.source(row.getInt(1), row.getInt(2)), row.getLong(3)));
+        return position -> !ends.isEmpty() && position.offset() < ends.getOrDefault(position.source(), 0L);
     }
 
     /** The newest event time in the topic's other generations, whose records Kafka no longer has. */
@@ -160,18 +199,5 @@ public final class SourceProgress {
                 exists (select from progress_marks later
                         where (later.generation, later.kafka_partition) = (progress_marks.generation, progress_marks.kafka_partition)
                           and later.next_offset > progress_marks.next_offset and later.newest_time < from_millis(?))""", Math.max(Limits.EARLIEST_TIME, time));
-    }
-
-    /** Shows, for as long as the connection lives, that a job is reading the generation. */
-    public static void holdPresenceLock(Connection connection, int generation) throws SQLException {
-        Sql.update(connection, "select pg_advisory_lock_shared('source_topics'::regclass::oid::int, ?)", generation);
-    }
-
-    /** Whether a job is reading the generation now. */
-    public static boolean isPresenceLockHeld(Connection connection, int generation) throws SQLException {
-        return Sql.exists(connection, """
-                select from pg_locks
-                where locktype = 'advisory' and classid = 'source_topics'::regclass and objid = ?::oid and objsubid = 2
-                  and database = (select oid from pg_database where datname = current_database())""", generation);
     }
 }

@@ -5,7 +5,7 @@ import io.lowwater.config.Start;
 import io.lowwater.core.Times;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
-import io.lowwater.progress.SourceProgress.Generation;
+import io.lowwater.progress.Generations.Generation;
 import java.io.Serializable;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -23,8 +23,8 @@ public record TopicStart(String topic, String topicId, int generation, List<Part
     public static TopicStart resolve(Connection connection, Topics topics, String name, Start start)
             throws SQLException {
         Topic topic = topics.require(name);
-        if (SourceProgress.generation(connection, name).isEmpty()) {
-            SourceProgress.register(connection, name, topic.id());
+        if (Generations.newest(connection, name).isEmpty()) {
+            Generations.open(connection, topic);
         }
         int generation = generation(connection, topic);
         Map<TopicPartition, Long> earliest = topics.offsets(topic, OffsetSpec.earliest());
@@ -42,7 +42,7 @@ public record TopicStart(String topic, String topicId, int generation, List<Part
 
     /** Refuses what {@link #resolve} would refuse, and changes nothing. */
     public static void check(Connection connection, Topics topics, Topic topic) throws SQLException {
-        if (SourceProgress.generation(connection, topic.name()).isPresent()) {
+        if (Generations.newest(connection, topic.name()).isPresent()) {
             checkKept(
                     topic.name(),
                     SourceProgress.progress(connection, generation(connection, topic)),
@@ -63,18 +63,19 @@ public record TopicStart(String topic, String topicId, int generation, List<Part
 
     /** The topic's generation, which must be the one that the database knows. */
     public static int generation(Connection connection, Topic topic) throws SQLException {
-        Generation known = SourceProgress.generation(connection, topic.name())
+        Generation known = Generations.newest(connection, topic.name())
                 .orElseThrow(() ->
                         new LowwaterException("the pipeline does not know " + topic.name() + "; run `lowwater init`"));
-        if (!known.topicId().equals(topic.id())) {
+        if (!topic.mayBe(known.topicId())) {
             throw recreated(topic.name());
         }
         return known.number();
     }
 
     public static LowwaterException recreated(String topic) {
-        return new LowwaterException("the topic " + topic + " has been deleted or re-created, so its offsets start "
-                + "again; run `lowwater init`, then start the job without its saved state");
+        return new LowwaterException(
+                "the topic " + topic
+                        + " has another id, so it has been deleted or re-created, or is a copy on another cluster; run `lowwater init`, which says how to go on");
     }
 
     public static LowwaterException outOfRange(OffsetOutOfRangeException e) {
@@ -94,7 +95,8 @@ public record TopicStart(String topic, String topicId, int generation, List<Part
         return progress.stream().mapToLong(PartitionProgress::newestTime).max().orElse(Times.NONE);
     }
 
-    private static Map<TopicPartition, Long> offsets(Topics topics, Topic topic, Start start) {
+    /** The offset of each partition at which this start lies. */
+    public static Map<TopicPartition, Long> offsets(Topics topics, Topic topic, Start start) {
         if (start.equals(Start.EARLIEST)) {
             return topics.offsets(topic, OffsetSpec.earliest());
         }

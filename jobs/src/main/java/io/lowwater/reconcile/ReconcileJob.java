@@ -36,11 +36,11 @@ public final class ReconcileJob {
         Settings settings = start.settings();
 
         read(env, start, "late-readings", settings.sensors().lateTopic(), LateReading.class, LateReading::decoder)
-                .sinkTo(Sinks.postgres(settings.postgres(), SensorsJob.lateStore(settings)))
+                .sinkTo(Sinks.postgres(start, SensorsJob.lateStore(settings)))
                 .name("late_readings")
                 .uid("ledger-sink");
         read(env, start, "late-orders", settings.orders().lateTopic(), LateOrder.class, LateOrder::decoder)
-                .sinkTo(Sinks.postgres(settings.postgres(), OrdersJob.lateStore(settings)))
+                .sinkTo(Sinks.postgres(start, OrdersJob.lateStore(settings)))
                 .name("dwd")
                 .uid("merge-sink");
     }

@@ -33,6 +33,7 @@ public record LateReading(Reading reading, long lateness) {
 
     DeadLetter behindHorizon(String sourceTopic, long horizon) {
         return Refusal.behindHorizon(reading.ts(), horizon)
+                .of(reading.sensorId())
                 .letter(sourceTopic, reading.position(), json(sourceTopic).bytes());
     }
 

@@ -70,6 +70,11 @@ final class LateReadingStore implements Store<LateReading> {
     }
 
     @Override
+    public Map<String, String> pinned() {
+        return sensors.pinned();
+    }
+
+    @Override
     public int weight(LateReading late) {
         return (int) Math.max(1, shape.size() / shape.slide() / 4);
     }

@@ -76,12 +76,16 @@ public final class ReadingDecoder extends Decoder<Reading> {
     private Reading fromObject(Element element) {
         JsonValue object = fields.read(element.text());
         String id = sensorId.id(sensorId.in(object));
-        long ownTime = hasOwnTime() ? ts.time(times, ts.in(object)) : 0;
-        double value = temperature.reading(temperature.in(object));
-        if (misses++ % MISSES_PER_TEMPLATE == 0) {
-            template = ReadingTemplate.of(element, sensors.fields(), hasOwnTime() ? times : null);
+        try {
+            long ownTime = hasOwnTime() ? ts.time(times, ts.in(object)) : 0;
+            double value = temperature.reading(temperature.in(object));
+            if (misses++ % MISSES_PER_TEMPLATE == 0) {
+                template = ReadingTemplate.of(element, sensors.fields(), hasOwnTime() ? times : null);
+            }
+            return validated(id, ownTime, value, element);
+        } catch (Refusal refusal) {
+            throw refusal.of(id);
         }
-        return validated(id, ownTime, value, element);
     }
 
     private Reading fromLine(Element element) {
@@ -95,8 +99,12 @@ public final class ReadingDecoder extends Decoder<Reading> {
             throw Reason.MALFORMED.because("expected a JSON object, or one line such as sensor_1,1547718199,35.8");
         }
         String id = sensorId.id(unquote(cells[0]));
-        long ownTime = hasOwnTime() ? ts.time(times, unquote(cells[1])) : 0;
-        return validated(id, ownTime, temperature.reading(unquote(cells[cells.length - 1])), element);
+        try {
+            long ownTime = hasOwnTime() ? ts.time(times, unquote(cells[1])) : 0;
+            return validated(id, ownTime, temperature.reading(unquote(cells[cells.length - 1])), element);
+        } catch (Refusal refusal) {
+            throw refusal.of(id);
+        }
     }
 
     private Reading validated(String id, long ownTime, double value, Element element) {

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +29,11 @@ public final class SensorWindows {
 
     private static final int SAVED_PANE_BYTES = Figures.bytes(Figures.SAVED);
 
+    /** About the memory of a pane, and of a series without the characters of its id, each with its saved form. */
+    private static final int PANE_BYTES = 220;
+
+    private static final int SERIES_BYTES = 250;
+
     private final WindowShape shape;
     private final long lateness;
     private final Consumer<WindowShare> results;
@@ -36,6 +42,7 @@ public final class SensorWindows {
     private final List<Series> corrected = new ArrayList<>();
     private long watermark = Times.NONE;
     private long maxPanes;
+    private long bytes;
     private long closedThrough;
     private long expiredThrough;
 
@@ -84,7 +91,12 @@ public final class SensorWindows {
         if (pane == null) {
             return;
         }
-        pane.fold(time, value, offset, index);
+        bytes += pane.readings == 0 ? PANE_BYTES : 0;
+        // After PostgreSQL has lost commits, readings come again that the pane holds already. Its windows are only
+        // written again.
+        if (!pane.covers(offset, index)) {
+            pane.fold(time, value, offset, index);
+        }
         pane.unwrittenFrom = pane.firstWindow;
         if (pane.firstWindow <= closedThrough && !series.corrected) {
             series.corrected = true;
@@ -92,7 +104,9 @@ public final class SensorWindows {
         }
         // One partition can run far ahead of the watermark in a backlog. Its oldest windows then expire early.
         if (series.panes.size() > maxPanes) {
+            bytes -= bytes(series);
             series.expire(shape, series.panes.get(SPARE_PANES / 2).lastWindow, results);
+            bytes += bytes(series);
         }
     }
 
@@ -126,6 +140,35 @@ public final class SensorWindows {
     void writeAll() {
         forEach(series -> series.emitChanged(shape, Long.MIN_VALUE, Long.MAX_VALUE, results));
         writeCorrections();
+    }
+
+    /** About the memory that the windows take. */
+    long bytes() {
+        return bytes;
+    }
+
+    /**
+     * Frees about half the memory, or more, by expiring the oldest windows early. They are written as they are, and the
+     * reconciler adds whatever still comes for them.
+     */
+    void expireOlderHalf() {
+        LongStream.Builder windows = LongStream.builder();
+        forEach(series -> {
+            series.panes.forEach(pane -> windows.add(pane.lastWindow));
+            if (series.panes.isEmpty()) {
+                windows.add(series.expiredThrough);
+            }
+        });
+        long[] sorted = windows.build().sorted().toArray();
+        if (sorted.length == 0) {
+            bytes = 0;
+        } else {
+            expireThrough(Math.max(expiredThrough + 1, sorted[(sorted.length - 1) / 2]));
+        }
+    }
+
+    private static long bytes(Series series) {
+        return SERIES_BYTES + 4L * series.sensorId.length() + (long) PANE_BYTES * series.panes.size();
     }
 
     /** The number of panes held. */
@@ -175,6 +218,7 @@ public final class SensorWindows {
                 in.readFully(saved);
                 Pane pane = Pane.of(shape, Figures.read(ByteBuffer.wrap(saved), Figures.SAVED));
                 series.panes.add(pane);
+                bytes += PANE_BYTES;
                 series.writtenThrough = pane.lastWindow;
             }
         }
@@ -198,6 +242,7 @@ public final class SensorWindows {
         Series series = new Series(sensorId, source, expiredThrough);
         series.next = first;
         sensors.put(sensorId, series);
+        bytes += bytes(series);
         return series;
     }
 
@@ -209,6 +254,7 @@ public final class SensorWindows {
         long firstClosing = closedThrough + 1;
         closedThrough = closed;
         expiredThrough = Math.max(expiredThrough, expired);
+        bytes = 0;
         sensors.entrySet().removeIf(sensor -> {
             Series kept = sweep(sensor.getValue(), firstClosing);
             if (kept != null) {
@@ -229,6 +275,7 @@ public final class SensorWindows {
             if (!series.panes.isEmpty() || series.expiredThrough > expiredThrough) {
                 series.next = kept;
                 kept = series;
+                bytes += bytes(series);
             }
             series = next;
         }

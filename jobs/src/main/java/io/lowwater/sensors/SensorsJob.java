@@ -54,7 +54,7 @@ public final class SensorsJob {
                                 start.of(sensors.topic()).newestTime()))
                 .setMaxParallelism(ShardBundle.SHARDS);
 
-        windows.sinkTo(Sinks.postgres(settings.postgres(), new WindowStore(sensors.window())))
+        windows.sinkTo(Sinks.postgres(start, new WindowStore(sensors)))
                 .name("sensor_windows")
                 .uid("windows-sink");
         windows.getSideOutput(WindowOperator.LATE)

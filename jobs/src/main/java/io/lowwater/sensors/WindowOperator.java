@@ -4,6 +4,7 @@ import io.lowwater.LowwaterException;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.core.Times;
 import io.lowwater.flink.ChainedOperator;
+import io.lowwater.flink.HeapShare;
 import io.lowwater.flink.ShardBundle;
 import io.lowwater.progress.TaskWatermark;
 import java.io.ByteArrayInputStream;
@@ -13,11 +14,14 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.util.OutputTag;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Runs {@link SensorWindows} for each shard of a task. The windows live on the heap, and are copied into Flink's keyed
@@ -46,6 +50,7 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
 
     private transient List<SensorWindows> shards;
     private transient int firstShard;
+    private transient @Nullable HeapShare heap;
     private transient PackedReadings.Unpacker unpacker;
     private transient List<WindowShare> results;
     private transient long emittedWatermark;
@@ -78,6 +83,7 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
         results = new ArrayList<>();
         shards = new ArrayList<>();
         unpacker = new PackedReadings.Unpacker();
+        heap = HeapShare.ofWindows();
         emittedWatermark = Times.NONE;
         firstShard = ownShards().get(0);
         for (int shard : ownShards()) {
@@ -99,9 +105,30 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
     protected void process(ShardBundle<Reading> bundle) {
         SensorWindows windows = shards.get(bundle.shard() - firstShard);
         unpacker.unpack(bundle.records(), windows::add, windows::advance);
+        while (heap != null && bytes() > heap.bytes()) {
+            Collections.max(shards, Comparator.comparingLong(SensorWindows::bytes))
+                    .expireOlderHalf();
+        }
         if (!results.isEmpty() && settings.isPunctuated()) {
             emitResults();
         }
+    }
+
+    @Override
+    public void close() throws Exception {
+        if (heap != null) {
+            heap.close();
+            heap = null;
+        }
+        super.close();
+    }
+
+    private long bytes() {
+        long bytes = 0;
+        for (SensorWindows windows : shards) {
+            bytes += windows.bytes();
+        }
+        return bytes;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.lowwater.sensors;
 
+import io.lowwater.config.SensorSettings;
 import io.lowwater.config.WindowShape;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.CopyFirst;
@@ -28,11 +29,18 @@ final class WindowStore implements Store<WindowOperator.Update> {
               and (excluded.last_offset, excluded.last_index, excluded.readings)
                   > (w.last_offset, w.last_index, w.readings)""";
 
+    private final SensorSettings sensors;
     private final WindowShape shape;
     private final CopyFirst copyFirst = new CopyFirst();
 
-    WindowStore(WindowShape shape) {
-        this.shape = shape;
+    WindowStore(SensorSettings sensors) {
+        this.sensors = sensors;
+        shape = sensors.window();
+    }
+
+    @Override
+    public Map<String, String> pinned() {
+        return sensors.pinned();
     }
 
     @Override

@@ -4,6 +4,7 @@ import io.lowwater.config.SensorSettings;
 import io.lowwater.config.WindowShape;
 import io.lowwater.core.Limits;
 import io.lowwater.postgres.Catalog;
+import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
 import io.lowwater.progress.Watermarks;
@@ -23,17 +24,18 @@ public final class WindowTables {
     public static final List<String> NAMES = List.of(WindowRows.TABLE, "late_readings");
 
     private static final int REPAIRED_AT_ONCE = 2000;
+    private static final int SENSORS_AT_ONCE = 1000;
 
     private WindowTables() {}
 
     /** Records the window shape and the kind of time, or refuses them if stored windows were made with others. */
     public static void pin(Connection connection, SensorSettings sensors) throws SQLException {
-        Catalog.pin(connection, sensors.pinned(), WindowRows.TABLE);
+        PinnedSettings.pin(connection, sensors.pinned(), WindowRows.TABLE);
     }
 
     /** One message for each setting that {@link #pin} would refuse. */
     public static List<String> conflicts(Connection connection, SensorSettings sensors) throws SQLException {
-        return Catalog.conflicts(connection, sensors.pinned(), WindowRows.TABLE);
+        return PinnedSettings.conflicts(connection, sensors.pinned(), WindowRows.TABLE);
     }
 
     /** The start of the earliest window that has not expired. The sensors job may still write any window from there on. */
@@ -50,12 +52,12 @@ public final class WindowTables {
         if (horizon < Limits.EARLIEST_TIME) {
             return;
         }
-        for (String sensor :
-                Sql.list(pruner.connection(), "select sensor_id from sensor_latest", row -> row.getString(1))) {
-            String behind = "sensor_id = ? and %s < from_millis(?)";
-            pruner.delete("late_readings", "late_readings", behind.formatted("ts"), sensor, horizon);
-            pruner.delete("sensor_windows", WindowRows.TABLE, behind.formatted("window_start"), sensor, horizon);
-        }
+        Sql.inPages(pruner.connection(), "sensor_id", "window_sensors", SENSORS_AT_ONCE, page -> {
+            String behind = "sensor_id = any (?) and %s < from_millis(?)";
+            Object sensors = page.toArray(String[]::new);
+            pruner.delete("late_readings", "late_readings", behind.formatted("ts"), sensors, horizon);
+            pruner.delete("sensor_windows", WindowRows.TABLE, behind.formatted("window_start"), sensors, horizon);
+        });
     }
 
     /**

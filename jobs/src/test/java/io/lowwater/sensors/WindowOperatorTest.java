@@ -268,4 +268,14 @@ class WindowOperatorTest {
     private static WindowTask oneOfTwo(int task) throws Exception {
         return new WindowTask(Map.of(), task, 2, NO_TIME, NO_TIME);
     }
+
+    @Test
+    void readingsThatComeAgainAfterARestoreCountOnceAndTheirWindowIsWrittenAgain() throws Exception {
+        try (WindowTask before = new WindowTask().start();
+                WindowTask after = new WindowTask()) {
+            after.restore(before.reading("a", 1000, 5).reading("a", 2000, 4).checkpoint());
+            assertThat(after.atOffset(1).reading("a", 2000, 4).endInput().windows())
+                    .containsExactly("a@0 count=2 min=4.0");
+        }
+    }
 }

@@ -11,6 +11,7 @@ import io.lowwater.config.Settings;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.postgres.Database;
+import io.lowwater.progress.ReaderHealth;
 import io.lowwater.progress.SourceProgress;
 import io.lowwater.progress.TopicStart;
 import java.io.PrintWriter;
@@ -72,7 +73,7 @@ public final class CatchUp {
             Database.with(settings.postgres(), connection -> {
                 int generation = goal.generations().values().iterator().next();
                 while (behind(connection, goal) > 0 && !catchUp.isOverdue()) {
-                    if (!SourceProgress.isPresenceLockHeld(connection, generation)) {
+                    if (!ReaderHealth.isPresenceLockHeld(connection, generation)) {
                         return stopped.add(job);
                     }
                     Pause.of(POLL);

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.apache.flink.api.common.JobStatus;
+import org.apache.flink.configuration.CoreOptions;
 
 /**
  * The commands that act on the requested jobs. Each works on all the jobs at once, and a failure of one job does not keep
@@ -102,8 +103,8 @@ final class Deployment {
     }
 
     private List<String> upgradeProblems() {
-        List<String> problems =
-                new ArrayList<>(flink.withClassPath(() -> Preflight.problems(request.settings(), request.jobs())));
+        List<String> problems = new ArrayList<>(flink.withClassPath(() -> Preflight.problems(
+                request.settings(), request.jobs(), flink.configuration().get(CoreOptions.DEFAULT_PARALLELISM))));
         boolean settingsFit = problems.isEmpty();
         List<JobRun> live = new ArrayList<>();
         for (Job job : request.jobs()) {

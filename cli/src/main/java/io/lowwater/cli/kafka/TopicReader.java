@@ -1,6 +1,7 @@
 package io.lowwater.cli.kafka;
 
 import io.lowwater.config.KafkaSettings;
+import io.lowwater.kafka.PollLimit;
 import io.lowwater.kafka.Topics;
 import java.time.Duration;
 import java.util.Collection;
@@ -14,7 +15,6 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.TimeoutException;
-import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 /** Reads partitions as the jobs do, outside any consumer group. */
 public final class TopicReader implements AutoCloseable {
@@ -30,10 +30,10 @@ public final class TopicReader implements AutoCloseable {
 
     public TopicReader(KafkaSettings kafka) {
         this.kafka = kafka;
-        Properties properties = kafka.consumer();
+        Properties properties = PollLimit.addTo(kafka.consumer());
         properties.setProperty("fetch.max.wait.ms", "20");
         properties.remove("group.id");
-        consumer = new KafkaConsumer<>(properties, new ByteArrayDeserializer(), new ByteArrayDeserializer());
+        consumer = new KafkaConsumer<>(properties);
     }
 
     /**

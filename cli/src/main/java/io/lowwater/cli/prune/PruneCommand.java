@@ -14,7 +14,9 @@ import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Catalog.Horizons;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.DeadLetterStore;
+import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Pruner;
+import io.lowwater.postgres.Sql;
 import io.lowwater.progress.SourceProgress;
 import io.lowwater.sensors.WindowTables;
 import java.sql.Connection;
@@ -58,6 +60,8 @@ public final class PruneCommand extends Subcommand {
         return Database.with(settings.postgres(), connection -> {
             Table table = new Table("relation", dryRun ? "rows that would go" : "rows removed");
             Horizons horizons = horizonsFor(connection, settings, time);
+            // A sequential scan for each page of sensors would make the cost quadratic.
+            Sql.update(connection, "set enable_seqscan = off; set jit = off");
             connection.setAutoCommit(false);
             if (!dryRun) {
                 Catalog.moveHorizons(connection, horizons);
@@ -82,7 +86,7 @@ public final class PruneCommand extends Subcommand {
      * expired, since the sensors job takes readings for that one without looking at the horizon.
      */
     private static Horizons horizonsFor(Connection connection, Settings settings, long time) throws SQLException {
-        Catalog.checkPinned(connection, settings);
+        PinnedSettings.check(connection, settings);
         WindowShape shape = settings.sensors().window();
         long windows =
                 Math.min(shape.start(shape.first(time)), WindowTables.firstUnexpired(connection, settings.sensors()));
@@ -98,6 +102,7 @@ public final class PruneCommand extends Subcommand {
         }
         DeadLetterStore.prune(pruner, horizons.orders());
         SourceProgress.pruneMarks(pruner, horizons.windows());
+        pruner.connection().commit();
         return pruner.removed();
     }
 }

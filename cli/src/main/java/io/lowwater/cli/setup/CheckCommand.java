@@ -4,8 +4,10 @@ import io.lowwater.Job;
 import io.lowwater.cli.support.Failures;
 import io.lowwater.cli.support.Subcommand;
 import io.lowwater.config.SettingsException;
+import io.lowwater.flink.ShardBundle;
 import java.util.List;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code lowwater check}. */
@@ -18,11 +20,20 @@ public final class CheckCommand extends Subcommand {
     @Parameters(paramLabel = "JOB", description = "sensors, orders or reconcile (default: all three).")
     private List<Job> jobs = List.of(Job.values());
 
+    @Option(
+            names = "--parallelism",
+            paramLabel = "N",
+            description = "The jobs' parallelism, to count their connections (default: ${DEFAULT-VALUE}).")
+    private int parallelism = 1;
+
     @Override
     public Integer call() {
+        require(
+                parallelism >= 1 && parallelism <= ShardBundle.SHARDS,
+                "--parallelism takes 1 to " + ShardBundle.SHARDS);
         List<String> problems;
         try {
-            problems = Preflight.problems(options.load(), jobs);
+            problems = Preflight.problems(options.load(), jobs, parallelism);
         } catch (SettingsException e) {
             problems = List.of(Failures.line(e));
         }

@@ -3,7 +3,11 @@ package io.lowwater.cli.setup;
 import io.lowwater.Job;
 import io.lowwater.cli.support.Subcommand;
 import io.lowwater.config.Settings;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -18,15 +22,36 @@ public final class InitCommand extends Subcommand {
             description = "Goes on without the records that Kafka deleted before a job had read them.")
     private boolean acceptLoss;
 
+    @Option(
+            names = "--topic-start",
+            paramLabel = "TOPIC=WHERE",
+            description =
+                    "Where to go on in a topic that has a new id: same-offsets, earliest, latest, a time, or offsets such as 0:120,1:98.")
+    private Map<String, String> topicStarts = new LinkedHashMap<>();
+
+    @Option(names = "--rename-from", paramLabel = "NAME", description = "The name that this pipeline had until now.")
+    private @Nullable String earlierName;
+
     @Override
     public Integer call() {
         Settings settings = options.load();
+        Map<String, NewTopicStart> starts = new HashMap<>();
+        topicStarts.forEach((topic, where) -> {
+            require(
+                    settings.topics().contains(topic),
+                    "--topic-start names " + topic + ", which is none of " + String.join(", ", settings.topics()));
+            require(
+                    settings.sourceTopics().contains(topic) || where.equals(NewTopicStart.SAME_OFFSETS),
+                    "--topic-start takes only same-offsets for " + topic + ", which is no source topic");
+            starts.put(topic, new NewTopicStart(where));
+        });
         Setup.migrate(settings).forEach(out()::println);
-        Setup.prepareTopics(settings).forEach(out()::println);
+        Setup.claim(settings, earlierName).forEach(out()::println);
+        Setup.prepareTopics(settings, starts).forEach(out()::println);
         if (acceptLoss) {
             Setup.acceptLoss(settings).forEach(out()::println);
         }
-        List<String> problems = Preflight.problems(settings, List.of(Job.values()));
+        List<String> problems = Preflight.problems(settings, List.of(Job.values()), 1);
         if (!problems.isEmpty()) {
             note("lowwater: the topics and the schema exist, but the jobs would not start with these settings:");
             problems.forEach(problem -> note("- " + problem));

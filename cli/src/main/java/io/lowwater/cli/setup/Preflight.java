@@ -10,7 +10,10 @@ import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.orders.Join;
 import io.lowwater.orders.JoinTables;
 import io.lowwater.postgres.Database;
+import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Sql;
+import io.lowwater.progress.Generations;
+import io.lowwater.progress.ReaderHealth;
 import io.lowwater.progress.SourceProgress;
 import io.lowwater.progress.TopicStart;
 import io.lowwater.sensors.WindowTables;
@@ -28,16 +31,18 @@ import org.apache.kafka.common.acl.AclOperation;
 public final class Preflight {
     private final Settings settings;
     private final Collection<Job> jobs;
+    private final int parallelism;
     private final Set<String> problems = new LinkedHashSet<>();
 
-    private Preflight(Settings settings, Collection<Job> jobs) {
+    private Preflight(Settings settings, Collection<Job> jobs, int parallelism) {
+        this.parallelism = parallelism;
         this.settings = settings;
         this.jobs = jobs;
     }
 
     /** One line, with its cure, for each cause that would keep one of the jobs from starting. */
-    public static List<String> problems(Settings settings, Collection<Job> jobs) {
-        Preflight preflight = new Preflight(settings, jobs);
+    public static List<String> problems(Settings settings, Collection<Job> jobs, int parallelism) {
+        Preflight preflight = new Preflight(settings, jobs, parallelism);
         boolean databaseAnswers = preflight.passes(() -> Database.with(settings.postgres(), preflight::checkDatabase));
         preflight.passes(() -> preflight.checkTopics(databaseAnswers));
         return List.copyOf(preflight.problems);
@@ -47,9 +52,9 @@ public final class Preflight {
     public static boolean isRunningWith(Settings settings, Job job) {
         return Database.with(settings.postgres(), connection -> {
             for (String topic : job.inputs(settings)) {
-                Optional<SourceProgress.Generation> generation = SourceProgress.generation(connection, topic);
+                Optional<Generations.Generation> generation = Generations.newest(connection, topic);
                 if (generation.isEmpty()
-                        || !SourceProgress.isPresenceLockHeld(
+                        || !ReaderHealth.isPresenceLockHeld(
                                 connection, generation.get().number())) {
                     return false;
                 }
@@ -63,6 +68,8 @@ public final class Preflight {
         if (Sql.exists(connection, "select where current_setting('transaction_read_only')::boolean")) {
             problems.add(where + " takes no writes; point postgres.url at the primary, or promote this server");
         }
+        problems.addAll(PinnedSettings.conflicts(connection, PinnedSettings.owner(settings)));
+        checkConnections(connection, where);
         List<String> written = new ArrayList<>(SourceProgress.TABLES);
         written.add("dead_letters");
         if (jobs.contains(Job.SENSORS) || jobs.contains(Job.RECONCILE)) {
@@ -88,10 +95,33 @@ public final class Preflight {
         return connection;
     }
 
+    /** Lowwater's own connections to this database count as free, since they are likely those of the jobs to be replaced. */
+    private void checkConnections(Connection connection, String where) throws SQLException {
+        int needed = jobs.stream()
+                .distinct()
+                .mapToInt(job -> job.connections(settings, parallelism))
+                .sum();
+        long free = Sql.number(connection, """
+        with others as (select * from pg_stat_activity
+                        where datid is not null and usesysid is not null
+                          and (application_name, datname) is distinct from ('lowwater', current_database()))
+        select least(current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int
+                         - (select count(*) from others),
+                     (select nullif(rolconnlimit, -1) - (select count(*) from others where usename = session_user)
+                      from pg_roles where rolname = session_user and not rolsuper),
+                     (select nullif(datconnlimit, -1) - (select count(*) from others where datid = d.oid)
+                      from pg_database d where datname = current_database()))""");
+        if (needed > free) {
+            problems.add("at parallelism " + parallelism + " the jobs open up to " + needed + " connections, but "
+                    + where + " has " + free
+                    + " free for this role; raise max_connections or the connection limit, or lower the parallelism");
+        }
+    }
+
     private void checkTopics(boolean databaseAnswers) {
         try (Topics topics = new Topics(settings.kafka())) {
             // A broker that is away would cost one time-out for every topic.
-            topics.checkReachable();
+            topics.clusterId();
             for (Job job : jobs) {
                 for (String name : job.outputs(settings)) {
                     passes(() -> requireTopic(topics, name, AclOperation.WRITE));

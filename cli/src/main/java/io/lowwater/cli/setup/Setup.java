@@ -5,10 +5,11 @@ import io.lowwater.cli.support.Pause;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.PostgresSettings;
 import io.lowwater.config.Settings;
-import io.lowwater.config.Start;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.postgres.Database;
+import io.lowwater.postgres.PinnedSettings;
+import io.lowwater.postgres.Sql;
 import io.lowwater.progress.PartitionProgress;
 import io.lowwater.progress.SourceProgress;
 import io.lowwater.progress.TopicStart;
@@ -16,12 +17,16 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.FlywayException;
+import org.jspecify.annotations.Nullable;
 
 /** Brings the schema and the topics up to date. Each step is safe to repeat, and returns what it did. */
 public final class Setup {
@@ -32,6 +37,14 @@ public final class Setup {
     public static List<String> migrate(Settings settings) {
         PostgresSettings postgres = settings.postgres();
         try (Connection probe = Database.connect(postgres)) {
+            Optional<String> encoding = wrongEncoding(probe, postgres);
+            List<String> done = new ArrayList<>();
+            if (encoding.isPresent()
+                    && !Sql.exists(probe, "select where to_regclass('lowwater_migrations') is not null")) {
+                throw new LowwaterException(encoding.get());
+            }
+            // What a release has stored in such a database must stay usable until it can be moved.
+            encoding.ifPresent(problem -> done.add("Warning: " + problem + ", and restore a dump of this one there."));
             int applied = Flyway.configure(Setup.class.getClassLoader())
                     .dataSource(
                             postgres.url().reveal(),
@@ -42,15 +55,17 @@ public final class Setup {
                     .locations("classpath:io/lowwater/migrations")
                     .schemas(postgres.schema())
                     .table("lowwater_migrations")
+                    .initSql("set statement_timeout = 0")
                     // The schema may hold the user's own tables.
                     .baselineOnMigrate(true)
                     .baselineVersion("0")
                     .load()
                     .migrate()
                     .migrationsExecuted;
-            return applied == 0
-                    ? List.of()
-                    : List.of("Migrated the schema " + postgres.schema() + " of " + probe.getCatalog() + ".");
+            if (applied > 0) {
+                done.add("Migrated the schema " + postgres.schema() + " of " + probe.getCatalog() + ".");
+            }
+            return done;
         } catch (SQLException e) {
             throw Database.explain(postgres, e);
         } catch (FlywayException e) {
@@ -63,36 +78,59 @@ public final class Setup {
         }
     }
 
-    /** Creates missing topics, and starts a generation for each input that is new or re-created. */
+    /** Gives the schema to this pipeline if it has no owner, or has the owner of the earlier name. Any other owner is refused. */
+    public static List<String> claim(Settings settings, @Nullable String earlierName) {
+        return Database.with(settings.postgres(), connection -> {
+            boolean renamed = earlierName != null && PinnedSettings.rename(connection, earlierName, settings);
+            PinnedSettings.claim(connection, settings);
+            return renamed
+                    ? List.of("Renamed the pipeline " + earlierName + " to " + settings.name() + ".")
+                    : List.of();
+        });
+    }
+
+    /** Creates missing topics, and starts a generation for each one that is new or re-created. */
     public static List<String> prepareTopics(Settings settings) {
+        return prepareTopics(settings, Map.of());
+    }
+
+    /** The map says, by topic, where reading goes on if the topic has another id. */
+    static List<String> prepareTopics(Settings settings, Map<String, NewTopicStart> starts) {
         List<String> done = new ArrayList<>();
         List<String> compacted =
                 settings.orders().joins().stream().map(JoinSettings::topic).toList();
         try (Topics topics = new Topics(settings.kafka())) {
+            Set<String> created = new HashSet<>();
             for (String name : settings.topics()) {
                 if (topics.create(name, compacted.contains(name) ? Map.of("cleanup.policy", "compact") : Map.of())) {
+                    created.add(name);
                     done.add("Created the topic " + name + ".");
                 }
             }
+            List<Topic> all = settings.topics().stream()
+                    .map(name -> awaitTopic(topics, name))
+                    .toList();
             return Database.with(settings.postgres(), connection -> {
-                for (String name : settings.topics()) {
-                    Topic topic = awaitTopic(topics, name);
-                    if (compacted.contains(name)) {
-                        continue;
-                    }
-                    boolean known = SourceProgress.generation(connection, name).isPresent();
-                    boolean opened = SourceProgress.register(connection, name, topic.id());
-                    if (opened && known) {
-                        done.add(name + " was re-created. Start the job that reads it without its saved state.");
-                    }
-                    // From here on, a late record that retention removes before the reconciler first runs is noticed.
-                    if (opened && settings.lateTopics().contains(name)) {
-                        TopicStart.resolve(connection, topics, name, Start.EARLIEST);
-                    }
+                // A refusal of one topic must not leave the others changed, and the user untold.
+                connection.setAutoCommit(false);
+                TopicSetup setup = new TopicSetup(connection, topics, settings, done);
+                for (Topic topic : all) {
+                    setup.register(topic, created.contains(topic.name()), starts.get(topic.name()));
                 }
+                connection.commit();
                 return done;
             });
         }
+    }
+
+    private static Optional<String> wrongEncoding(Connection connection, PostgresSettings postgres)
+            throws SQLException {
+        String encoding = Sql.one(connection, "show server_encoding", row -> row.getString(1));
+        return encoding.equals("UTF8")
+                ? Optional.empty()
+                : Optional.of(
+                        "the database at " + postgres.address() + " has the encoding " + encoding
+                                + ", in which one character such as ℃ can stop a job; make another with CREATE DATABASE ... ENCODING 'UTF8' LOCALE 'C' TEMPLATE template0");
     }
 
     /** Moves the stored progress past the records that Kafka deleted before they were read. */

@@ -13,6 +13,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -60,6 +61,7 @@ public final class ShowCommand extends Subcommand {
             }
             table.print(out());
             printLate(connection, windows.get(0).start());
+            refusals(connection).ifPresent(why -> out().println("\n" + Text.safe(why)));
             return 0;
         });
     }
@@ -89,9 +91,27 @@ public final class ShowCommand extends Subcommand {
             throw new LowwaterException("no window of " + sensor + " is stored"
                     + (some.isEmpty()
                             ? ", nor of any other sensor"
-                            : "; there are, for example, " + String.join(", ", some)));
+                            : "; there are, for example, " + String.join(", ", some))
+                    + refusals(connection).map(why -> ". " + why).orElse(""));
         }
         return windows;
+    }
+
+    /** Says how many of the sensor's records are dead letters, and why the newest is. One without a readable id goes by its Kafka key. */
+    private Optional<String> refusals(Connection connection) throws SQLException {
+        return Sql.list(
+                        connection,
+                        """
+        select count(*) over (), reason, detail from dead_letters
+        where topic = ? and coalesce(record_id = ?, kafka_key = convert_to(?, 'UTF8'))
+        order by refused_at desc, kafka_offset desc limit 1""",
+                        row -> "dead_letters has " + Text.count(row.getLong(1), "record") + " of it, the newest as "
+                                + row.getString(2) + ": " + row.getString(3),
+                        options.load().sensors().topic(),
+                        sensor,
+                        sensor)
+                .stream()
+                .findFirst();
     }
 
     private void printLate(Connection connection, long from) throws SQLException {

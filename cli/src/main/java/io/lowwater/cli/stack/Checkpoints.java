@@ -4,7 +4,7 @@ import io.lowwater.Job;
 import io.lowwater.cli.support.Folders;
 import io.lowwater.config.Settings;
 import io.lowwater.postgres.Database;
-import io.lowwater.progress.SourceProgress;
+import io.lowwater.progress.Generations;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,9 +22,8 @@ public final class Checkpoints {
     public static Map<String, String> options(Path folder, Job job, Settings settings) throws IOException {
         StringBuilder name = new StringBuilder(job.word());
         for (String topic : job.inputs(settings)) {
-            int generation = Database.with(
-                            settings.postgres(), connection -> SourceProgress.generation(connection, topic))
-                    .map(SourceProgress.Generation::number)
+            int generation = Database.with(settings.postgres(), connection -> Generations.newest(connection, topic))
+                    .map(Generations.Generation::number)
                     .orElse(0);
             name.append('-').append(generation);
         }

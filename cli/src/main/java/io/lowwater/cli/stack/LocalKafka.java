@@ -3,7 +3,10 @@ package io.lowwater.cli.stack;
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.support.Folders;
 import io.lowwater.cli.support.Ports;
+import io.lowwater.config.KafkaSettings;
+import io.lowwater.kafka.Topics;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
@@ -74,6 +77,19 @@ public final class LocalKafka {
 
     public boolean isReady() {
         return Ports.isListening(port);
+    }
+
+    /** Fails if the broker that answers on the port is another one, which took the port first. */
+    public void checkIdentity(KafkaSettings client) throws IOException {
+        Properties stored = new Properties();
+        try (InputStream in = Files.newInputStream(folder.resolve("data/meta.properties"));
+                Topics topics = new Topics(client)) {
+            stored.load(in);
+            if (!topics.clusterId().equals(stored.getProperty("cluster.id"))) {
+                throw new LowwaterException(
+                        "another Kafka has taken port " + port + "; start again, or choose one with --kafka-port");
+            }
+        }
     }
 
     private ChildProcess java(boolean quick, String... arguments) {

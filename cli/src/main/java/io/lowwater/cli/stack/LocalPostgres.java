@@ -1,6 +1,7 @@
 package io.lowwater.cli.stack;
 
 import com.sun.security.auth.module.UnixSystem;
+import io.lowwater.LowwaterException;
 import io.lowwater.cli.support.Executables;
 import io.lowwater.cli.support.Folders;
 import io.lowwater.cli.support.Ports;
@@ -18,6 +19,7 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.Stream;
 
 /** One PostgreSQL server on loopback, with a generated password and no Unix socket. */
@@ -32,6 +34,9 @@ public final class LocalPostgres {
     private final int port;
     private final PostgresBinaries binaries;
     private final String password;
+
+    /** Tells this server from another that has taken its port. */
+    private final String identity = NAME + "-" + UUID.randomUUID();
 
     public LocalPostgres(Path folder, int port, PostgresBinaries binaries) throws IOException {
         this.folder = Files.createDirectories(folder);
@@ -70,6 +75,7 @@ public final class LocalPostgres {
                 "--unix_socket_directories=",
                 "--shared_buffers=256MB",
                 "--max_wal_size=2GB",
+                "--cluster_name=" + identity,
                 "--timezone=UTC"));
         arguments.addAll(List.of(options));
         return run("postgres", "data", arguments);
@@ -79,6 +85,10 @@ public final class LocalPostgres {
     public boolean isReady() {
         try (Connection connection =
                 Database.connect(Settings.of(settings("postgres")).postgres())) {
+            if (!Sql.exists(connection, "select where current_setting('cluster_name') = ?", identity)) {
+                throw new LowwaterException("another PostgreSQL has taken port " + port
+                        + "; start again, or choose one with --postgres-port");
+            }
             if (!Sql.exists(connection, "select from pg_database where datname = ?", NAME)) {
                 Sql.update(connection, "create database " + NAME);
             }

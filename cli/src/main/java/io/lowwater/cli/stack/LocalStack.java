@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.JobID;
+import org.jspecify.annotations.Nullable;
 
 /** Kafka, PostgreSQL and Flink on this machine, with the topics and the schema in place. */
 public final class LocalStack {
@@ -28,36 +29,50 @@ public final class LocalStack {
     private final LocalFlink flink;
     private final Map<String, String> given;
     private final Settings settings;
+    private final List<String> warnings;
 
-    private LocalStack(Lifetime lifetime, Path path, boolean lasting, Map<String, String> wanted) throws Exception {
-        this.lasting = lasting;
+    private LocalStack(
+            Lifetime lifetime,
+            Path path,
+            @Nullable StackPorts lastingPorts,
+            Map<String, String> wanted,
+            @Nullable String earlierName)
+            throws Exception {
+        lasting = lastingPorts != null;
         folder = lifetime.own(() -> new StackFolder(path));
         if (lasting) {
             LogFile.moveTo(folder.resolve("lowwater.log"));
         }
         ChildProcess.awaitPredecessor("Kafka", folder.resolve("kafka"));
         ChildProcess.awaitPredecessor("PostgreSQL", folder.resolve("postgres"));
-        LocalKafka kafka = new LocalKafka(folder.resolve("kafka"), port(9092), !lasting, Map.of());
+        StackPorts.Chosen ports = lastingPorts == null ? StackPorts.Chosen.any() : lastingPorts.choose();
+        LocalKafka kafka = new LocalKafka(folder.resolve("kafka"), ports.kafka(), !lasting, Map.of());
         ChildProcess broker = lifetime.own(kafka::launch);
         PostgresBinaries binaries = lifetime.own(() -> PostgresBinaries.find(folder.resolve("postgres")));
-        postgres = new LocalPostgres(folder.resolve("postgres"), port(5432), binaries);
+        postgres = new LocalPostgres(folder.resolve("postgres"), ports.postgres(), binaries);
         ChildProcess database = lifetime.own(postgres::launch);
         servers = List.of(broker, database);
         flink = lifetime.own(
-                () -> new LocalFlink(folder.resolve("flink/scratch"), Integer.toString(port(8081)), Map.of()));
+                () -> new LocalFlink(folder.resolve("flink/scratch"), Integer.toString(ports.flink()), Map.of()));
         given = new HashMap<>(wanted);
         given.putAll(postgres.settings());
         given.put("kafka.bootstrap-servers", kafka.address());
         settings = Settings.of(given);
         database.awaitReady(postgres::isReady);
         Setup.migrate(settings);
+        Setup.claim(settings, earlierName);
         broker.awaitReady(kafka::isReady);
-        Setup.prepareTopics(settings);
+        kafka.checkIdentity(settings.kafka());
+        warnings = Setup.prepareTopics(settings).stream()
+                .filter(line -> line.startsWith("Warning"))
+                .toList();
     }
 
-    /** Starts or resumes the stack in the folder, on the usual ports where they are free. */
-    public static LocalStack in(Lifetime lifetime, Path folder, Map<String, String> given) throws Exception {
-        return new LocalStack(lifetime, folder, true, local(given));
+    /** Starts or resumes the stack in the folder. The earlier name is the pipeline's, if it is being renamed. */
+    static LocalStack in(
+            Lifetime lifetime, Path folder, StackPorts ports, Map<String, String> given, @Nullable String earlierName)
+            throws Exception {
+        return new LocalStack(lifetime, folder, ports, local(given), earlierName);
     }
 
     /** Starts a stack that leaves nothing behind. It checkpoints often, since its commands wait for that. */
@@ -65,11 +80,16 @@ public final class LocalStack {
         Map<String, String> wanted = local(given);
         wanted.putIfAbsent("checkpoint-interval", "500ms");
         wanted.remove("start");
-        return new LocalStack(lifetime, lifetime.own(Scratch::new).path(), false, wanted);
+        return new LocalStack(lifetime, lifetime.own(Scratch::new).path(), null, wanted, null);
     }
 
     public Settings settings() {
         return settings;
+    }
+
+    /** What the user must know of topics that had been deleted. */
+    List<String> warnings() {
+        return warnings;
     }
 
     /** Submits the jobs, each from its newest checkpoint, and waits until they run. */
@@ -104,10 +124,6 @@ public final class LocalStack {
     public void check() {
         servers.forEach(ChildProcess::checkAlive);
         flink.check(!lasting);
-    }
-
-    private int port(int usual) {
-        return lasting ? Ports.preferring(usual) : Ports.any();
     }
 
     /** The user's settings, checked, and without those that lead to other servers. */

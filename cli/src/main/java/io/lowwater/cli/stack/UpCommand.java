@@ -8,7 +8,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code lowwater up}. */
@@ -25,13 +27,23 @@ public final class UpCommand extends Subcommand {
     @Option(names = "--parallelism", paramLabel = "N", description = "Tasks for each job (default: ${DEFAULT-VALUE}).")
     private int parallelism = 1;
 
+    @Option(
+            names = "--rename-from",
+            paramLabel = "NAME",
+            description = "The name that this folder's pipeline had until now.")
+    private @Nullable String earlierName;
+
+    @Mixin
+    private StackPorts ports;
+
     @Override
     public Integer call() throws Exception {
         require(parallelism >= 1 && parallelism <= MOST_TASKS, "--parallelism takes 1 to " + MOST_TASKS);
         Map<String, String> given = options.given(System.getenv());
         try (Lifetime lifetime = new Lifetime()) {
             note("Starting Kafka, PostgreSQL and Flink in " + folder);
-            LocalStack stack = LocalStack.in(lifetime, folder, given);
+            LocalStack stack = LocalStack.in(lifetime, folder, ports, given, earlierName);
+            stack.warnings().forEach(this::note);
             stack.run(List.of(Job.values()), parallelism);
             out().println(stack.describe());
             while (true) {

@@ -3,7 +3,6 @@ package io.lowwater.cli.status;
 import io.lowwater.Job;
 import io.lowwater.cli.status.JobState.Partition;
 import io.lowwater.cli.term.Text;
-import io.lowwater.config.Durations;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
@@ -22,27 +21,15 @@ import java.util.stream.Stream;
  */
 record Diagnosis(List<String> problems, List<String> advice) {
     private static final long PATIENCE_MILLIS = 30_000;
-    private static final double MANY = 0.1;
+    private static final double FULL_HEAP = 0.85;
 
     static Diagnosis of(Settings settings, Survey survey) {
-        Diagnosis diagnosis = new Diagnosis(new ArrayList<>(), new ArrayList<>());
+        Diagnosis diagnosis = new Diagnosis(
+                new ArrayList<>(survey.problems()), survey.advice().lines());
         for (JobState job : survey.jobs().values()) {
             diagnosis.checkProgress(settings, survey, job);
         }
         diagnosis.checkWatermarks(settings, survey);
-        if (survey.lateness() >= 0) {
-            long unit = survey.lateness() > 600_000 ? 60_000 : 1000;
-            diagnosis.advice.add(
-                    "An allowed lateness of " + Durations.format((survey.lateness() + unit - 1) / unit * unit)
-                            + " would have caught 99% of the late readings.");
-        }
-        survey.outOfBounds().forEach((partners, share) -> {
-            if (share >= MANY) {
-                diagnosis.advice.add("Warning: " + Math.round(100 * share) + "% of " + partners.word()
-                        + " fall outside the join's bounds, and so are in no pair; see " + partners.prefix()
-                        + ".lower and " + partners.prefix() + ".upper.");
-            }
-        });
         return diagnosis;
     }
 
@@ -50,6 +37,10 @@ record Diagnosis(List<String> problems, List<String> advice) {
         String name = job.job() == Job.RECONCILE
                 ? "The reconciler"
                 : "The " + job.job().word() + " job";
+        String heap = job.heapShare() < FULL_HEAP
+                ? ""
+                : " Its heap was " + Math.round(100 * job.heapShare())
+                        + "% full after garbage collection; give the TaskManagers more memory.";
         long lag = job.sum(Partition::lag);
         long patience = PATIENCE_MILLIS + 4 * settings.checkpointInterval().toMillis();
         long waiting = job.partitions().stream()
@@ -69,16 +60,18 @@ record Diagnosis(List<String> problems, List<String> advice) {
                     && (survey.of(Job.SENSORS).running()
                             || survey.of(Job.ORDERS).running());
             if (!unused) {
-                problems.add(
-                        name + " is not running" + (lag > 0 ? " and " + backlog(settings, job) + " waiting." : "."));
+                problems.add(name + " is not running" + (lag > 0 ? " and " + backlog(settings, job) + " waiting." : ".")
+                        + heap);
             }
         } else if (job.sinceCheckpoint() > patience) {
             problems.add(
                     name + " has completed no checkpoint for " + Text.elapsed(Duration.ofMillis(job.sinceCheckpoint()))
-                            + "; look for back-pressure or failed checkpoints in Flink's web UI.");
+                            + (heap.isEmpty()
+                                    ? "; look for back-pressure or failed checkpoints in Flink's web UI."
+                                    : "." + heap));
         } else if (waiting > 2 * patience) {
             problems.add(name + " is behind: " + backlog(settings, job) + " waiting, the first for "
-                    + Text.elapsed(Duration.ofMillis(waiting)) + ".");
+                    + Text.elapsed(Duration.ofMillis(waiting)) + "." + heap);
         }
     }
 
@@ -112,20 +105,28 @@ record Diagnosis(List<String> problems, List<String> advice) {
         }
     }
 
-    /** Reports the partition that holds the watermark back: the slowest of those that the watermark has not passed over as idle. */
+    /**
+     * Reports the partition that holds the watermark back: the slowest of those that the watermark has not passed over as idle.
+     * It is compared only with its own topic, since one topic's times may well run later than another's.
+     */
     private void checkHeld(List<Partition> partitions, long watermark, long delay, long slack) {
-        long newest = newest(partitions);
         partitions.stream()
                 .filter(partition ->
                         watermark == Times.NONE || partition.progress().newestTime() - delay > watermark)
                 .min(Comparator.comparingLong(partition -> partition.progress().newestTime()))
-                .filter(slowest -> newest - slowest.progress().newestTime() > slack)
-                .map(slowest -> describe(slowest) + " is holding the watermark" + at(watermark)
-                        + (slowest.progress().newestTime() == Times.NONE ? ": it has had no record" : "")
-                        + ", while others have reached " + Times.iso(newest)
-                        + ". A silent partition lets go after idle-timeout.")
-                .filter(problem -> !problems.contains(problem))
-                .ifPresent(problems::add);
+                .ifPresent(slowest -> {
+                    long own = slowest.progress().newestTime();
+                    long newest = newest(partitions.stream()
+                            .filter(partition -> partition.topic().equals(slowest.topic()))
+                            .toList());
+                    String problem = describe(slowest) + " is holding the watermark" + at(watermark)
+                            + (own == Times.NONE ? ": it has had no record" : "") + ", while others have reached "
+                            + (newest == Times.NONE ? "" : Times.iso(newest))
+                            + ". A silent partition lets go after idle-timeout.";
+                    if (newest - own > slack && !problems.contains(problem)) {
+                        problems.add(problem);
+                    }
+                });
     }
 
     private static long newest(List<Partition> partitions) {

@@ -11,10 +11,16 @@ import java.util.function.ToLongFunction;
  * One job, as Kafka and PostgreSQL show it. A time that is not known is {@link Times#NONE}.
  *
  * @param sinceCheckpoint milliseconds since its last completed checkpoint; negative if it has had none
+ * @param heapShare how full its fullest TaskManager's heap last was after a garbage collection
  * @param watermarks by stage
  */
 record JobState(
-        Job job, boolean running, long sinceCheckpoint, Map<String, Long> watermarks, List<Partition> partitions) {
+        Job job,
+        boolean running,
+        long sinceCheckpoint,
+        double heapShare,
+        Map<String, Long> watermarks,
+        List<Partition> partitions) {
 
     /**
      * One partition of an input.

@@ -77,8 +77,8 @@ final class Status {
                         .collect(Collectors.joining(", ", "Dead letters: ", ".")));
             }
         }
-        diagnosis.advice().forEach(out::println);
-        diagnosis.problems().forEach(problem -> out.println("Unhealthy: " + problem));
+        diagnosis.advice().forEach(line -> out.println(Text.safe(line)));
+        diagnosis.problems().forEach(problem -> out.println("Unhealthy: " + Text.safe(problem)));
         if (isHealthy()) {
             out.println("Healthy: the jobs are running, and results are fresh.");
         }
@@ -102,7 +102,9 @@ final class Status {
                 }
             }
             survey.deadLetters().forEach(json.putObject("dead_letters")::put);
-            json.put("lateness_p99_ms", survey.lateness() < 0 ? null : survey.lateness());
+            json.put(
+                    "lateness_p99_ms",
+                    survey.advice().lateness() < 0 ? null : survey.advice().lateness());
         }
         return json.toString();
     }

@@ -1,18 +1,18 @@
 package io.lowwater.cli.status;
 
 import io.lowwater.Job;
+import io.lowwater.cli.kafka.OutputTopics;
 import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.cli.status.JobState.Partition;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.orders.Join;
-import io.lowwater.orders.JoinTables;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import io.lowwater.progress.PartitionProgress;
+import io.lowwater.progress.ReaderHealth;
 import io.lowwater.progress.SourceProgress;
 import io.lowwater.progress.TopicStart;
 import io.lowwater.progress.Watermarks;
@@ -31,36 +31,27 @@ import org.apache.kafka.common.TopicPartition;
 /**
  * The pipeline at one moment. It asks only Kafka and PostgreSQL, so it works wherever the jobs run.
  *
- * @param lateness the allowed lateness that 99% of late readings needed, in milliseconds; negative if none came
- * @param outOfBounds for each join, the share of partners that have an order, but not within the bounds
+ * @param problems what is wrong with the input or the output topics, whether or not the jobs run
  */
-record Survey(
-        Map<Job, JobState> jobs, Map<String, Long> deadLetters, long lateness, Map<OrderStream, Double> outOfBounds) {
-
+record Survey(Map<Job, JobState> jobs, Map<String, Long> deadLetters, List<String> problems, Advice advice) {
     static Survey take(Settings settings) {
         return Database.with(settings.postgres(), connection -> {
             Map<Job, JobState> jobs = new EnumMap<>(Job.class);
+            List<String> problems = new ArrayList<>();
             try (Topics topics = new Topics(settings.kafka());
                     TopicReader reader = new TopicReader(settings.kafka())) {
                 for (Job job : Job.values()) {
                     jobs.put(job, job(connection, topics, reader, settings, job));
                 }
+                problems.addAll(OutputTopics.problems(connection, topics, settings));
+                problems.addAll(new InputQuality(connection, topics, reader, settings).problems());
             }
             Map<String, Long> letters = new LinkedHashMap<>();
             Sql.each(
                     connection,
                     "select reason, count(*) from dead_letters group by 1 order by 2 desc, 1",
                     row -> letters.put(row.getString(1), row.getLong(2)));
-            long lateness = Sql.one(
-                    connection,
-                    "select 1000 * extract(epoch from percentile_disc(0.99) within group (order by lateness)) from "
-                            + Sql.sample("late_readings", "l"),
-                    row -> Sql.longOr(row, 1, -1));
-            Map<OrderStream, Double> outOfBounds = new EnumMap<>(OrderStream.class);
-            for (Join join : Join.all(settings)) {
-                outOfBounds.put(join.right().stream(), new JoinTables(connection, join).outOfBoundsShare());
-            }
-            return new Survey(jobs, letters, lateness, outOfBounds);
+            return new Survey(jobs, letters, problems, Advice.take(connection, settings));
         });
     }
 
@@ -73,11 +64,13 @@ record Survey(
         List<Partition> partitions = new ArrayList<>();
         boolean running = false;
         long sinceCheckpoint = -1;
+        double heapShare = 0;
         for (String name : job.inputs(settings)) {
             Topic topic = topics.require(name);
             int generation = TopicStart.generation(connection, topic);
-            running |= SourceProgress.isPresenceLockHeld(connection, generation);
-            sinceCheckpoint = Math.max(sinceCheckpoint, SourceProgress.sinceCheckpoint(connection, generation));
+            running |= ReaderHealth.isPresenceLockHeld(connection, generation);
+            sinceCheckpoint = Math.max(sinceCheckpoint, ReaderHealth.sinceCheckpoint(connection, generation));
+            heapShare = Math.max(heapShare, ReaderHealth.heapShare(connection, generation));
             partitions.addAll(partitions(connection, topics, reader, topic, generation));
         }
         List<String> stages =
@@ -90,7 +83,7 @@ record Survey(
         for (String stage : stages) {
             watermarks.put(stage, Watermarks.of(connection, stage));
         }
-        return new JobState(job, running, sinceCheckpoint, watermarks, partitions);
+        return new JobState(job, running, sinceCheckpoint, heapShare, watermarks, partitions);
     }
 
     private static List<Partition> partitions(

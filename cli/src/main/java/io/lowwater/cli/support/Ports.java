@@ -22,11 +22,6 @@ public final class Ports {
 
     private Ports() {}
 
-    /** The usual port, or another if it is busy. */
-    public static int preferring(int usual) {
-        return isFree(usual) ? usual : any();
-    }
-
     public static int any() {
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             int port = ThreadLocalRandom.current().nextInt(FIRST, LAST);
@@ -45,7 +40,7 @@ public final class Ports {
         }
     }
 
-    private static boolean isFree(int port) {
+    public static boolean isFree(int port) {
         try (ServerSocket socket = new ServerSocket()) {
             socket.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), port));
             return true;

@@ -111,6 +111,7 @@ final class OrderTrace implements Consumer<Parsed> {
                         case BEHIND_WATERMARK -> "it is behind the watermark, " + events.time(join.watermark());
                         case ANOTHER_VERSION -> "it repeats or replaces a record that is held";
                         case WITHDRAWAL -> "it withdraws a row";
+                        case TOO_MANY_PAIRS -> "its order id has too many records";
                     };
             String why = cause + ", so it goes to " + orders.lateTopic() + ", and the reconciler settles its pairs";
             events.event("late", why, json -> identify(json, record).text("reason", why));

@@ -24,12 +24,14 @@ final class DeadLetterCheck {
         expected = new Staging<>(
                 connection,
                 "refused",
-                "in_range boolean, topic text, reason text, detail text, payload bytea",
+                "in_range boolean, topic text, reason text, detail text, payload bytea, kafka_key bytea, record_id text",
                 (row, out) -> out.bool(row.inRange())
                         .text(row.letter().topic())
                         .text(row.letter().reason())
                         .text(row.letter().detail())
-                        .bytes(row.letter().payload()));
+                        .bytes(row.letter().payload())
+                        .bytes(row.letter().key())
+                        .text(row.letter().recordId()));
         Sql.update(
                 connection,
                 "create temporary table covered (generation int, part int, first bigint, next bigint, last bigint)");
@@ -37,7 +39,10 @@ final class DeadLetterCheck {
 
     void expect(DeadLetter letter, long timestamp) {
         expected.add(
-                new Expected(letter, timestamp >= range.from() && timestamp < range.to()), letter.position(), false);
+                new Expected(letter, timestamp >= range.from() && timestamp < range.to()),
+                letter.position(),
+                false,
+                letter.payload().length);
     }
 
     /** Records that the partition was read without gaps from {@code first} to {@code end}, and is stored up to {@code next}. */
@@ -59,11 +64,15 @@ final class DeadLetterCheck {
                        format('%s, partition %s, offset %s is surplus: the current settings do not refuse it',
                               d.topic, d.kafka_partition, d.kafka_offset)
                 from dead_letters d join covered c on (c.generation, c.part) = (d.generation, d.kafka_partition)
-                where d.reason <> 'behind_horizon' and""" + " " + allTime + """
+                where d.reason not in ('behind_horizon', 'too_many_pairs') and""" + " " + allTime + """
                  and ((d.kafka_offset >= c.first and d.kafka_offset < c.next) or d.kafka_offset >= greatest(c.next, c.last))
                 and not exists (select from refused e where""" + " " + SAME_PLACE + ")");
         long rows = Sql.one(connection, "select count(*) from refused where in_range", row -> row.getLong(1));
-        findings.relation(connection, "dead_letters", rows, 0, "letter_differences");
+        long left = Scripts.count(
+                connection,
+                "dead_letters d where not exists (select from refused e where e.in_range and " + SAME_PLACE
+                        + ") and not exists (select from letter_differences e where " + SAME_PLACE + ")");
+        findings.relation(connection, "dead_letters", rows, 0, left, "letter_differences");
     }
 
     /** Repairs the dead letters. A surplus one is deleted only if the results are whole, since its record would otherwise be nowhere. */
@@ -74,8 +83,9 @@ final class DeadLetterCheck {
                 "delete from dead_letters d using letter_differences e where " + chosen + " and " + SAME_PLACE);
         Sql.update(connection, """
                 insert into dead_letters
-                    (topic, generation, kafka_partition, kafka_offset, record_index, reason, detail, payload)
-                select topic, generation, part, kafka_offset, record_index, reason, detail, payload
+                    (topic, generation, kafka_partition, kafka_offset, record_index, reason, detail, payload,
+                    kafka_key, record_id)
+                select topic, generation, part, kafka_offset, record_index, reason, detail, payload, kafka_key, record_id
                 from refused join letter_differences using (generation, part, kafka_offset, record_index)
                 on conflict do nothing""");
         findings.repaired(Sql.one(

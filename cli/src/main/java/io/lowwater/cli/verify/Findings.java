@@ -15,10 +15,13 @@ final class Findings {
     private static final int LONGEST_LINE = 400;
 
     private final List<String> accounts = new ArrayList<>();
-    private final Table relations = new Table("relation", "checked", "different", "not stored yet");
+    private final Table relations = new Table("relation", "checked", "different", "not stored yet", "not compared");
     private final List<String> differences = new ArrayList<>();
     private final List<String> notes = new ArrayList<>();
     private long checked;
+    private long storedResults;
+    private long uncompared;
+    private long comparedResults;
     private long different;
     private long repaired;
     private boolean stalled;
@@ -35,12 +38,14 @@ final class Findings {
     /**
      * Adds one relation's result.
      *
+     * @param left the number of its stored rows that were not compared, for whatever reason
      * @param table a temporary table of differences, each described in its column {@code what}
      * @return the number of differences
      */
-    long relation(Connection connection, String relation, long rows, long pending, String table) throws SQLException {
+    long relation(Connection connection, String relation, long rows, long pending, long left, String table)
+            throws SQLException {
         long count = Sql.one(connection, "select count(*) from " + table, row -> row.getLong(1));
-        relations.row(relation, Text.count(rows), Text.count(count), Text.count(pending));
+        relations.row(relation, Text.count(rows), Text.count(count), Text.count(pending), Text.count(left));
         Sql.each(
                 connection,
                 "select what from " + table + " order by what limit " + SHOWN,
@@ -49,15 +54,27 @@ final class Findings {
             differences.add(relation + ": and " + Text.count(count - SHOWN) + " more");
         }
         checked += rows;
+        uncompared += left;
         different += count;
         return count;
+    }
+
+    /** Counts the stored rows of a relation of results, and those of them that were compared with the batch answer. */
+    void results(long stored, long compared) {
+        storedResults += stored;
+        comparedResults += compared;
+    }
+
+    /** Whether every difference that was found has been mended. */
+    boolean isMended() {
+        return different == repaired && !stalled;
     }
 
     void note(String note) {
         notes.add(note);
     }
 
-    /** Notes that records wait for a job that does not run. The results then differ from the batch answer, so the check fails. */
+    /** Notes a cause for which results differ from the batch answer, such as a job that does not run. The check then fails. */
     void stalled(String note) {
         stalled = true;
         note(note);
@@ -75,17 +92,24 @@ final class Findings {
         out.println();
         differences.forEach(line -> out.println(Text.safe(Text.shorten(line, LONGEST_LINE))));
         notes.forEach(line -> out.println(Text.safe(line)));
-        if (different == 0) {
-            out.println(
-                    checked == 0
+        boolean blind = storedResults > 0 && comparedResults == 0;
+        String rest = uncompared == 0
+                ? ""
+                : " " + Text.count(uncompared, "stored row") + (uncompared == 1 ? " was" : " were") + " not compared.";
+        if (different == 0 && blind) {
+            out.println("Nothing is verified: none of the " + Text.count(storedResults, "stored row")
+                    + " of results could be compared.");
+        } else if (different == 0) {
+            out.println((checked == 0
                             ? "No differences, and no rows to check."
-                            : "No differences: the " + Text.count(checked, "row") + " checked equal the batch answer.");
+                            : "No differences: the " + Text.count(checked, "row") + " checked equal the batch answer.")
+                    + rest);
         } else if (repairing) {
-            out.println("Repaired " + Text.count(repaired) + " of " + Text.count(different, "difference") + ".");
+            out.println("Repaired " + Text.count(repaired) + " of " + Text.count(different, "difference") + "." + rest);
         } else {
             out.println(Text.count(different, "difference")
-                    + " from the batch answer; `lowwater verify --repair` mends them.");
+                    + " from the batch answer; `lowwater verify --repair` mends them." + rest);
         }
-        return different == repaired && !stalled;
+        return isMended() && !(blind && different == 0);
     }
 }

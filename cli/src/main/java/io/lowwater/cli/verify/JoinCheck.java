@@ -2,6 +2,7 @@ package io.lowwater.cli.verify;
 
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Limits;
 import io.lowwater.core.Position;
 import io.lowwater.core.Times;
 import io.lowwater.orders.Join;
@@ -48,7 +49,7 @@ final class JoinCheck {
                     topic,
                     new OrderDecoder(settings, topic),
                     account,
-                    (record, pending) -> staging.add(record, record.position(), pending));
+                    (record, pending) -> stage(staging, record, pending));
         }
         staging.finish();
         Scripts.run(connection, "versions.sql", Map.of());
@@ -57,7 +58,7 @@ final class JoinCheck {
         replay.late(
                 settings.orders().lateTopic(),
                 LateOrder.decoder(Catalog.pipelineId(connection)),
-                late -> staging.add(late.record(), late.record().position(), true));
+                late -> stage(staging, late.record(), true));
         staging.finish();
         boolean removed = account.removedThrough != Times.NONE;
         if (account.removedThrough >= Math.max(range.from(), horizon)) {
@@ -77,17 +78,32 @@ final class JoinCheck {
                     "upper", join.settings().upper(),
                     "withdrawals", new JoinTables(connection, join).withdrawalsQuery()));
             values.putAll(Map.of(
-                    "from", range.from(),
-                    "to", range.to(),
-                    "removed", removed,
-                    "whole_from", Math.max(horizon, account.removedThrough + 1)));
+                    "from",
+                    range.from(),
+                    "to",
+                    range.to(),
+                    "removed",
+                    removed,
+                    "most_pairs",
+                    Limits.PAIRS,
+                    "whole_from",
+                    Math.max(horizon, account.removedThrough + 1)));
             Scripts.run(connection, "join.sql", values);
+            long stored = Scripts.count(connection, join.outerView());
+            long compared = Scripts.count(connection, name + "_stored");
+            findings.results(stored, compared);
             findings.relation(
                     connection,
                     join.outerView(),
                     Scripts.count(connection, name + "_expected"),
                     Scripts.count(connection, name + "_orders where pending"),
+                    stored - compared,
                     name + "_differences");
+            Sql.each(
+                    connection,
+                    "select order_id from " + name + "_sides where crowded order by 1 limit 5",
+                    row -> findings.note("The order id " + row.getString(1) + " has too many records for "
+                            + join.outerView() + ", so its rows cannot be checked."));
         }
         return !removed;
     }
@@ -114,6 +130,14 @@ final class JoinCheck {
                 orderIds.toArray(String[]::new),
                 join.left().stream().name(),
                 join.right().stream().name());
+    }
+
+    private static void stage(Staging<OrderRecord> staging, OrderRecord record, boolean pending) {
+        staging.add(
+                record,
+                record.position(),
+                pending,
+                record.extra() == null ? 0 : record.extra().length());
     }
 
     private static void encode(OrderRecord record, CopyRows out) {

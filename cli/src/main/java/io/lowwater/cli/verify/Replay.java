@@ -120,6 +120,7 @@ final class Replay {
     private final class Tally<T> implements Decoder.Outcomes<T> {
         private final List<Mark> marks;
         private final long[] found;
+        private final long[] messages;
         private final Account account;
         private final BiConsumer<T, Boolean> taker;
         private int stretch;
@@ -130,24 +131,31 @@ final class Replay {
             this.account = account;
             this.taker = taker;
             found = new long[marks.size() + 1];
+            messages = new long[marks.size() + 1];
         }
 
         void begin(Message message) {
             while (stretch < marks.size() && marks.get(stretch).offset() <= message.offset()) {
                 stretch++;
             }
+            messages[stretch]++;
             timestamp = message.timestamp();
         }
 
         /** The earliest mark after which no record is missing. */
         Mark wholeFrom() {
             int mark = marks.size() - 1;
-            while (mark > 0
-                    && found[mark]
-                            >= marks.get(mark).records() - marks.get(mark - 1).records()) {
+            while (mark > 0 && isWhole(mark)) {
                 mark--;
             }
             return marks.get(mark);
+        }
+
+        /** A stretch with a message at every offset is whole, whatever the job counted under other settings. */
+        private boolean isWhole(int mark) {
+            Mark from = marks.get(mark - 1);
+            Mark to = marks.get(mark);
+            return found[mark] >= to.records() - from.records() || messages[mark] == to.offset() - from.offset();
         }
 
         @Override

@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 /** A temporary table that decoded records stream into, so that the batch answer is literally a query. */
 final class Staging<T> {
     private static final int BATCH = 2000;
+    private static final int BATCH_BYTES = 4 << 20;
     private static final String COMMON =
             "generation bigint, part bigint, kafka_offset bigint, record_index bigint, pending boolean";
 
@@ -22,6 +23,7 @@ final class Staging<T> {
     private final CopyRows.Encoder<T> encoder;
     private final CopyRows copier = new CopyRows();
     private final List<Staged<T>> batch = new ArrayList<>();
+    private long bytes;
 
     /** A pending record may or may not be in the stored rows. */
     private record Staged<T>(T record, Position position, boolean pending) {}
@@ -38,8 +40,14 @@ final class Staging<T> {
     }
 
     void add(T record, Position position, boolean pending) {
+        add(record, position, pending, 0);
+    }
+
+    /** Adds a record that may be large, and takes about so many bytes. */
+    void add(T record, Position position, boolean pending, int size) {
         batch.add(new Staged<>(record, position, pending));
-        if (batch.size() >= BATCH) {
+        bytes += size;
+        if (batch.size() >= BATCH || bytes >= BATCH_BYTES) {
             try {
                 flush();
             } catch (SQLException e) {
@@ -63,6 +71,7 @@ final class Staging<T> {
             encoder.encode(row.record(), out.bool(row.pending()));
         });
         batch.clear();
+        bytes = 0;
     }
 
     /** Carries a database's failure out of a decoder's callback. */

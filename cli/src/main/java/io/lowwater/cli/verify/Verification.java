@@ -2,19 +2,25 @@ package io.lowwater.cli.verify;
 
 import io.lowwater.Job;
 import io.lowwater.cli.catchup.CatchUp;
+import io.lowwater.cli.kafka.OutputTopics;
 import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
 import io.lowwater.kafka.Topics;
+import io.lowwater.orders.Join;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Catalog.Horizons;
 import io.lowwater.postgres.Database;
+import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Sql;
+import io.lowwater.progress.Generations;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
 
 /**
  * Recomputes the results from the source topics, with SQL over temporary tables, and compares them with one snapshot of
@@ -35,7 +41,10 @@ public record Verification(Settings settings, Range range, boolean repair) {
             findings.stalled("The " + job.word() + " job is not running, and records wait for it.");
         }
         Database.with(settings.postgres(), connection -> {
-            Catalog.checkPinned(connection, settings);
+            PinnedSettings.check(connection, settings);
+            if (repair) {
+                PinnedSettings.claim(connection, settings);
+            }
             Horizons horizons = Catalog.holdHorizons(connection);
             connection.setNetworkTimeout(Runnable::run, 0);
             Sql.update(connection, "set timezone = 'UTC'; set work_mem = '128MB'; set jit = off");
@@ -46,7 +55,23 @@ public record Verification(Settings settings, Range range, boolean repair) {
             try (Topics topics = new Topics(settings.kafka());
                     TopicReader reader = new TopicReader(settings.kafka())) {
                 DeadLetterCheck letters = new DeadLetterCheck(connection, range.startingAt(horizons.orders()));
-                compare(connection, new Replay(connection, topics, reader, letters, err), letters, horizons, findings);
+                List<DwdTopicCheck> published = Join.all(settings).stream()
+                        .map(join -> new DwdTopicCheck(connection, join))
+                        .toList();
+                for (DwdTopicCheck topic : published) {
+                    topic.read(topics, reader);
+                }
+                compare(
+                        connection,
+                        new Replay(connection, topics, reader, letters, err),
+                        letters,
+                        published,
+                        horizons,
+                        findings);
+                if (repair && range.equals(Range.ALL) && findings.isMended()) {
+                    markComplete(connection);
+                }
+                OutputTopics.problems(connection, topics, settings).forEach(findings::note);
             }
             return findings;
         });
@@ -54,7 +79,12 @@ public record Verification(Settings settings, Range range, boolean repair) {
     }
 
     private void compare(
-            Connection connection, Replay replay, DeadLetterCheck letters, Horizons horizons, Findings findings)
+            Connection connection,
+            Replay replay,
+            DeadLetterCheck letters,
+            List<DwdTopicCheck> published,
+            Horizons horizons,
+            Findings findings)
             throws SQLException {
         if (horizons.orders() != Times.NONE) {
             findings.note("The check starts at the horizon, " + Times.iso(horizons.orders()) + ".");
@@ -63,17 +93,35 @@ public record Verification(Settings settings, Range range, boolean repair) {
         boolean repeatable = settings.sensors().time() != SensorSettings.Time.PROCESSING;
         boolean whole = !repeatable || windows.compare(replay, range.startingAt(horizons.windows()));
         if (!repeatable) {
-            findings.note("Windows of processing time cannot be checked: no replay gives the same times.");
+            windows.skip();
         }
         JoinCheck joins = new JoinCheck(connection, settings, findings, replay);
         whole &= joins.compare(range, horizons.orders());
+        for (DwdTopicCheck topic : published) {
+            topic.compare(findings, range, horizons.orders());
+        }
         letters.compare(findings, range.equals(Range.ALL));
         connection.commit();
         if (repair) {
             connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
             whole &= !repeatable || windows.repair();
             joins.repair();
+            for (DwdTopicCheck topic : published) {
+                topic.repair(findings, settings);
+            }
             letters.repair(findings, whole);
         }
+    }
+
+    /** Whatever a deleted late or DWD topic took with it has now been made up for, as far as Kafka has the input. */
+    private void markComplete(Connection connection) throws SQLException {
+        for (String name : OutputTopics.names(settings)) {
+            Optional<Generations.Generation> generation =
+                    Generations.newest(connection, name).filter(Generations.Generation::incomplete);
+            if (generation.isPresent()) {
+                Generations.setIncomplete(connection, generation.get(), false);
+            }
+        }
+        connection.commit();
     }
 }

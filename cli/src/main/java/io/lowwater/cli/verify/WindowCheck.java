@@ -67,17 +67,30 @@ final class WindowCheck {
                         "offset", shape.offset(),
                         "from", whole.from(),
                         "to", whole.to()));
+        long stored = Scripts.count(connection, "sensor_windows");
+        long compared = Scripts.count(connection, "compared_windows where not pending and updated_at is not null");
+        findings.results(stored, compared);
         findings.relation(
                 connection,
                 "sensor_windows",
                 Scripts.count(connection, "compared_windows where not pending"),
                 Scripts.count(connection, "compared_windows where pending"),
+                stored - compared,
                 "window_differences");
         if (Scripts.count(connection, "late_reading_differences") > 0) {
-            findings.relation(connection, "late_readings", 0, 0, "late_reading_differences");
+            findings.relation(connection, "late_readings", 0, 0, 0, "late_reading_differences");
         }
         firstUnexpired = WindowTables.firstUnexpired(connection, settings.sensors());
         return account.removedThrough == Times.NONE;
+    }
+
+    /** Counts the stored windows as not compared, since no replay gives their readings the same processing times. */
+    void skip() throws SQLException {
+        long stored = Scripts.count(connection, "sensor_windows");
+        Sql.update(connection, "create temporary table window_differences (what text)");
+        findings.results(stored, 0);
+        findings.relation(connection, "sensor_windows", 0, 0, stored, "window_differences");
+        findings.note("Windows of processing time cannot be checked: no replay gives the same times.");
     }
 
     /** Returns whether it mended every difference. */

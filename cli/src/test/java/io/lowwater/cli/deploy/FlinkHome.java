@@ -17,10 +17,10 @@ import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.yaml.snakeyaml.Yaml;
 
 /** A Flink distribution of the version that the jar is built for, and one of the scripts that drive it. */
-final class FlinkHome {
+public final class FlinkHome {
     static final String VERSION = EnvironmentInformation.getVersion().replaceFirst("\\.\\d+$", "");
 
-    final Path home;
+    public final Path home;
     final Map<String, String> variables = new HashMap<>();
 
     private final Pipeline pipeline;
@@ -28,7 +28,7 @@ final class FlinkHome {
     private final Readings readings;
     private final Orders orders;
 
-    FlinkHome(Path folder, Pipeline pipeline, Map<String, Object> options, String... script) throws IOException {
+    public FlinkHome(Path folder, Pipeline pipeline, Map<String, Object> options, String... script) throws IOException {
         this.pipeline = pipeline;
         this.script = Stream.concat(
                         Stream.of(script[0], "--state", folder + "/state", "--config", folder + "/lowwater.yaml"),

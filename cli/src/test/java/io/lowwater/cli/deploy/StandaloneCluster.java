@@ -6,21 +6,31 @@ import io.lowwater.cli.stack.ChildProcess;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
-/** A JobManager and a TaskManager, each in a process of its own. */
-final class StandaloneCluster implements AutoCloseable {
+/** A JobManager and its TaskManagers, each in a process of its own. */
+public final class StandaloneCluster implements AutoCloseable {
+    private final FlinkHome flink;
     private final ChildProcess jobManager;
-    private final ChildProcess taskManager;
+    private final Deque<ChildProcess> taskManagers = new ArrayDeque<>();
     private final int restPort;
+    private int started;
 
-    /** Starts both, and waits until the TaskManager has registered. */
     StandaloneCluster(FlinkHome flink, int restPort) {
+        this(flink, restPort, 1);
+    }
+
+    /** Starts them all, and waits until the TaskManagers have registered. */
+    public StandaloneCluster(FlinkHome flink, int restPort, int count) {
+        this.flink = flink;
         this.restPort = restPort;
-        jobManager = daemon(flink, "jobmanager");
-        taskManager = daemon(flink, "taskmanager");
-        jobManager.awaitReady(this::hasTaskManager);
+        jobManager = daemon("jobmanager", "jobmanager");
+        IntStream.range(0, count).forEach(i -> startTaskManager());
+        jobManager.awaitReady(this::hasAllTaskManagers);
     }
 
     static String get(int port, String path) throws IOException {
@@ -30,28 +40,42 @@ final class StandaloneCluster implements AutoCloseable {
         }
     }
 
-    void checkAlive() {
-        jobManager.checkAlive();
-        taskManager.checkAlive();
+    public String get(String path) throws IOException {
+        return get(restPort, path);
     }
 
-    /** Ends both at once, as a crash would. */
+    /** Kills the oldest TaskManager, and starts another without waiting for it. */
+    public void replaceATaskManager() {
+        taskManagers.remove().kill();
+        startTaskManager();
+    }
+
+    void checkAlive() {
+        jobManager.checkAlive();
+        taskManagers.forEach(ChildProcess::checkAlive);
+    }
+
+    /** Ends all at once, as a crash would. */
     @Override
     public void close() {
-        taskManager.kill();
+        taskManagers.forEach(ChildProcess::kill);
         jobManager.kill();
     }
 
-    private boolean hasTaskManager() {
+    private boolean hasAllTaskManagers() {
         try {
-            return get(restPort, "/overview").contains("\"taskmanagers\":1");
+            return get("/overview").contains("\"taskmanagers\":" + taskManagers.size());
         } catch (IOException notUpYet) {
             return false;
         }
     }
 
-    private static ChildProcess daemon(FlinkHome flink, String name) {
-        List<String> command = List.of(flink.home + "/bin/" + name + ".sh", "start-foreground");
+    private void startTaskManager() {
+        taskManagers.add(daemon("taskmanager", started++ == 0 ? "taskmanager" : "taskmanager-" + started));
+    }
+
+    private ChildProcess daemon(String script, String name) {
+        List<String> command = List.of(flink.home + "/bin/" + script + ".sh", "start-foreground");
         return new ChildProcess(name, flink.home.resolve("log"), "TERM", command, Map.of());
     }
 }

@@ -123,9 +123,15 @@ class UpgradeIT {
             }
             readings.send(2000);
             orders.send(200);
-            pipeline.await().cli("verify").verifiedRows();
+            pipeline.await();
             readings.assertStored();
             orders.assertStored();
+            // A fixture has no DWD topics, so the release's rows are missing from these, and from nothing else.
+            assertThat(pipeline.cli("verify", "--repair").ok().lines())
+                    .filteredOn(line -> line.contains(": order ") || line.contains(" is "))
+                    .allMatch(line -> line.startsWith("topic "));
+            pipeline.cli("verify").verifiedRows();
+            assertThat(pipeline.rows("select from sensor_latest")).hasSize(20);
             connection.createStatement().execute("drop schema fixture cascade");
         }
     }

@@ -2,6 +2,7 @@ package io.lowwater.cli.faults;
 
 import static io.lowwater.cli.testing.Pipeline.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
 import io.lowwater.cli.support.Pause;
@@ -38,7 +39,15 @@ enum Fault {
     CUT_AFTER_COMMIT,
     HANG,
     PARTITIONS_ADDED,
-    ABORTED_TRANSACTIONS;
+    ABORTED_TRANSACTIONS,
+    COMMITS_LOST,
+    LATE_TOPICS_DELETED,
+    DWD_TOPIC_DELETED;
+
+    /** Whether the manual's way on ends with {@code verify --repair}. */
+    boolean needsRepair() {
+        return this == LATE_TOPICS_DELETED || this == DWD_TOPIC_DELETED;
+    }
 
     /** Returns once the fault has struck and its cause is gone. */
     void inject(Rig rig, Job job, Random random, Duration outage) throws Exception {
@@ -73,6 +82,28 @@ enum Fault {
             }
             case PARTITIONS_ADDED -> addPartitions(rig);
             case ABORTED_TRANSACTIONS -> abort(rig.pipeline.settings());
+            case COMMITS_LOST -> rig.loseCommits(rig.pipeline::await);
+            case LATE_TOPICS_DELETED -> {
+                rig.kill(Job.RECONCILE, "");
+                rig.pipeline.awaitStored(Job.SENSORS, Job.ORDERS);
+                for (String topic : rig.pipeline.settings().lateTopics()) {
+                    rig.pipeline.deleteTopic(topic);
+                }
+                assertThat(rig.pipeline.cli("init").ok().out()).contains("verify --repair");
+                rig.forgetState(Job.RECONCILE, "");
+                rig.start(Job.RECONCILE, "", 1);
+            }
+            case DWD_TOPIC_DELETED -> {
+                rig.pipeline
+                        .await()
+                        .deleteTopic(rig.pipeline
+                                .settings()
+                                .orders()
+                                .joins()
+                                .get(random.nextInt(2))
+                                .topic());
+                assertThat(rig.pipeline.cli("init").ok().out()).contains("verify --repair");
+            }
         }
     }
 

@@ -1,5 +1,7 @@
 package io.lowwater.cli.faults;
 
+import static io.lowwater.cli.testing.Pipeline.eventually;
+
 import io.lowwater.Job;
 import io.lowwater.cli.support.Pause;
 import io.lowwater.cli.testing.Orders;
@@ -53,7 +55,7 @@ class FaultsIT {
         Collections.shuffle(strikes, random);
         try (Rig rig = new Rig(folder)) {
             boolean longOutage = true;
-            for (int round = 0; round < 15; round++) {
+            for (int round = 0; round < Fault.values().length; round++) {
                 List<Strike> seven = strikes.subList(7 * round, 7 * round + 7);
                 round(rig, round, seven, 96_000, Duration.ofSeconds(longOutage ? 120 : 3));
                 longOutage &= seven.stream().noneMatch(strike -> strike.fault() == Fault.DATABASE_AWAY);
@@ -98,6 +100,14 @@ class FaultsIT {
                 traffic.join();
             }
             rig.pipeline.await();
+            if (strike.fault().needsRepair()) {
+                // A window is repaired only once it has expired, which may take more readings.
+                eventually().untilAsserted(() -> {
+                    readings.send(5000);
+                    records += 5000;
+                    rig.pipeline.await().cli("verify", "--repair").ok();
+                });
+            }
             readings.assertStored();
             orders.assertStored();
             rig.pipeline.cli("verify").verifiedRows();

@@ -7,18 +7,20 @@ import io.lowwater.cli.stack.LocalPostgres;
 import io.lowwater.cli.stack.PostgresBinaries;
 import io.lowwater.cli.support.Folders;
 import io.lowwater.cli.support.Ports;
+import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Proxy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** A broker, a database behind a proxy, and each job in its own process. */
+/** A broker, a database behind a proxy, and a host for the jobs. */
 final class Rig implements AutoCloseable {
     final Proxy proxy;
     Pipeline pipeline;
@@ -27,7 +29,7 @@ final class Rig implements AutoCloseable {
     private final LocalKafka kafka;
     private final PostgresBinaries binaries;
     private final LocalPostgres postgres;
-    private final Map<Path, ChildProcess> jobs = new HashMap<>();
+    private JobHost host;
     private ChildProcess broker;
     private ChildProcess database;
 
@@ -51,19 +53,23 @@ final class Rig implements AutoCloseable {
         pipeline.set(direct.replace(":" + postgres.port(), ":" + proxy.port()), "postgres.timeout=5s");
         pipeline.writeConfig(folder.resolve("jobs.yaml"));
         pipeline.set(direct, "postgres.timeout=");
-        for (Job job : Job.values()) {
-            launch(job, home(job, ""), 1);
+        if (host == null) {
+            host = Boolean.getBoolean("faults.cluster") ? new ClusterHost(folder, pipeline) : new ProcessHost("1g");
         }
-        jobs.keySet().forEach(this::awaitRunning);
+        List<Runnable> starting = new ArrayList<>();
+        for (Job job : Job.values()) {
+            starting.add(host.launch(job, home(job, ""), 1, folder.resolve("jobs.yaml")));
+        }
+        starting.forEach(Runnable::run);
     }
 
     void start(Job job, String copy, int parallelism) throws IOException {
-        launch(job, home(job, copy), parallelism);
-        awaitRunning(home(job, copy));
+        host.launch(job, home(job, copy), parallelism, folder.resolve("jobs.yaml"))
+                .run();
     }
 
     void kill(Job job, String copy) {
-        jobs.remove(home(job, copy)).kill();
+        host.kill(home(job, copy));
     }
 
     /** The job's completed checkpoints, oldest first. */
@@ -95,35 +101,33 @@ final class Rig implements AutoCloseable {
         database.awaitReady(postgres::isReady);
     }
 
+    /** Lets the jobs store more for a while, and then puts the database back to how it is now, as a failover to a standby that lags would. */
+    void loseCommits(Runnable meanwhile) throws IOException {
+        Path data = folder.resolve("postgres/data");
+        Path standby = folder.resolve("postgres/standby");
+        pipeline.execute("checkpoint");
+        database.kill();
+        Cli.exec(Map.of(), "cp", "-a", data.toString(), standby.toString()).ok();
+        restartDatabase();
+        meanwhile.run();
+        database.kill();
+        Folders.delete(data);
+        Files.move(standby, data);
+        restartDatabase();
+    }
+
     @Override
     public void close() throws IOException {
-        stopPipeline();
+        if (host != null) {
+            host.close();
+        }
+        if (pipeline != null) {
+            pipeline.close();
+        }
         proxy.close();
         database.close();
         broker.kill();
         binaries.close();
-    }
-
-    private void launch(Job job, Path home, int parallelism) throws IOException {
-        Files.deleteIfExists(home.resolve("running"));
-        List<String> command = List.of(
-                ChildProcess.java(),
-                "-Xmx1g",
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
-                "-Dlowwater.log=" + home.resolve("job.log"),
-                "-cp",
-                System.getProperty("java.class.path"),
-                JobProcess.class.getName(),
-                job.name(),
-                home.toString(),
-                "" + parallelism,
-                folder.resolve("jobs.yaml").toString());
-        jobs.put(home, new ChildProcess(job.word(), home, "KILL", command, Map.of()));
-    }
-
-    private void awaitRunning(Path home) {
-        jobs.get(home).awaitReady(() -> Files.exists(home.resolve("running")));
     }
 
     private Path home(Job job, String copy) {
@@ -131,8 +135,9 @@ final class Rig implements AutoCloseable {
     }
 
     private void stopPipeline() {
-        jobs.values().forEach(ChildProcess::kill);
-        jobs.clear();
+        if (host != null) {
+            host.clear();
+        }
         if (pipeline != null) {
             pipeline.close();
         }

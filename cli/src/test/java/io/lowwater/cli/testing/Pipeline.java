@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lowwater.Job;
 import io.lowwater.cli.catchup.CatchUp;
 import io.lowwater.cli.kafka.TopicReader;
+import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
 import io.lowwater.kafka.Topics;
 import io.lowwater.postgres.Database;
@@ -27,7 +28,9 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.RecordsToDelete;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
@@ -183,11 +186,16 @@ public final class Pipeline implements AutoCloseable {
 
     /** Waits until the jobs that were started have stored their input, and fails if one of them does not. */
     public Pipeline awaitRunningJobs() {
+        return awaitStored(running.keySet().toArray(Job[]::new));
+    }
+
+    /** Waits until these jobs have stored their input. */
+    public Pipeline awaitStored(Job... jobs) {
         flush();
         try (Topics topics = new Topics(settings().kafka());
                 TopicReader reader = new TopicReader(settings().kafka())) {
             // The reconciler comes last, so the late topics are complete when their ends are looked up.
-            for (Job job : running.keySet()) {
+            for (Job job : jobs) {
                 for (String topic : job.inputs(settings())) {
                     reader.ends(topics.require(topic).partitions()).forEach(this::awaitStored);
                 }
@@ -264,5 +272,36 @@ public final class Pipeline implements AutoCloseable {
     public void close() {
         producer.close(Duration.ZERO);
         List.copyOf(running.keySet()).forEach(this::stop);
+    }
+
+    /** Deletes the topic, and waits until the broker no longer lists it. */
+    public void deleteTopic(String topic) throws Exception {
+        try (Admin admin = admin()) {
+            admin.deleteTopics(List.of(topic)).all().get();
+            eventually().until(() -> !admin.listTopics().names().get().contains(topic));
+        }
+    }
+
+    /** Deletes partition 0's records before the offset, as retention would. */
+    public void trim(String topic, long offset) throws Exception {
+        try (Admin admin = admin()) {
+            admin.deleteRecords(Map.of(new TopicPartition(topic, 0), RecordsToDelete.beforeOffset(offset)))
+                    .all()
+                    .get();
+        }
+    }
+
+    public String topic(OrderStream stream) {
+        return settings().orders().stream(stream).topic();
+    }
+
+    /** Stops the job with a savepoint, and returns the options that resume from it. */
+    public Map<String, String> stopWithSavepoint(Job job, Path folder) {
+        String path = Services.flink()
+                .cluster()
+                .stopWithSavepoint(running.get(job), folder.toUri().toString(), false, SavepointFormatType.CANONICAL)
+                .join();
+        stop(job);
+        return Map.of("parallelism.default", "1", "execution.state-recovery.path", path);
     }
 }

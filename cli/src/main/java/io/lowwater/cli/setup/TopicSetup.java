@@ -1,0 +1,147 @@
+package io.lowwater.cli.setup;
+
+import io.lowwater.LowwaterException;
+import io.lowwater.cli.kafka.OutputTopics;
+import io.lowwater.cli.kafka.TopicReader;
+import io.lowwater.config.Settings;
+import io.lowwater.config.Start;
+import io.lowwater.core.Times;
+import io.lowwater.kafka.Topics;
+import io.lowwater.kafka.Topics.Topic;
+import io.lowwater.progress.Generations;
+import io.lowwater.progress.Generations.Generation;
+import io.lowwater.progress.PartitionProgress;
+import io.lowwater.progress.SourceProgress;
+import io.lowwater.progress.TopicStart;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.record.TimestampType;
+import org.jspecify.annotations.Nullable;
+
+/** Brings what the database knows of each topic into line with the topic that Kafka has now. */
+final class TopicSetup {
+    private final Connection connection;
+    private final Topics topics;
+    private final Settings settings;
+    private final List<String> done;
+
+    /** What is done is added to the list, as sentences for the user. */
+    TopicSetup(Connection connection, Topics topics, Settings settings, List<String> done) {
+        this.connection = connection;
+        this.topics = topics;
+        this.settings = settings;
+        this.done = done;
+    }
+
+    /** The flag says whether the topic has just been created. The start is what the user said of it, if anything. */
+    void register(Topic topic, boolean created, @Nullable NewTopicStart start) throws SQLException {
+        Generation known = Generations.newest(connection, topic.name()).orElse(null);
+        boolean isSource = settings.sourceTopics().contains(topic.name());
+        if (known == null) {
+            Generations.open(connection, topic);
+            begin(topic, created && !isSource);
+        } else if (start != null && start.isSameOffsets()) {
+            keepOffsets(topic, known);
+        } else if (!topic.mayBe(known.topicId()) || created || (start != null && hasUnknownId(topic, known))) {
+            if (isSource) {
+                replaceSource(topic, known, start);
+            } else {
+                replaceOutput(topic);
+            }
+        } else if (known.topicId().equals(Topic.UNKNOWN_ID)) {
+            Generations.moveTo(connection, known, topic);
+        }
+    }
+
+    private void keepOffsets(Topic topic, Generation known) throws SQLException {
+        Map<TopicPartition, Long> ends = topics.offsets(topic, OffsetSpec.latest());
+        for (PartitionProgress one : SourceProgress.progress(connection, known.number())) {
+            long end = ends.getOrDefault(new TopicPartition(topic.name(), one.partition()), 0L);
+            if (end < one.nextOffset()) {
+                throw new LowwaterException(topic.name() + " cannot have the same offsets: partition " + one.partition()
+                        + " ends at " + end + ", but is stored up to " + one.nextOffset()
+                        + "; wait for the copy to catch up, or give another --topic-start");
+            }
+        }
+        Generations.moveTo(connection, known, topic);
+        done.add(topic.name() + " goes on at the same offsets. Its job may resume from its saved state.");
+    }
+
+    private void replaceSource(Topic topic, Generation known, @Nullable NewTopicStart start) throws SQLException {
+        if (start == null && mayRepeat(topic, Generations.lastStored(connection, known.number()))) {
+            String flag = "--topic-start " + topic.name() + "=";
+            throw new LowwaterException(topic.name()
+                    + " has another id, and may hold records that are stored already, which would count twice. If it is a copy with the same offsets, "
+                    + "run `lowwater init " + flag + NewTopicStart.SAME_OFFSETS
+                    + "`. If its offsets differ, give the first new one of each partition, as in " + flag
+                    + "0:120,1:98. If all its records are new, say " + flag + "earliest");
+        }
+        Map<TopicPartition, Long> first =
+                (start == null ? new NewTopicStart("earliest") : start).offsets(topics, topic, settings);
+        Generations.close(connection, topic.name());
+        Generations.open(connection, topic);
+        int generation = TopicStart.generation(connection, topic);
+        for (Map.Entry<TopicPartition, Long> offset : first.entrySet()) {
+            SourceProgress.begin(connection, generation, offset.getKey().partition(), offset.getValue());
+        }
+        done.add(topic.name() + " was re-created"
+                + (start == null ? ", and all its records count as new" : ", and is read from " + start.where())
+                + ". Start the job that reads it without its saved state.");
+    }
+
+    /** A late topic is read from its start, since the reconciler ignores a repeat. */
+    private void replaceOutput(Topic topic) throws SQLException {
+        Generations.close(connection, topic.name());
+        Generations.open(connection, topic);
+        if (settings.lateTopics().contains(topic.name())) {
+            done.add(topic.name() + " was re-created. Start the reconciler without its saved state.");
+        }
+        begin(topic, true);
+    }
+
+    /** The flag says whether the topic is an output that replaces a deleted one. */
+    private void begin(Topic topic, boolean replaces) throws SQLException {
+        // From here on, a late record that retention removes before the reconciler first runs is noticed.
+        if (settings.lateTopics().contains(topic.name())) {
+            TopicStart.resolve(connection, topics, topic.name(), Start.EARLIEST);
+        }
+        List<String> sources = topic.name().equals(settings.sensors().lateTopic())
+                ? List.of(settings.sensors().topic())
+                : settings.orders().sourceTopics();
+        if (replaces && Generations.haveRecords(connection, sources)) {
+            Generations.setIncomplete(
+                    connection, Generations.newest(connection, topic.name()).orElseThrow(), true);
+            done.add("Warning: " + OutputTopics.incomplete(settings, topic.name()));
+        }
+    }
+
+    /** Whether the topic has a record from before the time, or one whose timestamp is the broker's and so tells nothing. */
+    private boolean mayRepeat(Topic topic, long lastStored) {
+        if (lastStored == Times.NONE) {
+            return false;
+        }
+        Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
+        List<Boolean> old = new ArrayList<>();
+        try (TopicReader reader = new TopicReader(settings.kafka())) {
+            reader.ends(topic.partitions()).forEach((partition, end) -> {
+                long from = beginnings.getOrDefault(partition, 0L);
+                reader.read(
+                        partition,
+                        from,
+                        Math.min(end, from + 100),
+                        record -> old.add(record.timestamp() <= lastStored
+                                || record.timestampType() != TimestampType.CREATE_TIME));
+            });
+        }
+        return old.contains(true);
+    }
+
+    private static boolean hasUnknownId(Topic topic, Generation known) {
+        return topic.id().equals(Topic.UNKNOWN_ID) || known.topicId().equals(Topic.UNKNOWN_ID);
+    }
+}

@@ -1,0 +1,120 @@
+package io.lowwater.cli.status;
+
+import io.lowwater.cli.kafka.TopicReader;
+import io.lowwater.config.Settings;
+import io.lowwater.config.StreamSettings;
+import io.lowwater.format.Message;
+import io.lowwater.kafka.Topics;
+import io.lowwater.kafka.Topics.Topic;
+import io.lowwater.orders.OrderDecoder;
+import io.lowwater.postgres.Sql;
+import io.lowwater.progress.PartitionProgress;
+import io.lowwater.progress.ReaderHealth;
+import io.lowwater.progress.SourceProgress;
+import io.lowwater.progress.TopicStart;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
+
+/** Finds the source topics whose recent records mostly end in no result, and says why. */
+record InputQuality(Connection connection, Topics topics, TopicReader reader, Settings settings) {
+    /** So many of each partition's last messages are looked at for their tables, and so many last dead letters for their reason. */
+    private static final int SAMPLE = 300;
+
+    /** Fewer records may be nothing but a connector's first heartbeats. */
+    private static final int FEWEST_SKIPPED = 10;
+
+    List<String> problems() throws SQLException {
+        List<String> problems = new ArrayList<>();
+        for (String name : settings.sourceTopics()) {
+            Topic topic = topics.require(name);
+            int generation = TopicStart.generation(connection, topic);
+            ReaderHealth.Recent recent = ReaderHealth.recent(connection, generation);
+            if (2 * recent.refused() > recent.all()) {
+                problems.add(share(recent.refused(), recent, name) + " were refused" + usualReason(generation) + ".");
+            } else if (2 * recent.skipped() > recent.all()) {
+                whySkipped(topic, generation)
+                        .ifPresent(why ->
+                                problems.add(share(recent.skipped(), recent, name) + " were skipped: " + why + "."));
+            }
+        }
+        return problems;
+    }
+
+    private String usualReason(int generation) throws SQLException {
+        return Sql.list(
+                        connection,
+                        """
+        select reason, min(detail)
+        from (select reason, detail from dead_letters where generation = ? order by refused_at desc limit ?) newest
+        group by 1 order by count(*) desc limit 1""",
+                        row -> ", most as " + row.getString(1) + " (" + row.getString(2) + ")",
+                        generation,
+                        SAMPLE)
+                .stream()
+                .findFirst()
+                .orElse("");
+    }
+
+    /** A shared topic of change data may well be mostly other tables. That is no fault while orders and their partners come too. */
+    private Optional<String> whySkipped(Topic topic, int generation) throws SQLException {
+        List<StreamSettings> streams = settings.orders().streams().stream()
+                .filter(stream -> stream.topic().equals(topic.name()))
+                .toList();
+        List<PartitionProgress> progress = SourceProgress.progress(connection, generation);
+        Map<String, Long> tables = streams.isEmpty() ? Map.of() : tables(topic, progress);
+        List<StreamSettings> absent = streams.stream()
+                .filter(stream -> tables.keySet().stream().noneMatch(table -> isTableOf(stream, table)))
+                .toList();
+        List<String> others = tables.entrySet().stream()
+                .filter(table -> streams.stream().noneMatch(stream -> isTableOf(stream, table.getKey())))
+                .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+                .map(Map.Entry::getKey)
+                .limit(10)
+                .toList();
+        if (!others.isEmpty() && 2 * absent.size() > streams.size()) {
+            return Optional.of("they are of the tables " + String.join(", ", others) + ", but "
+                    + absent.stream()
+                            .map(stream -> stream.stream().prefix() + ".table is " + stream.table())
+                            .collect(Collectors.joining(" and ")));
+        }
+        boolean onlySkipped = progress.stream().allMatch(one -> one.accepted() == 0)
+                && progress.stream().mapToLong(PartitionProgress::skipped).sum() >= FEWEST_SKIPPED;
+        return onlySkipped
+                ? Optional.of(
+                        "none has been accepted yet; they fail a filter, or are tombstones, empty arrays or notices without a row")
+                : Optional.empty();
+    }
+
+    /** The tables that the last stored messages change, each with its database, and the number of messages for each. */
+    private Map<String, Long> tables(Topic topic, List<PartitionProgress> progress) {
+        Map<String, Long> tables = new HashMap<>();
+        OrderDecoder decoder = new OrderDecoder(settings, topic.name());
+        Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
+        for (PartitionProgress one : progress) {
+            TopicPartition partition = new TopicPartition(topic.name(), one.partition());
+            reader.read(
+                    partition,
+                    Math.max(beginnings.getOrDefault(partition, 0L), one.nextOffset() - SAMPLE),
+                    one.nextOffset(),
+                    record -> decoder.tableOf(Message.of(record, one.generation()))
+                            .ifPresent(table -> tables.merge(table, 1L, Long::sum)));
+        }
+        return tables;
+    }
+
+    private static boolean isTableOf(StreamSettings stream, String table) {
+        return table.equals(stream.table()) || table.endsWith("." + stream.table());
+    }
+
+    private static String share(double part, ReaderHealth.Recent recent, String topic) {
+        return (int) (100 * part / recent.all()) + "% of the recent records of " + topic;
+    }
+}

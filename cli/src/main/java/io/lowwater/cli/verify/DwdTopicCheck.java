@@ -1,0 +1,174 @@
+package io.lowwater.cli.verify;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import io.lowwater.cli.kafka.TopicReader;
+import io.lowwater.config.Settings;
+import io.lowwater.core.Limits;
+import io.lowwater.core.Position;
+import io.lowwater.format.Field;
+import io.lowwater.kafka.Topics;
+import io.lowwater.kafka.Topics.Topic;
+import io.lowwater.orders.DwdKey;
+import io.lowwater.orders.Join;
+import io.lowwater.orders.JoinTables;
+import io.lowwater.postgres.CopyRows;
+import java.io.IOException;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Compares the last message for each key of one DWD topic with the stored rows. */
+final class DwdTopicCheck {
+    /** Writes equal JSON the same way, whatever the order of its members and the zeros after its numbers. */
+    private static final JsonMapper JSON = JsonMapper.builder()
+            .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+            .enable(JsonNodeFeature.WRITE_PROPERTIES_SORTED)
+            .build();
+
+    private static final String COLUMNS =
+            "order_id text collate \"C\", pair_id text collate \"C\", digest bytea, first_time bigint, last_time bigint, sent_at bigint";
+
+    private final Connection connection;
+    private final Join join;
+    private final String name;
+    private boolean trimmed;
+
+    /** A message, with the digest of its value and the range of its row's times. A tombstone has no digest. */
+    private record Summary(DwdKey key, byte @Nullable [] digest, long firstTime, long lastTime, long sentAt) {}
+
+    DwdTopicCheck(Connection connection, Join join) {
+        this.connection = connection;
+        this.join = join;
+        name = join.name();
+    }
+
+    /**
+     * Reads the topic. This comes after the snapshot and before the source topics are read, so a message that is newer than the
+     * snapshot is of an order that counts as pending.
+     */
+    void read(Topics topics, TopicReader reader) throws SQLException {
+        Topic topic = topics.require(join.settings().topic());
+        Staging<Summary> sent = new Staging<>(connection, name + "_sent", COLUMNS, DwdTopicCheck::encode);
+        Staging<Summary> due = new Staging<>(connection, name + "_due", COLUMNS, DwdTopicCheck::encode);
+        Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
+        trimmed = beginnings.values().stream().anyMatch(offset -> offset > 0);
+        try {
+            reader.ends(topic.partitions())
+                    .forEach((partition, end) -> reader.read(
+                            partition, beginnings.getOrDefault(partition, 0L), end, record -> key(record.key())
+                                    .ifPresent(key -> sent.add(
+                                            summary(key, record.value(), record.timestamp()),
+                                            new Position(0, record.partition(), record.offset(), 0),
+                                            false))));
+            new JoinTables(connection, join)
+                    .eachMessage(
+                            (key, value, notDue) -> due.add(summary(key, value, 0), new Position(0, 0, 0, 0), notDue));
+        } catch (Staging.Failed e) {
+            throw e.cause;
+        }
+        sent.finish();
+        due.finish();
+    }
+
+    /** Needs the order records that {@link JoinCheck} has staged. The topic keeps the rows that {@code prune} has removed behind the horizon. */
+    void compare(Findings findings, Range range, long horizon) throws SQLException {
+        Scripts.run(
+                connection,
+                "dwd-topic.sql",
+                Map.of(
+                        "name",
+                        name,
+                        "stream",
+                        join.right().stream().name(),
+                        "from",
+                        range.from(),
+                        "to",
+                        range.to(),
+                        "horizon",
+                        horizon,
+                        "trimmed",
+                        trimmed));
+        findings.relation(
+                connection,
+                "topic " + join.settings().topic(),
+                Scripts.count(connection, name + "_messages where compared"),
+                Scripts.count(connection, name + "_messages where pending"),
+                Scripts.count(connection, name + "_messages where not compared"),
+                name + "_topic_differences");
+        if (trimmed) {
+            findings.note("Kafka has deleted the start of " + join.settings().topic()
+                    + ", so rows that it lacks are not counted as missing.");
+        }
+    }
+
+    void repair(Findings findings, Settings settings) throws SQLException {
+        new JoinTables(connection, join).republish(settings, name + "_topic_differences");
+        findings.repaired(Scripts.count(connection, name + "_topic_differences"));
+    }
+
+    /** A message whose key is not of the jobs' form is someone else's. */
+    private static Optional<DwdKey> key(byte @Nullable [] bytes) {
+        JsonNode key = parse(bytes);
+        DwdKey read =
+                new DwdKey(key.path("order_id").asText(), key.path("pair_id").asText());
+        boolean ours = Stream.of(read.orderId(), read.pairId())
+                .noneMatch(part -> part.isEmpty() || part.indexOf(0) >= 0 || Field.exceeds(part, 2 * Limits.ID_BYTES));
+        return ours ? Optional.of(read) : Optional.empty();
+    }
+
+    private Summary summary(DwdKey key, byte @Nullable [] value, long sentAt) {
+        JsonNode row = parse(value);
+        LongSummaryStatistics times = Stream.of(join.left(), join.right())
+                .map(side -> row.path(side.timeColumn()).asText())
+                .filter(time -> time.endsWith("Z"))
+                .mapToLong(DwdTopicCheck::millis)
+                .summaryStatistics();
+        try {
+            byte[] digest =
+                    value == null ? null : MessageDigest.getInstance("SHA-256").digest(JSON.writeValueAsBytes(row));
+            return times.getCount() == 0
+                    ? new Summary(key, digest, Limits.LATEST_TIME, Limits.EARLIEST_TIME, sentAt)
+                    : new Summary(key, digest, times.getMin(), times.getMax(), sentAt);
+        } catch (IOException | NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private static long millis(String time) {
+        try {
+            return Instant.parse(time).toEpochMilli();
+        } catch (DateTimeException | ArithmeticException e) {
+            return Limits.LATEST_TIME;
+        }
+    }
+
+    private static JsonNode parse(byte @Nullable [] bytes) {
+        try {
+            return bytes == null ? JSON.missingNode() : JSON.readTree(bytes);
+        } catch (IOException notJson) {
+            return JSON.missingNode();
+        }
+    }
+
+    private static void encode(Summary message, CopyRows out) {
+        out.text(message.key().orderId())
+                .text(message.key().pairId())
+                .bytes(message.digest())
+                .bigint(message.firstTime())
+                .bigint(message.lastTime())
+                .bigint(message.sentAt());
+    }
+}

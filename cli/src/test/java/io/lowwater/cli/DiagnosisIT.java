@@ -1,0 +1,130 @@
+package io.lowwater.cli;
+
+import static io.lowwater.Job.ORDERS;
+import static io.lowwater.Job.RECONCILE;
+import static io.lowwater.Job.SENSORS;
+import static io.lowwater.cli.testing.Pipeline.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.config.OrderStream;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Sql;
+import java.sql.Connection;
+import java.util.Collections;
+import org.junit.jupiter.api.Test;
+
+/** What {@code status} and {@code show} say must be true, and name the cause. */
+class DiagnosisIT {
+    @Test
+    void mostlyRefusedInputIsUnhealthyUntilGoodInputHasFollowed() {
+        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+            pipeline.readings("a,1,5")
+                    .readings(times(2000, "{'sensor_id':'b','ts':1,'temp':5}"))
+                    .await();
+            assertThat(pipeline.cli("status").exits(1).out())
+                    .contains("% of the recent records of", "most as missing_field (no field temperature");
+            pipeline.readings(times(1500, "a,2,5")).await().cli("status").ok();
+        }
+    }
+
+    @Test
+    void changeDataOfOtherTablesIsUnhealthyOnlyWhileOursAreMissing() {
+        try (Pipeline pipeline =
+                Pipeline.with("orders.format=maxwell", "orders.cdc.topic=cdc").start(ORDERS, RECONCILE)) {
+            String insert = "{'database':'shop','table':'%s','type':'insert','data':{'order_id':1,'line_id':1,'ts':1}}";
+            String topic = pipeline.topic(OrderStream.ORDERS);
+            pipeline.send(topic, times(50, insert.formatted("order_info"))).await();
+            assertThat(pipeline.cli("status").exits(1).out())
+                    .contains("were skipped: they are of the tables shop.order_info, but orders.table is orders");
+            pipeline.send(topic, insert.formatted("orders"), insert.formatted("order_lines"))
+                    .await()
+                    .cli("status")
+                    .ok();
+        }
+    }
+
+    @Test
+    void aFilterThatKeepsNothingIsUnhealthy() {
+        try (Pipeline pipeline = Pipeline.with("orders.filter=status=paid").start(ORDERS, RECONCILE)) {
+            pipeline.send(pipeline.topic(OrderStream.ORDERS), times(20, "{'order_id':1,'ts':1,'status':'PAID'}"))
+                    .await();
+            assertThat(pipeline.cli("status").exits(1).out())
+                    .contains("were skipped: none has been accepted yet; they fail a filter");
+        }
+    }
+
+    @Test
+    void paymentsThatRunLaterThanOrdersAreHealthy() {
+        try (Pipeline pipeline = Pipeline.with("idle-timeout=1h").start(ORDERS, RECONCILE)) {
+            pipeline.send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':100}")
+                    .send(pipeline.topic(OrderStream.LINES), "{'order_id':1,'line_id':1,'ts':100}");
+            pipeline.send(pipeline.topic(OrderStream.PAYMENTS), "{'order_id':1,'payment_id':1,'ts':900}")
+                    .await()
+                    .awaitWatermark("payments", 97);
+            assertThat(pipeline.cli("status").ok().out()).contains("Healthy");
+        }
+    }
+
+    @Test
+    void aBackfillAndAResetClockAreNamedAndGiveNoAdviceOnLateness() {
+        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+            pipeline.readings("a,2024-05-01,5")
+                    .awaitWatermark("sensors", 1_714_521_000)
+                    .readings("a,2024-01-01,5", "reset,2000-01-01,5")
+                    .await();
+            assertThat(pipeline.cli("status").ok().out())
+                    .contains(
+                            "as far back as 2024-01-01T00:00:00Z",
+                            "backfill",
+                            "reset sent a reading of 2000-01-01T00:00:00Z",
+                            "clock has been reset")
+                    .doesNotContain("An allowed lateness");
+        }
+    }
+
+    @Test
+    void aSlowQueryIsNoUnreachableServer() throws Exception {
+        try (Pipeline pipeline = Pipeline.with("postgres.timeout=1s");
+                Connection blocker = Database.connect(pipeline.settings().postgres())) {
+            blocker.setAutoCommit(false);
+            Sql.update(blocker, "lock table late_readings");
+            assertThat(pipeline.cli("status").out()).contains("Some advice is left out", "is not running");
+            Sql.update(blocker, "lock table dead_letters");
+            assertThat(pipeline.cli("status").exits(1).out())
+                    .contains("did not answer a query within postgres.timeout")
+                    .doesNotContain("down", "cannot reach");
+        }
+    }
+
+    @Test
+    void aFullHeapIsNamed() {
+        try (Pipeline pipeline = Pipeline.with().start(SENSORS)) {
+            pipeline.readings("a,1,5").await().stop(SENSORS);
+            assertThat(pipeline.rows("select heap_share between 0 and 0.85 from source_progress where generation = 1"))
+                    .containsExactly("t");
+            eventually().untilAsserted(() -> {
+                pipeline.execute("update source_progress set heap_share = 0.97 where generation = 1");
+                assertThat(pipeline.cli("status").exits(1).out()).contains("Its heap was 97% full");
+            });
+        }
+    }
+
+    @Test
+    void showSaysWhyASensorIsMissing() {
+        try (Pipeline pipeline = Pipeline.with("sensors.valid.max=100").start(SENSORS, RECONCILE)) {
+            pipeline.send(pipeline.settings().sensors().topic(), 0, "garbled", "{oops".getBytes(UTF_8));
+            pipeline.readings("hot,1,850", "{'sensor_id':'a','ts':'noon','temperature':1}", "a,1,5")
+                    .await();
+            assertThat(pipeline.cli("show", "hot").exits(1).err())
+                    .contains("dead_letters has 1 record of it", "out_of_range: temperature is 850.0");
+            assertThat(pipeline.cli("show", "garbled").exits(1).err()).contains("malformed");
+            assertThat(pipeline.cli("show", "a").ok().out()).contains("bad_time: ts is 'noon'");
+        }
+    }
+
+    private static String[] times(int count, String message) {
+        return Collections.nCopies(count, message).toArray(String[]::new);
+    }
+}

@@ -1,0 +1,20 @@
+package io.lowwater.cli.faults;
+
+import io.lowwater.Job;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** Where the suite's jobs run. A job goes by its home, the folder of its checkpoints. */
+interface JobHost extends AutoCloseable {
+    /** Starts the job from its newest checkpoint, and returns what waits until it runs. */
+    Runnable launch(Job job, Path home, int parallelism, Path config) throws IOException;
+
+    /** Ends the job with {@code kill -9} of a process that it runs in. */
+    void kill(Path home);
+
+    /** Ends every job. */
+    void clear();
+
+    @Override
+    void close();
+}

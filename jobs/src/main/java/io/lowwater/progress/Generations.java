@@ -1,0 +1,86 @@
+package io.lowwater.progress;
+
+import io.lowwater.core.Times;
+import io.lowwater.kafka.Topics.Topic;
+import io.lowwater.postgres.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+
+/** The topics that the pipeline knows, by their ids in Kafka. */
+public final class Generations {
+    private Generations() {}
+
+    /**
+     * A topic from its creation to its deletion. One that is created again starts its offsets anew, as another generation.
+     *
+     * @param incomplete whether it is a late or DWD topic that lacks what its deleted predecessor held
+     */
+    public record Generation(int number, String topicId, boolean incomplete) {}
+
+    /** The newest generation of the topic. */
+    public static Optional<Generation> newest(Connection connection, String topic) throws SQLException {
+        return Sql.list(
+                        connection,
+                        "select generation, topic_id, incomplete_since is not null from source_topics where topic = ? order by 1 desc limit 1",
+                        row -> new Generation(row.getInt(1), row.getString(2), row.getBoolean(3)),
+                        topic)
+                .stream()
+                .findFirst();
+    }
+
+    /** Starts a generation, unless the topic's id has one already. Returns whether it did. */
+    public static boolean open(Connection connection, Topic topic) throws SQLException {
+        return Sql.update(
+                        connection,
+                        "insert into source_topics (topic, topic_id) values (?, ?) on conflict do nothing",
+                        topic.name(),
+                        topic.id())
+                > 0;
+    }
+
+    /** Lets the generation go on in a topic that has the same records at the same offsets, under another id. */
+    public static void moveTo(Connection connection, Generation generation, Topic topic) throws SQLException {
+        Sql.update(
+                connection,
+                "update source_topics set topic_id = ? where generation = ?",
+                topic.id(),
+                generation.number());
+    }
+
+    /** Frees the generation's id, which a later generation may have again: a topic can be moved back, and an unknown id is always the same. */
+    public static void close(Connection connection, String topic) throws SQLException {
+        Sql.update(
+                connection,
+                "update source_topics set topic_id = split_part(topic_id, '#', 1) || '#' || generation where topic = ?",
+                topic);
+    }
+
+    /** Marks the topic's newest generation as incomplete, or as complete again. */
+    public static void setIncomplete(Connection connection, Generation generation, boolean incomplete)
+            throws SQLException {
+        Sql.update(
+                connection,
+                "update source_topics set incomplete_since = case when ? then now() end where generation = ?",
+                incomplete,
+                generation.number());
+    }
+
+    /** The time at which the generation's progress last moved, in epoch milliseconds, or {@link Times#NONE} if it has stored nothing. */
+    public static long lastStored(Connection connection, int generation) throws SQLException {
+        return Sql.one(
+                connection,
+                "select to_millis(max(advanced_at)) from source_progress where generation = ? and accepted > 0",
+                row -> Sql.longOr(row, 1, Times.NONE),
+                generation);
+    }
+
+    /** Whether a record of any generation of one of the topics has been accepted. */
+    public static boolean haveRecords(Connection connection, List<String> topics) throws SQLException {
+        return Sql.exists(
+                connection,
+                "select from source_progress join source_topics using (generation) where topic = any (?) and accepted > 0",
+                (Object) topics.toArray(String[]::new));
+    }
+}
