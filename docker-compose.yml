@@ -83,7 +83,8 @@ services:
   init:
     <<: *flink
     restart: "no"
-    command: [lowwater, init]
+    # One job that cannot start must not keep the others down. The submit service names its cause.
+    command: [lowwater, init, --no-check]
     depends_on:
       kafka: {condition: service_healthy}
       postgres: {condition: service_healthy}

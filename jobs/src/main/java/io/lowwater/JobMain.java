@@ -3,7 +3,7 @@ package io.lowwater;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsException;
 import io.lowwater.config.SettingsOptions;
-import io.lowwater.flink.ChainedOperator;
+import io.lowwater.flink.FlinkRuntime;
 import io.lowwater.postgres.Database;
 import java.sql.SQLException;
 import java.util.Map;
@@ -40,7 +40,7 @@ public final class JobMain {
         } catch (ParameterException e) {
             throw new SettingsException(e.getMessage() + "\n" + line.getUsageMessage());
         }
-        Build.checkFits(ChainedOperator.flinkVersion());
+        Build.checkFits(FlinkRuntime.version());
         Settings settings = main.options.load();
         StreamExecutionEnvironment env = StreamExecutionEnvironment.getExecutionEnvironment();
         if (isApplicationMode(env.getConfiguration())) {

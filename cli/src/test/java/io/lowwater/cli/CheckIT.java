@@ -73,7 +73,8 @@ class CheckIT {
                             .cli("check")
                             .exits(1)
                             .out())
-                    .contains("does not let this role write to", "window_rows", "sql/roles.sql");
+                    .contains(
+                            "denies this role", "insert on window_rows", "update on pinned_settings", "sql/roles.sql");
         }
     }
 }

@@ -172,13 +172,13 @@ class RealFilesTest {
     }
 
     @Test
-void anAmountWithThreeDigitsAfterAPointMayBeGrouped() throws IOException {
-    String text = "order_id;ts;total_amount~1;60;1.200 €~2;60;500 €";
-    assertThat(send("orders", text, null).exits(1).err()).contains("--decimal point or --decimal comma");
-    assertThat(send("orders", text, "--decimal=comma").ok().out()).contains("\"total_amount\":1200}");
-}
+    void anAmountWithThreeDigitsAfterAPointMayBeGrouped() throws IOException {
+        String text = "order_id;ts;total_amount~1;60;1.200 €~2;60;500 €";
+        assertThat(send("orders", text, null).exits(1).err()).contains("--decimal point or --decimal comma");
+        assertThat(send("orders", text, "--decimal=comma").ok().out()).contains("\"total_amount\":1200}");
+    }
 
-@Test
+    @Test
     void aMultiplierIsNoUnit() throws IOException {
         assertThat(send("orders", "order_id,ts,total_amount~1,60,5K", null)
                         .exits(1)

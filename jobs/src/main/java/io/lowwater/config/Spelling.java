@@ -5,10 +5,10 @@ import java.util.Comparator;
 import java.util.stream.IntStream;
 
 /** Finds the word that a user most likely meant. */
-public final class Spelling {
+final class Spelling {
     private Spelling() {}
 
-    public static String nearest(String typed, Collection<String> valid) {
+    static String nearest(String typed, Collection<String> valid) {
         return valid.stream()
                 .min(Comparator.comparing((String word) -> !word.endsWith("." + typed))
                         .thenComparingInt(word -> edits(typed, word)))

@@ -85,7 +85,7 @@ final class BatchingSourceReader<B> implements SourceReader<DecodedBatch<B>, Kaf
             return kafka.pollNext(splits);
         } catch (RuntimeException e) {
             throw ExceptionUtils.findThrowable(e, OffsetOutOfRangeException.class)
-                    .map(gone -> ChainedOperator.withoutRestart(TopicStart.outOfRange(gone)))
+                    .map(gone -> FlinkRuntime.withoutRestart(TopicStart.outOfRange(gone)))
                     .orElse(e);
         }
     }

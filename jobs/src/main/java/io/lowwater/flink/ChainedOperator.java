@@ -1,6 +1,5 @@
 package io.lowwater.flink;
 
-import io.lowwater.LowwaterException;
 import io.lowwater.progress.TaskWatermark;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -11,9 +10,7 @@ import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.metrics.MetricGroup;
-import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.apache.flink.runtime.state.KeyGroupRangeAssignment;
-import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.operators.AbstractStreamOperator;
@@ -44,16 +41,6 @@ public abstract class ChainedOperator<I, O> extends AbstractStreamOperator<O> im
                 input.transform(uid, operator.outputType, operator).uid(uid);
         ((PhysicalTransformation<O>) stream.getTransformation()).setChainingStrategy(ChainingStrategy.ALWAYS);
         return stream;
-    }
-
-    /** The failure that ends the job for good, for a fault that no restart can cure. */
-    public static RuntimeException withoutRestart(LowwaterException cause) {
-        return new SuppressRestartsException(cause);
-    }
-
-    /** The release of the Flink that runs this code. */
-    public static String flinkVersion() {
-        return EnvironmentInformation.getVersion();
     }
 
     protected abstract void process(I element);

@@ -106,7 +106,7 @@ final class ProgressStore implements Store<List<PartitionProgress>> {
             return Optional.empty();
         }
         if (topic.isPresent() && !topic.get().mayBe(start.topicId())) {
-            throw ChainedOperator.withoutRestart(TopicStart.recreated(start.topic()));
+            throw FlinkRuntime.withoutRestart(TopicStart.recreated(start.topic()));
         }
         return topic;
     }

@@ -43,10 +43,10 @@ record TaskDatabase(Settings settings, String job) implements Serializable {
     RuntimeException failure(Exception cause) {
         if (cause instanceof SQLException sql) {
             LowwaterException explained = Database.explain(settings.postgres(), sql);
-            return Database.isIncurable(sql) ? ChainedOperator.withoutRestart(explained) : explained;
+            return Database.isIncurable(sql) ? FlinkRuntime.withoutRestart(explained) : explained;
         }
         if (cause instanceof PinnedSettings.Conflict conflict) {
-            return ChainedOperator.withoutRestart(conflict);
+            return FlinkRuntime.withoutRestart(conflict);
         }
         return cause instanceof RuntimeException unchecked ? unchecked : new IllegalStateException(cause);
     }

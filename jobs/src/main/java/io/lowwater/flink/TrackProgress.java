@@ -80,7 +80,7 @@ final class TrackProgress<B> extends ChainedOperator<DecodedBatch<B>, B> {
                 context.getOperatorStateStore().getUnionListState(new ListStateDescriptor<>("owner", Types.STRING));
         for (String owner : savedOwner.get()) {
             if (!owner.equals(owner())) {
-                throw withoutRestart(new LowwaterException(
+                throw FlinkRuntime.withoutRestart(new LowwaterException(
                         "the saved state belongs to another database, or to another topic than today's " + start.topic()
                                 + "; start the job without it"));
             }

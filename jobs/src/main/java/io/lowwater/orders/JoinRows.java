@@ -188,7 +188,7 @@ final class JoinRows {
 
     /** Returns the orders' unmatched rows that are due, and marks them as sent. */
     List<JoinRow> takeDue(Connection connection, Collection<String> orderIds, long watermark) throws SQLException {
-        // The sum keeps the planner off the index on due, which may cover far more rows than these.
+        // Adding a zero interval keeps the planner off the index on due, which may cover far more rows than these.
         return Sql.list(
                 connection,
                 "update " + table + " set due = null where order_id = any (?) "

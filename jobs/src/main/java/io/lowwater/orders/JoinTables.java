@@ -3,6 +3,7 @@ package io.lowwater.orders;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Position;
 import io.lowwater.postgres.PinnedSettings;
+import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
@@ -25,9 +26,12 @@ public record JoinTables(Connection connection, Join join) {
         void visit(DwdKey key, byte[] value, boolean notDue);
     }
 
-    /** The tables that the orders job and the reconciler write. */
-    public List<String> names() {
-        return List.of(join.rowsTable(), join.revisionsTable());
+    /** What the orders job and the reconciler do to these tables. */
+    public List<Privileges> privileges() {
+        return List.of(
+                new Privileges(join.rowsTable(), "select, insert, update, delete"),
+                new Privileges(join.revisionsTable(), "select, insert, update"),
+                new Privileges("join_bounds", "select, insert, update"));
     }
 
     /** Records the bounds, which the outer view needs too, or refuses them if stored rows were made with others. */
@@ -144,7 +148,8 @@ public record JoinTables(Connection connection, Join join) {
                     join.outerView(),
                     Sql.number(
                             connection, "select count(*) from " + join.outerView() + " where order_id = any (?)", ids));
-            for (String table : pruner.isDryRun() ? List.<String>of() : names()) {
+            for (String table :
+                    pruner.isDryRun() ? List.<String>of() : List.of(join.rowsTable(), join.revisionsTable())) {
                 Sql.update(connection, "delete from " + table + " where order_id = any (?)", ids);
             }
             connection.commit();

@@ -12,6 +12,8 @@ import java.util.TreeMap;
 
 /** The settings that the stored rows were made with, and the name of the pipeline that the schema belongs to. */
 public final class PinnedSettings {
+    public static final Privileges PRIVILEGES = new Privileges("pinned_settings", "select, insert, update");
+
     private static final String NAME = "name";
 
     private PinnedSettings() {}
@@ -50,7 +52,7 @@ public final class PinnedSettings {
                                     + "; give this one its own postgres.schema or, if it is the same pipeline, stop its jobs and give `lowwater init` or `up` the option --rename-from "
                                     + pinned
                             : key + " is " + given + ", but the stored rows were made with " + pinned
-                                    + "; set it back, or start a second pipeline with its own name and postgres.schema");
+                                    + "; set it back, or start a second pipeline with its own name, postgres.schema and DWD topics");
         });
         return differences;
     }

@@ -3,6 +3,7 @@ package io.lowwater.progress;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Position;
 import io.lowwater.core.Times;
+import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
@@ -20,8 +21,12 @@ import java.util.stream.Stream;
  * expire, and know nothing of a database that was restored from a backup.
  */
 public final class SourceProgress {
-    /** The tables that every job writes its progress to. */
-    public static final List<String> TABLES = List.of("source_progress", "progress_marks");
+    /** What every job does to the tables of this package. */
+    public static final List<Privileges> PRIVILEGES = List.of(
+            new Privileges("source_topics", "select, insert"),
+            new Privileges("source_progress", "select, insert, update"),
+            new Privileges("progress_marks", "insert"),
+            new Privileges("watermarks", "select, insert, update, delete"));
 
     private SourceProgress() {}
 

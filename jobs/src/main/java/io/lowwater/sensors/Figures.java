@@ -11,7 +11,7 @@ import java.util.List;
  * beyond that offset, which the reconciler added. The fields are public because Flink serializes the class as a POJO.
  */
 public class Figures {
-    /** One figure. Every stored form is a list of these, so a new figure is added here and to the forms that hold it. */
+    /** One figure. Every stored form is a list of these. A new figure needs a new version of each form that is to hold it. */
     enum Figure {
         SOURCE("source", ColumnType.BIGINT),
         MIN("min_temperature", ColumnType.FLOAT),
@@ -45,7 +45,18 @@ public class Figures {
     }
 
     /** The figures of a row, in the order in which {@code window_rows.parts} holds them. A release fixes that order. */
-    static final List<Figure> STORED = List.of(Figure.values());
+    static final List<Figure> STORED = List.of(
+            Figure.SOURCE,
+            Figure.MIN,
+            Figure.MIN_AT,
+            Figure.MAX,
+            Figure.SUM,
+            Figure.LATEST,
+            Figure.LATEST_AT,
+            Figure.READINGS,
+            Figure.RECONCILED,
+            Figure.LAST_OFFSET,
+            Figure.LAST_INDEX);
 
     /** The figures of a pane, in the order in which saved state holds them. A release fixes that order. */
     static final List<Figure> SAVED = List.of(

@@ -86,6 +86,7 @@ public final class SensorWindows {
         if (pane == null || pane.firstWindow <= series.expiredThrough) {
             Reading reading = new Reading(sensorId, time, value, Position.in(source, offset, index));
             long needed = latenessToKeep(shape.first(time));
+            // A window that expired early would not have been kept by any allowed lateness, which -1 says.
             late.accept(new LateReading(reading, needed > lateness ? needed : -1));
         }
         if (pane == null) {

@@ -4,6 +4,7 @@ import io.lowwater.LowwaterException;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.core.Times;
 import io.lowwater.flink.ChainedOperator;
+import io.lowwater.flink.FlinkRuntime;
 import io.lowwater.flink.HeapShare;
 import io.lowwater.flink.ShardBundle;
 import io.lowwater.progress.TaskWatermark;
@@ -195,7 +196,8 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
     private boolean restore(SensorWindows windows, byte[] saved) throws IOException {
         DataInput in = new DataInputStream(new ByteArrayInputStream(saved));
         if (in.readInt() != STATE_VERSION) {
-            throw withoutRestart(new LowwaterException("the saved state is from a newer release; run that release"));
+            throw FlinkRuntime.withoutRestart(
+                    new LowwaterException("the saved state is from a newer release; run that release"));
         }
         String conflict = null;
         for (Map.Entry<String, String> setting : settings.pinned().entrySet()) {
@@ -208,7 +210,7 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
         if (conflict == null) {
             windows.restore(in);
         } else if (SensorWindows.holdsAny(in)) {
-            throw withoutRestart(new LowwaterException(conflict));
+            throw FlinkRuntime.withoutRestart(new LowwaterException(conflict));
         }
         return conflict == null;
     }

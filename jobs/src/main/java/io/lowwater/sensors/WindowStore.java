@@ -19,7 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 
-/** Stores the sensors job's shares of windows. Each replaces an older share of its partition, with the late readings that it covers. */
+/** Stores the sensors job's shares of windows. Each replaces an older share of its partition. The late readings beyond its last offset are then added to it again. */
 final class WindowStore implements Store<WindowOperator.Update> {
     private static final long serialVersionUID = 1;
 

@@ -5,6 +5,7 @@ import io.lowwater.config.WindowShape;
 import io.lowwater.core.Limits;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.PinnedSettings;
+import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
 import io.lowwater.progress.Watermarks;
@@ -20,8 +21,10 @@ import java.util.TreeMap;
 
 /** What the commands do to the tables of windows and late readings, beside the jobs' own writing. */
 public final class WindowTables {
-    /** The tables that the sensors job and the reconciler write. */
-    public static final List<String> NAMES = List.of(WindowRows.TABLE, "late_readings");
+    /** What the sensors job and the reconciler do to these tables. */
+    public static final List<Privileges> PRIVILEGES = List.of(
+            new Privileges(WindowRows.TABLE, "select, insert, update"),
+            new Privileges("late_readings", "select, insert"));
 
     private static final int REPAIRED_AT_ONCE = 2000;
     private static final int SENSORS_AT_ONCE = 1000;

@@ -89,7 +89,9 @@ abstract class DeployCommand extends Subcommand {
         require(timeout > 0, "--timeout takes a number of seconds from 1 up");
         List<String> arguments = new ArrayList<>();
         settingsFile.ifPresent(file -> arguments.addAll(List.of("--config", file.toString())));
-        spec().findOption("--set").stringValues().forEach(setting -> arguments.addAll(List.of("--set", setting)));
+        spec().findOption("--set")
+                .originalStringValues()
+                .forEach(setting -> arguments.addAll(List.of("--set", setting)));
         return new Request(
                 settings,
                 jobs.stream().distinct().toList(),
@@ -101,7 +103,7 @@ abstract class DeployCommand extends Subcommand {
                 givenOptions());
     }
 
-    /** The options of this command line, quoted for a shell. Advice decides about {@code --fresh} itself, and shows no secret. */
+    /** The options of this command line, quoted for a shell. They leave out {@code --fresh}, which suits only some advice, and secrets. */
     private String givenOptions() {
         StringBuilder line = new StringBuilder();
         for (OptionSpec option : spec().options()) {

@@ -46,6 +46,10 @@ final class Deployment {
     }
 
     boolean cancel() {
+        if (request.state() == null) {
+            err.println(
+                    "Warning: without --state, a `keep` that starts later will not know that the jobs were cancelled.");
+        }
         return control.failingOf(request.jobs(), control::cancel).isEmpty();
     }
 
@@ -85,7 +89,7 @@ final class Deployment {
             err.println(
                     "DOWN: " + names(down) + ". Their saved state is kept, and their input waits in Kafka. Mend the "
                             + "cause, or go back to the old jar, settings and options, and run "
-                            + request.advice("submit", down));
+                            + request.advice(request.fresh() ? "submit --fresh" : "submit", down));
         }
         return notStopped.isEmpty() && down.isEmpty();
     }
@@ -123,7 +127,7 @@ final class Deployment {
         }
         try {
             // This reads the state folder, so that a file system that is away shows before anything stops.
-            request.requireState().isMarkedStopped(request.name(request.jobs().get(0)));
+            request.jobs().forEach(job -> request.requireState().newest(request.name(job)));
             cluster.checkTakes(request.jobs().size(), live);
         } catch (LowwaterException e) {
             problems.add(Failures.line(e));

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +23,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.flink.api.common.JobStatus;
 
 /** Submits, stops or cancels one job, waits until that has happened, and says so. */
 final class JobControl {
@@ -122,19 +124,25 @@ final class JobControl {
         }
     }
 
-    /** Ends the job's live run in the given way, which returns what to tell the user. */
+    /** Ends the job's live runs in the given way, which returns what to tell the user. Two submissions at once make two runs. */
     private void end(Job job, Function<JobRun, String> way) {
         String name = request.name(job);
-        Optional<String> outcome = live(job).map(way);
+        Map<String, String> outcomes = new LinkedHashMap<>();
+        Consumer<JobRun> endOnce = run -> outcomes.computeIfAbsent(run.id(), id -> way.apply(run));
+        live(job).ifPresent(endOnce);
         markStopped(job, true);
         long deadline = deadline();
-        while (outcome.isPresent() && live(job).isPresent()) {
+        for (Optional<JobRun> run = outcomes.isEmpty() ? Optional.empty() : live(job);
+                run.isPresent();
+                run = live(job)) {
+            // A YARN application whose job has ended counts as starting until it is gone too.
+            run.filter(other -> other.status() != JobStatus.INITIALIZING).ifPresent(endOnce);
             pauseBefore(
                     deadline,
                     () -> name + " has not ended in " + request.timeout().toSeconds()
                             + " s; see its page in Flink's web UI");
         }
-        out.println(outcome.orElse(name + " is not running"));
+        (outcomes.isEmpty() ? List.of(name + " is not running") : outcomes.values()).forEach(out::println);
     }
 
     private void awaitHealthy(Job job) {

@@ -4,6 +4,7 @@ import io.lowwater.LowwaterException;
 import io.lowwater.cli.support.Failures;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,7 +34,11 @@ final class LocalStateFiles implements StateFiles {
 
     @Override
     public boolean exists(String file) {
-        return Files.exists(path(file));
+        boolean exists = Files.exists(path(file));
+        if (!exists && !Files.notExists(path(file))) {
+            throw failure("look for", file, new AccessDeniedException(file));
+        }
+        return exists;
     }
 
     @Override

@@ -17,8 +17,10 @@ final class StateFolder {
 
     /** Takes a path, or a URI that the {@code hadoop} command can read. */
     StateFolder(String location) {
-        String absolute =
-                location.contains("://") ? location : LOCAL + Path.of(location).toAbsolutePath();
+        // Flink prints a local path as file:/path.
+        String absolute = location.contains("://")
+                ? location
+                : LOCAL + Path.of(location.replaceFirst("^file:(?=/)", "")).toAbsolutePath();
         uri = absolute.replaceFirst("(?<=[^/])/+$", "");
         files = uri.startsWith(LOCAL) ? new LocalStateFiles() : new HadoopStateFiles();
     }

@@ -1,5 +1,6 @@
 package io.lowwater.cli.deploy;
 
+import io.lowwater.Job;
 import io.lowwater.config.Setting;
 import io.lowwater.config.Settings;
 import java.nio.file.Path;
@@ -93,6 +94,9 @@ public final class YarnJobsCommand extends DeployCommand {
     }
 
     private boolean run(Request request, FlinkClient flink, Yarn yarn) {
+        require(
+                action != Action.END_SESSION || request.jobs().size() == Job.values().length,
+                "end-session ends every job, so it takes no job's name");
         String session = request.settings().name();
         if (action == Action.START_SESSION) {
             out().println("The session " + session + " is " + yarn.startSession(session));

@@ -42,9 +42,13 @@ final class ColumnChecks {
             checkIsNoPartOfTime(column, warnings);
         }
         if (finder.kind() == Kind.READINGS) {
-            checkSensorIsAnId(); checkUnitIsDegrees(); unused.forEach(this::checkSplitsNoSeries);
+            checkSensorIsAnId();
+            checkUnitIsDegrees();
+            unused.forEach(this::checkSplitsNoSeries);
         } else {
-            warnOfMissingAmount(warnings); unused.forEach(column -> warnOfCurrencies(column, warnings)); }
+            warnOfMissingAmount(warnings);
+            unused.forEach(column -> warnOfCurrencies(column, warnings));
+        }
     }
 
     private void checkIsNoPartOfTime(int column, Consumer<String> warnings) {
@@ -58,31 +62,46 @@ final class ColumnChecks {
                         .map(one -> Integer.toString(one + 1))
                         .collect(Collectors.joining("+"));
         String name = ColumnNames.plain(names.get(column));
-boolean lacksTime = time.size() == 1 && survey.times.stream().allMatch(TimeNotation::isDateOrMidnight);
-boolean isClock = profile.mostly(cell -> cell.contains(":") && TimeNotation.isTimeOfDay(cell));
-boolean splitsDays = finder.kind() == Kind.READINGS && survey.tellsRepeatsApart(column) && profile.mostly(cell -> cell.matches("\\d.*"));
-String advice = join + (isClock ? "" : " (and --time-format, unless it reads like 14:30)") + orIgnore(column);
-// Beside one row a day, a time of day may be that of something else, such as the sunrise.
-boolean dailyRows = survey.times.stream().distinct().count() == survey.times.size();
-if ((lacksTime && (splitsDays || (isClock && !dailyRows) || (CLOCK_NAMES.contains(name) && !profile.isConstant()))) || profile.always(cell -> cell.matches("(?i)[ap]m"))) {
-    throw new Unclear(show(column) + " seems to hold the time of day that " + ColumnNames.show(time, " + ", names) + " lacks; " + advice);
-}
-if (lacksTime && isClock) { warnings.accept(show(column) + " holds a time of day, and is not used; if it is that of the row, " + advice); }
-if (survey.hasLocalTimes() && profile.always(cell -> cell.matches("[-+]\\d\\d:\\d\\d") || (HeaderZone.isIn(cell) && HeaderZone.removeFrom(cell).isEmpty()))) {
-    warnings.accept(show(column) + " seems to hold time zones, and is not applied; say --set time-zone=ZONE, or " + join);
-}
-}
-
-/** A column that was taken for a name such as {@code value} may hold another measure. */
-private void checkUnitIsDegrees() {
-    String unit = survey.numbers.unit("temperature");
-    if (!unit.isEmpty() && !unit.startsWith("°") && !finder.isNamed("temperature")) {
-        int column = columns.of("temperature").get(0);
-        throw new Unclear(show(column) + " is in " + unit + ", so it is not plainly the temperature; name the column with --column temperature=NAME_OR_NUMBER. Its columns are " + ColumnNames.showAll(names));
+        boolean lacksTime = time.size() == 1 && survey.times.stream().allMatch(TimeNotation::isDateOrMidnight);
+        boolean isClock = profile.mostly(cell -> cell.contains(":") && TimeNotation.isTimeOfDay(cell));
+        boolean splitsDays = finder.kind() == Kind.READINGS
+                && survey.tellsRepeatsApart(column)
+                && profile.mostly(cell -> cell.matches("\\d.*"));
+        String advice = join + (isClock ? "" : " (and --time-format, unless it reads like 14:30)") + orIgnore(column);
+        // Beside one row a day, a time of day may be that of something else, such as the sunrise.
+        boolean dailyRows = survey.times.stream().distinct().count() == survey.times.size();
+        if ((lacksTime
+                        && (splitsDays
+                                || (isClock && !dailyRows)
+                                || (CLOCK_NAMES.contains(name) && !profile.isConstant())))
+                || profile.always(cell -> cell.matches("(?i)[ap]m"))) {
+            throw new Unclear(show(column) + " seems to hold the time of day that "
+                    + ColumnNames.show(time, " + ", names) + " lacks; " + advice);
+        }
+        if (lacksTime && isClock) {
+            warnings.accept(
+                    show(column) + " holds a time of day, and is not used; if it is that of the row, " + advice);
+        }
+        if (survey.hasLocalTimes()
+                && profile.always(cell -> cell.matches("[-+]\\d\\d:\\d\\d")
+                        || (HeaderZone.isIn(cell) && HeaderZone.removeFrom(cell).isEmpty()))) {
+            warnings.accept(show(column)
+                    + " seems to hold time zones, and is not applied; say --set time-zone=ZONE, or " + join);
+        }
     }
-}
 
-/** Only a column that was taken for its place, or for the bare name {@code id}, is in doubt. */
+    /** A column that was taken for a name such as {@code value} may hold another measure. */
+    private void checkUnitIsDegrees() {
+        String unit = survey.numbers.unit("temperature");
+        if (!unit.isEmpty() && !unit.startsWith("°") && !finder.isNamed("temperature")) {
+            int column = columns.of("temperature").get(0);
+            throw new Unclear(show(column) + " is in " + unit
+                    + ", so it is not plainly the temperature; name the column with --column temperature=NAME_OR_NUMBER. Its columns are "
+                    + ColumnNames.showAll(names));
+        }
+    }
+
+    /** Only a column that was taken for its place, or for the bare name {@code id}, is in doubt. */
     private void checkSensorIsAnId() {
         if (!columns.has("sensor_id") || finder.isNamed("sensor_id")) {
             return;
@@ -114,26 +133,36 @@ private void checkUnitIsDegrees() {
                 .limit(5)
                 .map(value -> "'" + value + "'")
                 .collect(Collectors.joining(", ", " (", values.size() > 5 ? ", ...)" : ")"));
-        Optional<String> temperature = values.stream().filter(value -> value.matches("(?i)(air[._-])?temp(eratur[ae]?)?([._-]?[cf])?")).findFirst();
-boolean valuesAreTemperatures = columns.of("temperature").stream().anyMatch(one -> ColumnNames.plain(names.get(one)).contains("temp"));
-boolean isUnit = values.stream().anyMatch(NumberNotation::isDegrees) || (ColumnNames.plain(names.get(column)).startsWith("unit") && values.contains("C"));
-String where = "--where " + Text.shellWord((column + 1) + "=" + temperature.orElse("VALUE"));
-if (isUnit || (!valuesAreTemperatures && (temperature.isPresent() || MEASURE_NAMES.contains(ColumnNames.plain(names.get(column)))))) {
-    throw new Unclear(show(column) + " says which " + (isUnit ? "unit" : "measure") + " a row holds" + some + "; keep one with " + where + orIgnore(column));
-}
-if (survey.tellsRepeatsApart(column) && !columns.has("sensor_id") && finder.options().sensorId == null) {
-    throw new Unclear("rows with the same time differ in " + show(column) + some + ", so they are not plainly of one sensor; say --column sensor_id=" + (column + 1) + ", or keep one value with " + where + orIgnore(column));
-}
-}
-
-private void warnOfCurrencies(int column, Consumer<String> warnings) {
-    List<String> currencies = survey.profile(column).categories();
-    if (ColumnNames.plain(names.get(column)).contains("currency") && !currencies.isEmpty()) {
-        warnings.accept(show(column) + " has " + currencies.size() + " currencies, and no amount is converted; --where " + (column + 1) + "=VALUE keeps one");
+        Optional<String> temperature = values.stream()
+                .filter(value -> value.matches("(?i)(air[._-])?temp(eratur[ae]?)?([._-]?[cf])?"))
+                .findFirst();
+        boolean valuesAreTemperatures = columns.of("temperature").stream()
+                .anyMatch(one -> ColumnNames.plain(names.get(one)).contains("temp"));
+        boolean isUnit = values.stream().anyMatch(NumberNotation::isDegrees)
+                || (ColumnNames.plain(names.get(column)).startsWith("unit") && values.contains("C"));
+        String where = "--where " + Text.shellWord((column + 1) + "=" + temperature.orElse("VALUE"));
+        if (isUnit
+                || (!valuesAreTemperatures
+                        && (temperature.isPresent() || MEASURE_NAMES.contains(ColumnNames.plain(names.get(column)))))) {
+            throw new Unclear(show(column) + " says which " + (isUnit ? "unit" : "measure") + " a row holds" + some
+                    + "; keep one with " + where + orIgnore(column));
+        }
+        if (survey.tellsRepeatsApart(column) && !columns.has("sensor_id") && finder.options().sensorId == null) {
+            throw new Unclear("rows with the same time differ in " + show(column) + some
+                    + ", so they are not plainly of one sensor; say --column sensor_id=" + (column + 1)
+                    + ", or keep one value with " + where + orIgnore(column));
+        }
     }
-}
 
-private void warnOfMissingAmount(Consumer<String> warnings) {
+    private void warnOfCurrencies(int column, Consumer<String> warnings) {
+        List<String> currencies = survey.profile(column).categories();
+        if (ColumnNames.plain(names.get(column)).contains("currency") && !currencies.isEmpty()) {
+            warnings.accept(show(column) + " has " + currencies.size()
+                    + " currencies, and no amount is converted; --where " + (column + 1) + "=VALUE keeps one");
+        }
+    }
+
+    private void warnOfMissingAmount(Consumer<String> warnings) {
         String amount = finder.kind().stream().amountField();
         if (!columns.has(amount)) {
             List<Integer> numeric = unused.stream()

@@ -47,7 +47,7 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
      * Finds the fields of one JSON object. A field that it lacks is left for the decoder to refuse.
      *
      * @param otherFields names that other objects have beside the fields. If one object has both {@code temperature} and
- *     {@code value}, then {@code value} is no temperature in the rest either.
+     *     {@code value}, then {@code value} is no temperature in the rest either.
      */
     ColumnMap inObject(Row.Cells object, Set<String> otherFields) {
         List<String> names = object.names();
@@ -120,7 +120,10 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
     private void addTimeOfDay(Map<String, List<Integer>> fields, Row.Cells first) {
         List<Integer> date = fields.getOrDefault("ts", List.of());
         // Midnight in a column that is called a date is a spreadsheet's padding. In any other, it is a time.
-if (date.size() == 1 && TimeNotation.isDateOrMidnight(first.text(date.get(0))) && (!first.text(date.get(0)).contains(":") || ColumnNames.plain(first.names().get(date.get(0))).endsWith("date"))) {
+        if (date.size() == 1
+                && TimeNotation.isDateOrMidnight(first.text(date.get(0)))
+                && (!first.text(date.get(0)).contains(":")
+                        || ColumnNames.plain(first.names().get(date.get(0))).endsWith("date"))) {
             List<Integer> times = ColumnNames.where(first.names(), this::isCalledATime).stream()
                     .filter(column -> !date.contains(column)
                             && TimeNotation.isTimeOfDay(first.text(column))
@@ -141,10 +144,15 @@ if (date.size() == 1 && TimeNotation.isDateOrMidnight(first.text(date.get(0))) &
         if (found.isEmpty() && field.equals("ts")) {
             return ColumnNames.where(names, this::isCalledATime);
         }
-        if (found.isEmpty() && field.equals("temperature") && names.stream().anyMatch(NumberNotation::mentionsDegrees)) {
-    return ColumnNames.where(names, name -> NumberNotation.mentionsDegrees(name) || ColumnNames.plain(name).contains("temp"));
-}
-return found;
+        if (found.isEmpty()
+                && field.equals("temperature")
+                && names.stream().anyMatch(NumberNotation::mentionsDegrees)) {
+            return ColumnNames.where(
+                    names,
+                    name -> NumberNotation.mentionsDegrees(name)
+                            || ColumnNames.plain(name).contains("temp"));
+        }
+        return found;
     }
 
     private boolean isCalledATime(String name) {
@@ -155,7 +163,9 @@ return found;
         Map<String, List<Integer>> fields = new HashMap<>();
         options.columns(kind).forEach((field, reference) -> {
             List<List<Integer>> parts = Stream.of(
-                            names.stream().anyMatch(reference::equalsIgnoreCase) ? new String[] {reference} : reference.split("\\+", -1))
+                            names.stream().anyMatch(reference::equalsIgnoreCase)
+                                    ? new String[] {reference}
+                                    : reference.split("\\+", -1))
                     .map(part -> ColumnNames.referredTo(part, names))
                     .toList();
             if (parts.stream().allMatch(part -> part.size() == 1)) {

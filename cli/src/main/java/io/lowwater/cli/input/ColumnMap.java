@@ -43,8 +43,10 @@ record ColumnMap(Map<String, List<Integer>> fields) {
         boolean timeFollows = TimeNotation.isTimeOfDay(row.text(columns.get(1)));
         StringBuilder joined =
                 new StringBuilder(timeFollows ? MIDNIGHT.matcher(first).replaceFirst("") : first);
-        if (timeFollows && joined.indexOf(":") >= 0) { return row.cells().get(columns.get(0)); }
-// A missing part must make the value unreadable, or a date without its time would pass for midnight.
+        if (timeFollows && joined.indexOf(":") >= 0) {
+            return row.cells().get(columns.get(0));
+        }
+        // A missing part must make the value unreadable, or a date without its time would pass for midnight.
         columns.stream().skip(1).map(row::text).forEach(part -> joined.append(' ')
                 .append(part.isEmpty() ? "?" : part));
         return new TextNode(joined.toString());

@@ -18,9 +18,15 @@ final class ColumnNames {
     static List<Integer> named(String wanted, List<String> names) {
         List<Integer> exact = where(names, wanted::equals);
         String plain = plain(wanted);
-        if (!exact.isEmpty() || plain.isEmpty()) { return exact; }
-// Whoever asks for "Temp (indoor)" means the part in brackets too.
-return where(names, wanted.matches(".*[(\\[°].*") ? wanted::equalsIgnoreCase : name -> plain(name).equals(plain));
+        if (!exact.isEmpty() || plain.isEmpty()) {
+            return exact;
+        }
+        // Whoever asks for "Temp (indoor)" means the part in brackets too.
+        return where(
+                names,
+                wanted.matches(".*[(\\[°].*")
+                        ? wanted::equalsIgnoreCase
+                        : name -> plain(name).equals(plain));
     }
 
     /** The columns that a flag means by a name, or by a number from 1. */

@@ -22,10 +22,10 @@ final class ColumnProfile {
     private final List<String> sample = new ArrayList<>();
     private long differencesFromTwins;
 
-/** A row's twin is an earlier row with the same sensor and time. */
-void add(String cell, boolean differsFromTwin) {
-differencesFromTwins += differsFromTwin ? 1 : 0;
-if (!cell.isEmpty()) {
+    /** A row's twin is an earlier row with the same sensor and time. */
+    void add(String cell, boolean differsFromTwin) {
+        differencesFromTwins += differsFromTwin ? 1 : 0;
+        if (!cell.isEmpty()) {
             if (distinct.size() <= FEW) {
                 distinct.add(Text.shorten(cell, 100));
             }
@@ -47,12 +47,18 @@ if (!cell.isEmpty()) {
         return distinct.size() <= 1;
     }
 
-/** Its values, if it has a few, and they are words or small whole numbers. Otherwise there are none. */
-List<String> categories() {
-    return isConstant() || distinct.size() > FEW || (mostly(Layout::looksLikeValue) && !always(cell -> cell.matches("\\d\\d?"))) ? List.of() : List.copyOf(distinct);
-}
+    /** Its values, if it has a few, and they are words or small whole numbers. Otherwise there are none. */
+    List<String> categories() {
+        return isConstant()
+                        || distinct.size() > FEW
+                        || (mostly(Layout::looksLikeValue) && !always(cell -> cell.matches("\\d\\d?")))
+                ? List.of()
+                : List.copyOf(distinct);
+    }
 
-long differencesFromTwins() { return differencesFromTwins; }
+    long differencesFromTwins() {
+        return differencesFromTwins;
+    }
 
     /** Whether it counts the rows, up or down. */
     boolean isCounter() {

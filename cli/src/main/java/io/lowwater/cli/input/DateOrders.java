@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class DateOrders {
     private static final long SHORT_STEP_MINUTES = TimeUnit.HOURS.toMinutes(3);
-private static final long LONG_STEP_MINUTES = TimeUnit.HOURS.toMinutes(12);
+    private static final long LONG_STEP_MINUTES = TimeUnit.HOURS.toMinutes(12);
     private static final long YEAR_STEP_MINUTES = TimeUnit.DAYS.toMinutes(300);
 
     private final Map<DateOrder, Tally> tallies = new EnumMap<>(DateOrder.class);
@@ -33,11 +33,13 @@ private static final long LONG_STEP_MINUTES = TimeUnit.HOURS.toMinutes(12);
         long fitting;
         long midnights;
         long yearJumps;
-long forward;
-long backward;
+        long forward;
+        long backward;
 
-/** The changes of date that go against the direction of most. */
-long reversals() { return Math.min(forward, backward); }
+        /** The changes of date that go against the direction of most. */
+        long reversals() {
+            return Math.min(forward, backward);
+        }
     }
 
     void add(String cell) {
@@ -56,9 +58,12 @@ long reversals() { return Math.min(forward, backward); }
             if (step > 0 && !changed) {
                 stepWithinDay = step;
             } else if (step > 0) {
-                tally(order).midnights += step <= Math.max(SHORT_STEP_MINUTES, Math.min(stepWithinDay * 3 / 2, LONG_STEP_MINUTES)) ? 1 : 0;
-tally(order).forward += date.minute(order) > before.minute(order) ? 1 : 0;
-tally(order).backward += date.minute(order) < before.minute(order) ? 1 : 0;
+                tally(order).midnights += step
+                                <= Math.max(SHORT_STEP_MINUTES, Math.min(stepWithinDay * 3 / 2, LONG_STEP_MINUTES))
+                        ? 1
+                        : 0;
+                tally(order).forward += date.minute(order) > before.minute(order) ? 1 : 0;
+                tally(order).backward += date.minute(order) < before.minute(order) ? 1 : 0;
                 tally(order).yearJumps += step >= YEAR_STEP_MINUTES ? 1 : 0;
             }
         }
@@ -73,11 +78,15 @@ tally(order).backward += date.minute(order) < before.minute(order) ? 1 : 0;
         return dates;
     }
 
-/** Whether, under another order, the clock runs through midnight more often and at half of all changes of date, with rows as well sorted. */
-boolean contradict(DateOrder order) {
-    Tally own = tally(order);
-    return tallies.values().stream().anyMatch(other -> other.fitting == dates && other.midnights > own.midnights && 2 * other.midnights >= dateChanges && other.reversals() <= own.reversals());
-}
+    /** Whether, under another order, the clock runs through midnight more often and at half of all changes of date, with rows as well sorted. */
+    boolean contradict(DateOrder order) {
+        Tally own = tally(order);
+        return tallies.values().stream()
+                .anyMatch(other -> other.fitting == dates
+                        && other.midnights > own.midnights
+                        && 2 * other.midnights >= dateChanges
+                        && other.reversals() <= own.reversals());
+    }
 
     /** The order that the dates prove, or else their usual one with a warning. It is null if they have none. */
     @Nullable

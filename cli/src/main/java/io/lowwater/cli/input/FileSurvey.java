@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 final class FileSurvey {
     private static final int SAMPLED_TIMES = 1000;
     private static final int PROFILED_COLUMNS = 200;
-private static final int COMPARED_ROWS = 50_000;
-private static final int COMPARED_CHARS = 2 << 20;
+    private static final int COMPARED_ROWS = 50_000;
+    private static final int COMPARED_CHARS = 2 << 20;
 
     final NumberNotation.Evidence numbers = new NumberNotation.Evidence();
     final DateOrders dates = new DateOrders();
@@ -25,10 +25,10 @@ private static final int COMPARED_CHARS = 2 << 20;
     private final List<ColumnProfile> profiles = new ArrayList<>();
     private Row.@Nullable Cells first;
     /** The first row of each sensor and time, among the file's first rows. */
-private final Map<String, Row.Cells> firstAtTime = new HashMap<>();
+    private final Map<String, Row.Cells> firstAtTime = new HashMap<>();
 
-private long compared;
-private long comparedChars;
+    private long compared;
+    private long comparedChars;
     private long rows;
 
     void add(Row.Cells row, ColumnMap columns) {
@@ -54,29 +54,39 @@ private long comparedChars;
         // In JSON, only the objects with the first one's fields have the same columns.
         if (row.names().equals(first.names())) {
             JsonNode sensor = columns.cell("sensor_id", row);
-Row.Cells twin = null;
-if (!time.isEmpty() && compared < COMPARED_ROWS && comparedChars < COMPARED_CHARS) {
-    compared++;
-    comparedChars += row.cells().stream().mapToLong(cell -> 1 + (cell.isContainerNode() ? cell.toString() : cell.asText()).length()).sum();
-    twin = firstAtTime.putIfAbsent(time + " " + (sensor == null ? "" : sensor.asText()), row);
-}
-for (int column = 0; column < Math.min(row.names().size(), PROFILED_COLUMNS); column++) {
-    profile(column).add(row.text(column), twin != null && !twin.text(column).equals(row.text(column)));
-}
-}
-rows++;
-}
+            Row.Cells twin = null;
+            if (!time.isEmpty() && compared < COMPARED_ROWS && comparedChars < COMPARED_CHARS) {
+                compared++;
+                comparedChars += row.cells().stream()
+                        .mapToLong(cell -> 1 + (cell.isContainerNode() ? cell.toString() : cell.asText()).length())
+                        .sum();
+                twin = firstAtTime.putIfAbsent(time + " " + (sensor == null ? "" : sensor.asText()), row);
+            }
+            for (int column = 0; column < Math.min(row.names().size(), PROFILED_COLUMNS); column++) {
+                profile(column)
+                        .add(
+                                row.text(column),
+                                twin != null && !twin.text(column).equals(row.text(column)));
+            }
+        }
+        rows++;
+    }
 
-/** Whether a quarter of the rows or more repeat an earlier one's sensor and time, and nearly all of those differ from it in the column. */
-boolean tellsRepeatsApart(int column) {
-    long repeats = compared - firstAtTime.size();
-    return repeats > 0 && 4 * repeats >= compared && 10 * profile(column).differencesFromTwins() >= 9 * repeats;
-}
+    /** Whether a quarter of the rows or more repeat an earlier one's sensor and time, and nearly all of those differ from it in the column. */
+    boolean tellsRepeatsApart(int column) {
+        long repeats = compared - firstAtTime.size();
+        return repeats > 0 && 4 * repeats >= compared && 10 * profile(column).differencesFromTwins() >= 9 * repeats;
+    }
 
-/** Whether any time may depend on a zone: it is no epoch number, and has no offset. */
-boolean hasLocalTimes() { return times.isEmpty() || times.stream().anyMatch(time -> !time.matches("\\d{9,10}(\\d{3}|[.,]\\d+)?|.*(Z|:\\d\\d(\\.\\d+)? ?[-+][\\d:]{2,5})")); }
+    /** Whether any time may depend on a zone: it is no epoch number, and has no offset. */
+    boolean hasLocalTimes() {
+        return times.isEmpty()
+                || times.stream()
+                        .anyMatch(time ->
+                                !time.matches("\\d{9,10}(\\d{3}|[.,]\\d+)?|.*(Z|:\\d\\d(\\.\\d+)? ?[-+][\\d:]{2,5})"));
+    }
 
-long rows() {
+    long rows() {
         return rows;
     }
 

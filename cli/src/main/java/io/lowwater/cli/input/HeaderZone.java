@@ -10,11 +10,11 @@ import java.util.regex.Pattern;
 /** The time zone that a column's name states, as in {@code Time (GMT-05:00)} or {@code timestamp_utc}. */
 final class HeaderZone {
     private static final Pattern ZONE = Pattern.compile(
-"(?<![A-Za-z])(?:(?<region>(?:Africa|America|Asia|Atlantic|Australia|Etc|Europe|Indian|Pacific|US)/[\\w/+-]+)"
-+ "|(?:(?i:GMT|UTC) ?|(?<=[(\\[]))(?<sign>[-+\u2212]) ?(?<hours>\\d\\d?)(?::?(?<minutes>\\d\\d))?(?<fraction>[.,]\\d+)?|(?i:GMT|UTC)"
-+ "|(?<abbreviation>(?:[ECMPAN]|A[ECKW]|NZ)[SD]T|[CEWM]ES?T|[BIJKH]ST|(?<=[(\\[])[A-Z]{2,3}T(?=[)\\]])))(?![A-Za-z])");
+            "(?<![A-Za-z])(?:(?<region>(?:Africa|America|Asia|Atlantic|Australia|Etc|Europe|Indian|Pacific|US)/[\\w/+-]+)"
+                    + "|(?:(?i:GMT|UTC) ?|(?<=[(\\[]))(?<sign>[-+\u2212]) ?(?<hours>\\d\\d?)(?::?(?<minutes>\\d\\d))?(?<fraction>[.,]\\d+)?|(?i:GMT|UTC)"
+                    + "|(?<abbreviation>(?:[ECMPAN]|A[ECKW]|NZ)[SD]T|[CEWM]ES?T|[BIJKH]ST|(?<=[(\\[])[A-Z]{2,3}T(?=[)\\]])))(?![A-Za-z])");
 
-private HeaderZone() {}
+    private HeaderZone() {}
 
     static boolean isIn(String text) {
         return ZONE.matcher(text).find();
@@ -56,8 +56,9 @@ private HeaderZone() {}
         if (configured.getId().equals("UTC")) {
             throw new Unclear(
                     "its header puts the times in '" + stated
-                            + "', which does not tell one zone; name it, as in --set time-zone=America/Chicago or --set time-zone=-06:00"); }
-warnings.accept("the header's zone '" + stated + "' is taken to be " + configured + ", as time-zone says");
-return configured;
+                            + "', which does not tell one zone; name it, as in --set time-zone=America/Chicago or --set time-zone=-06:00");
+        }
+        warnings.accept("the header's zone '" + stated + "' is taken to be " + configured + ", as time-zone says");
+        return configured;
     }
 }

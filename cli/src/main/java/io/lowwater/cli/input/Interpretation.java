@@ -37,8 +37,12 @@ final class Interpretation {
         if (first != null) {
             ColumnMap chosen = columns.ifClear(first);
             new ColumnChecks(columns.finder(first), survey, chosen, first.names()).run(warnings);
-            if (survey.hasLocalTimes()) { zone = HeaderZone.of(
-                    chosen.of("ts").stream().map(first.names()::get).collect(Collectors.joining(" ")), zone, warnings); }
+            if (survey.hasLocalTimes()) {
+                zone = HeaderZone.of(
+                        chosen.of("ts").stream().map(first.names()::get).collect(Collectors.joining(" ")),
+                        zone,
+                        warnings);
+            }
         }
         if (whole && survey.rows() == 0 && !options.where.isEmpty()) {
             throw new Unclear("no row has what --where asks for");

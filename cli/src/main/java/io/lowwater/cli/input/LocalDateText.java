@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 record LocalDateText(String first, int middle, String third, char mark, int hour, String rest) {
     private static final int MONTHS = 12;
     private static final int DAYS = 31;
-private static final int HALF_DAY = 12;
+    private static final int HALF_DAY = 12;
     private static final Pattern DATE = Pattern.compile("(\\d{1,4})([-/.])(\\d{1,2})\\2(\\d{1,4})(?:(?:T|,?\\s+)"
             + "(\\d{1,2})((?::\\d\\d){1,2}(?:[.,]\\d+)?|(?:\\.\\d\\d){2})[\\s\u202f]*([AaPp][Mm])?(.*))?");
     private static final List<String> MONTH_NAMES =

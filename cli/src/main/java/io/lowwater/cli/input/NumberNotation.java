@@ -61,8 +61,8 @@ record NumberNotation(InputOptions.@Nullable Decimal decimal) {
         private long ambiguous;
         private String example = "";
 
-/** An amount such as 1.200, if there is one. Money seldom has three decimals. */
-private String groupedAmount = "";
+        /** An amount such as 1.200, if there is one. Money seldom has three decimals. */
+        private String groupedAmount = "";
 
         /** Refuses a field whose rows have different units, since the results would mix them. */
         void add(String field, String cell) {
@@ -82,7 +82,7 @@ private String groupedAmount = "";
             if (EITHER.matcher(text).matches()) {
                 ambiguous += last == ',' ? 1 : 0;
                 example = last == ',' ? cell : example;
-groupedAmount = last == '.' && field.endsWith("amount") ? cell : groupedAmount;
+                groupedAmount = last == '.' && field.endsWith("amount") ? cell : groupedAmount;
             } else if (text.indexOf(last) == mark) {
                 commas += last == ',' ? 1 : 0;
                 points += last == '.' ? 1 : 0;
@@ -103,8 +103,12 @@ groupedAmount = last == '.' && field.endsWith("amount") ? cell : groupedAmount;
                 // Spreadsheets separate with semicolons where the comma is the decimal mark.
                 decimal = InputOptions.Decimal.COMMA;
             } else if (decimal == null && 2 * ambiguous > numbers) {
-                throw ambiguous(example); } else if (decimal == null && !groupedAmount.isEmpty() && (semicolons || !unitByField.isEmpty())) {
-throw new Unclear("'" + groupedAmount + "' may have a decimal point or a thousands separator; say which with --decimal point or --decimal comma"); }
+                throw ambiguous(example);
+            } else if (decimal == null && !groupedAmount.isEmpty() && (semicolons || !unitByField.isEmpty())) {
+                throw new Unclear(
+                        "'" + groupedAmount
+                                + "' may have a decimal point or a thousands separator; say which with --decimal point or --decimal comma");
+            }
             return new NumberNotation(decimal);
         }
     }

@@ -31,22 +31,29 @@ final class RepeatedHour {
         return local.withLaterOffsetAtOverlap().toInstant().toEpochMilli() - time;
     }
 
-/** Returns the series' next time: the given one or, in the repeated hour, the one that is later by the overlap. */
-long place(String series, long earlier, long overlap) {
-    Past past = pasts.get(series);
-    long time = earlier;
-    boolean inSecondPass = false;
-    if (past != null && overlap > 0) {
-        // A file with its newest row first meets the later pass first.
-        boolean newestFirst = past.last < past.first;
-        long firstPass = newestFirst ? earlier + overlap : earlier;
-        long back = newestFirst ? firstPass - past.last : past.last - firstPass;
-        boolean keepsInterval = Math.abs(overlap - back - past.step) <= past.step / 20;
-        inSecondPass = (past.inSecondPass && back > -overlap) || 2 * back >= overlap || (back >= 0 && keepsInterval);
-        time = !inSecondPass ? firstPass : newestFirst ? earlier : earlier + overlap;
+    /** Returns the series' next time: the given one or, in the repeated hour, the one that is later by the overlap. */
+    long place(String series, long earlier, long overlap) {
+        Past past = pasts.get(series);
+        long time = earlier;
+        boolean inSecondPass = false;
+        if (past != null && overlap > 0) {
+            // A file with its newest row first meets the later pass first.
+            boolean newestFirst = past.last < past.first;
+            long firstPass = newestFirst ? earlier + overlap : earlier;
+            long back = newestFirst ? firstPass - past.last : past.last - firstPass;
+            boolean keepsInterval = Math.abs(overlap - back - past.step) <= past.step / 20;
+            inSecondPass =
+                    (past.inSecondPass && back > -overlap) || 2 * back >= overlap || (back >= 0 && keepsInterval);
+            time = !inSecondPass ? firstPass : newestFirst ? earlier : earlier + overlap;
+        }
+        if (past == null && pasts.size() >= MOST_SERIES) {
+            pasts.clear();
+        }
+        pasts.put(
+                series,
+                past == null
+                        ? new Past(time, time, 0, false)
+                        : new Past(past.first, time, Math.abs(time - past.last), inSecondPass));
+        return time;
     }
-    if (past == null && pasts.size() >= MOST_SERIES) { pasts.clear(); }
-    pasts.put(series, past == null ? new Past(time, time, 0, false) : new Past(past.first, time, Math.abs(time - past.last), inSecondPass));
-    return time;
-}
 }

@@ -22,6 +22,9 @@ public final class InitCommand extends Subcommand {
             description = "Goes on without the records that Kafka deleted before a job had read them.")
     private boolean acceptLoss;
 
+    @Option(names = "--no-check", description = "Does not check afterwards whether the jobs would start.")
+    private boolean noCheck;
+
     @Option(
             names = "--topic-start",
             paramLabel = "TOPIC=WHERE",
@@ -50,6 +53,9 @@ public final class InitCommand extends Subcommand {
         Setup.prepareTopics(settings, starts).forEach(out()::println);
         if (acceptLoss) {
             Setup.acceptLoss(settings).forEach(out()::println);
+        }
+        if (noCheck) {
+            return 0;
         }
         List<String> problems = Preflight.problems(settings, List.of(Job.values()), 1);
         if (!problems.isEmpty()) {

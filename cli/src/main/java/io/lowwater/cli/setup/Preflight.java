@@ -11,6 +11,7 @@ import io.lowwater.orders.Join;
 import io.lowwater.orders.JoinTables;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PinnedSettings;
+import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Sql;
 import io.lowwater.progress.Generations;
 import io.lowwater.progress.ReaderHealth;
@@ -70,27 +71,26 @@ public final class Preflight {
         }
         problems.addAll(PinnedSettings.conflicts(connection, PinnedSettings.owner(settings)));
         checkConnections(connection, where);
-        List<String> written = new ArrayList<>(SourceProgress.TABLES);
-        written.add("dead_letters");
+        Set<Privileges> needed = new LinkedHashSet<>(SourceProgress.PRIVILEGES);
+        needed.addAll(List.of(PinnedSettings.PRIVILEGES, new Privileges("dead_letters", "insert")));
         if (jobs.contains(Job.SENSORS) || jobs.contains(Job.RECONCILE)) {
             problems.addAll(WindowTables.conflicts(connection, settings.sensors()));
-            written.addAll(WindowTables.NAMES);
+            needed.addAll(WindowTables.PRIVILEGES);
         }
         if (jobs.contains(Job.ORDERS) || jobs.contains(Job.RECONCILE)) {
             for (Join join : Join.all(settings)) {
                 JoinTables tables = new JoinTables(connection, join);
                 problems.addAll(tables.conflicts());
-                written.addAll(tables.names());
+                needed.addAll(tables.privileges());
             }
         }
-        List<String> denied = Sql.list(
-                connection,
-                "select name from unnest(?::text[]) as name where not has_table_privilege(name, 'insert')",
-                row -> row.getString(1),
-                (Object) written.toArray(String[]::new));
+        List<String> denied = new ArrayList<>();
+        for (Privileges table : needed) {
+            denied.addAll(table.missing(connection));
+        }
         if (!denied.isEmpty()) {
-            problems.add(where + " does not let this role write to " + String.join(", ", denied)
-                    + "; grant it what sql/roles.sql lists");
+            problems.add(
+                    where + " denies this role " + String.join(", ", denied) + "; grant it what sql/roles.sql lists");
         }
         return connection;
     }

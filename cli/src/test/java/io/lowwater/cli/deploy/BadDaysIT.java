@@ -62,7 +62,12 @@ class BadDaysIT {
                         .contains("nothing was stopped", "--fresh");
                 assertThat(flink.jobs("list").ok().out()).isEqualTo(running);
 
-                String down = flink.jobs("upgrade", "sensors", "-Dexecution.checkpointing.timeout=soon")
+                String down = flink.jobs(
+                                "upgrade",
+                                "sensors",
+                                "--set",
+                                "idle-timeout=1min",
+                                "-Dexecution.checkpointing.timeout=soon")
                         .exits(1)
                         .err();
                 assertThat(down)
