@@ -1,6 +1,7 @@
 package io.lowwater.flink;
 
 import io.lowwater.core.Times;
+import io.lowwater.kafka.Topics;
 import io.lowwater.progress.TopicStart;
 import java.util.ArrayList;
 import java.util.List;
@@ -85,8 +86,17 @@ final class BatchingSourceReader<B> implements SourceReader<DecodedBatch<B>, Kaf
             return kafka.pollNext(splits);
         } catch (RuntimeException e) {
             throw ExceptionUtils.findThrowable(e, OffsetOutOfRangeException.class)
-                    .map(gone -> FlinkRuntime.withoutRestart(TopicStart.outOfRange(gone)))
+                    .map(gone -> FlinkRuntime.withoutRestart(
+                            isRecreated() ? TopicStart.recreated(start.topic()) : TopicStart.outOfRange(gone)))
                     .orElse(e);
+        }
+    }
+
+    private boolean isRecreated() {
+        try (Topics topics = new Topics(database.settings().kafka())) {
+            return topics.find(start.topic())
+                    .filter(topic -> !topic.mayBe(start.topicId()))
+                    .isPresent();
         }
     }
 
