@@ -86,19 +86,32 @@ class SmallHeapIT {
     }
 
     @Test
+    void twiceAsManySensorsAsTheWindowsShareOfTheHeapTakes() throws IOException {
+        manySensors(500_000);
+    }
+
+    @Test
+    @Tag("long")
     void twoMillionSensors() throws IOException {
+        manySensors(2_000_000);
+    }
+
+    private void manySensors(int count) throws IOException {
         start(SENSORS, RECONCILE);
         String topic = pipeline.settings().sensors().topic();
-        for (int sensor = 0; sensor < 2_000_000; sensor++) {
+        for (int sensor = 0; sensor < count; sensor++) {
             send(topic, "sensor_" + sensor + ",1,5");
         }
-        for (int sensor = 0; sensor < 2_000_000; sensor += 100) {
+        for (int sensor = 0; sensor < count; sensor += 100) {
             send(topic, "sensor_" + sensor + ",2,4");
         }
         assertThat(
                         await().rows(
                                         "select readings, min_temperature, count(*) from sensor_windows group by 1, 2 order by 1"))
-                .containsExactly("1 5 1980000", "2 4 20000");
+                .containsExactly("1 5 " + count / 100 * 99, "2 4 " + count / 100);
+        assertThat(pipeline.rows("select from late_readings limit 1"))
+                .as("readings left to the reconciler")
+                .hasSize(1);
     }
 
     private void start(Job... jobs) throws IOException {
