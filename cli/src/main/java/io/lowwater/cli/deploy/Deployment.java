@@ -127,7 +127,8 @@ final class Deployment {
         }
         try {
             // This reads the state folder, so that a file system that is away shows before anything stops.
-            request.jobs().forEach(job -> request.requireState().newest(request.name(job)));
+            // The checkpoints themselves cannot be listed yet, since a running job keeps deleting them.
+            request.jobs().forEach(job -> request.requireState().isMarkedStopped(request.name(job)));
             cluster.checkTakes(request.jobs().size(), live);
         } catch (LowwaterException e) {
             problems.add(Failures.line(e));
