@@ -1,5 +1,6 @@
 -- What status and verify need to tell the truth, and queries whose cost follows their answer.
--- The two trigger functions run as their owner, so that the jobs' role needs no new privilege.
+-- The two trigger functions run as their owner, so that the jobs' role needs no new privilege. Nobody else may attach
+-- them to a table, since that would lend out the owner's rights.
 
 alter table source_topics add column incomplete_since timestamptz;
 comment on table source_topics is 'A re-created topic restarts its offsets, so it is a new generation. Output topics are here too.';
@@ -17,7 +18,7 @@ alter table source_progress
 comment on column source_progress.markers_from is 'From here up to next_offset lie only transaction markers and aborted records.';
 comment on column source_progress.incarnation is 'The life of the database in which the partition was last read.';
 comment on column source_progress.reread_through is 'The DWD topics may hold results from before this offset that the database has lost.';
-comment on column source_progress.recent_accepted is 'Like accepted, but a record counts less with each later one, and with time.';
+comment on column source_progress.recent_accepted is 'Like accepted, but a record counts less with each later one.';
 comment on column source_progress.heap_share is 'The share of the heap that was in use after a garbage collection, in the fullest TaskManager.';
 
 alter table dead_letters add column kafka_key bytea, add column record_id text;
@@ -47,6 +48,7 @@ begin
         $query$, tg_table_schema) using new.generation, new.kafka_partition, new.next_offset;
     return null;
 end $$;
+revoke execute on function thin_progress_marks from public;
 create trigger thin after insert on progress_marks for each row execute function thin_progress_marks();
 
 create table window_sensors (sensor_id text collate "C" primary key);
@@ -60,6 +62,7 @@ begin
                    tg_table_schema);
     return null;
 end $$;
+revoke execute on function note_window_sensors from public;
 create trigger note_sensors after insert on window_rows referencing new table as inserted
     for each statement execute function note_window_sensors();
 insert into window_sensors select sensor_id from sensor_latest;

@@ -50,8 +50,14 @@ class DiagnosisIT {
         try (Pipeline pipeline = Pipeline.with("orders.filter=status=paid").start(ORDERS, RECONCILE)) {
             pipeline.send(pipeline.topic(OrderStream.ORDERS), times(20, "{'order_id':1,'ts':1,'status':'PAID'}"))
                     .await();
-            assertThat(pipeline.cli("status").exits(1).out())
-                    .contains("were skipped: none has been accepted yet; they fail a filter");
+            assertThat(pipeline.cli("status").exits(1).out()).contains("were skipped: they fail a filter");
+            pipeline.send(pipeline.topic(OrderStream.ORDERS), times(100, "{'order_id':1,'ts':1,'status':'paid'}"))
+                    .await()
+                    .cli("status")
+                    .ok();
+            pipeline.send(pipeline.topic(OrderStream.ORDERS), times(1000, "{'order_id':1,'ts':1,'state':'paid'}"))
+                    .await();
+            assertThat(pipeline.cli("status").exits(1).out()).contains("were skipped: they fail a filter");
         }
     }
 
@@ -86,7 +92,7 @@ class DiagnosisIT {
 
     @Test
     void aSlowQueryIsNoUnreachableServer() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("postgres.timeout=1s");
+        try (Pipeline pipeline = Pipeline.with("postgres.timeout=4s");
                 Connection blocker = Database.connect(pipeline.settings().postgres())) {
             blocker.setAutoCommit(false);
             Sql.update(blocker, "lock table late_readings");

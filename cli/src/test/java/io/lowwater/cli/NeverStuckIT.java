@@ -84,16 +84,16 @@ class NeverStuckIT {
     void theServersTimeLimitsAndLaxCommitsDoNotApplyAndALongRequestTimeoutIsAccepted() throws Exception {
         try (Pipeline pipeline = Pipeline.with("kafka.properties.request.timeout.ms=30000")) {
             String url = pipeline.settings().postgres().address()
-                    + "?options=-c%20statement_timeout=200%20-c%20synchronous_commit=off";
+                    + "?options=-c%20statement_timeout=1000%20-c%20synchronous_commit=off";
             pipeline.execute("""
             create function slow() returns trigger language plpgsql as $$
             begin
                 assert current_setting('synchronous_commit') = 'on';
-                perform pg_sleep(1.2);
+                perform pg_sleep(3.2);
                 return null;
             end $$;
             create trigger slow after insert on window_rows execute function slow()""");
-            pipeline.set("postgres.url=" + url, "postgres.timeout=1s")
+            pipeline.set("postgres.url=" + url, "postgres.timeout=3s")
                     .start(SENSORS, RECONCILE)
                     .set("postgres.timeout=");
             assertThat(pipeline.readings("a,1,5").await().rows(WINDOWS)).containsExactly("5 1");

@@ -15,7 +15,10 @@ import io.lowwater.cli.testing.Services;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderStream;
 import io.lowwater.kafka.Topics;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Sql;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -233,5 +236,51 @@ class SilentLossIT {
                                         .formatted(copy, table))
                                 .collect(Collectors.joining())
                         + "commit");
+    }
+
+    @Test
+    void aStartThatWasGivenForATopicCanBeCorrectedUntilItIsRead() throws Exception {
+        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+            String topic = pipeline.settings().sensors().topic();
+            pipeline.readings("a,1,5").await().stop(SENSORS);
+            replace(pipeline, topic);
+            assertThat(pipeline.cli("init").ok().out()).contains("all its records count as new");
+            pipeline.readings("a,1,5", "a,2,4")
+                    .cli("init", "--topic-start", topic + "=0:2")
+                    .ok();
+            pipeline.cli("init", "--topic-start", topic + "=same-offsets").ok();
+            assertThat(pipeline.start(SENSORS).await().rows(WINDOWS)).containsExactly("4 2");
+            assertThat(pipeline.cli("init", "--topic-start", topic + "=earliest")
+                            .ok()
+                            .out())
+                    .contains("changes nothing");
+        }
+    }
+
+    @Test
+    void aDwdTopicThatWasNotCopiedStaysIncompleteWhileItsOrdersAreStillChanging() throws Exception {
+        try (Pipeline pipeline = Pipeline.with().start(ORDERS, RECONCILE)) {
+            JoinSettings join = pipeline.settings().orders().join(OrderStream.LINES);
+            pipeline.send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':1}")
+                    .send(pipeline.topic(OrderStream.LINES), "{'order_id':1,'line_id':1,'ts':1}")
+                    .await()
+                    .stop(ORDERS);
+            replace(pipeline, join.topic());
+            assertThat(pipeline.cli("init", "--topic-start", join.topic() + "=same-offsets")
+                            .ok()
+                            .out())
+                    .contains("it lacks the earlier rows", "set its cleanup.policy to compact");
+            pipeline.start(ORDERS);
+            try (Connection blocker = Database.connect(pipeline.settings().postgres())) {
+                blocker.setAutoCommit(false);
+                Sql.update(blocker, "lock table order_detail_rows in share mode");
+                pipeline.send(pipeline.topic(OrderStream.LINES), "{'order_id':1,'line_id':2,'ts':1}");
+                assertThat(pipeline.cli("verify", "--repair").exits(1).out()).contains("are still changing");
+            }
+            assertThat(pipeline.await().cli("status").exits(1).out()).contains("it lacks the earlier rows");
+            pipeline.cli("verify", "--repair").ok();
+            Orders.assertPublished(pipeline, join);
+            pipeline.cli("status").ok();
+        }
     }
 }

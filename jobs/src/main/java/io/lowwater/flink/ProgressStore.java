@@ -43,11 +43,12 @@ final class ProgressStore implements Store<List<PartitionProgress>> {
     private final Map<Integer, EmptyTail> tails = new HashMap<>();
 
     private Map<TopicPartition, Long> ends = Map.of();
-    private boolean rereadIsLimited;
+    private boolean endOfRereadIsNoted;
     private transient @Nullable Topics topics;
     private transient @Nullable TransactionMarkers markers;
 
-    private record EmptyTail(long from, long to) {}
+    /** Nothing is to be read between the two offsets. If a record follows them, another look would find the same. */
+    private record EmptyTail(long from, long to, boolean recordFollows) {}
 
     /** The incarnation is the database's, from before the task read its first record. */
     ProgressStore(KafkaSettings kafka, TopicStart start, String incarnation) {
@@ -79,13 +80,13 @@ final class ProgressStore implements Store<List<PartitionProgress>> {
         ReaderHealth.reportHeap(connection, start.generation(), HeapShare.inUse());
         if (!checkpoints.isEmpty()) {
             SourceProgress.advance(connection, newest(checkpoints));
-            if (!rereadIsLimited && !ends.isEmpty()) {
+            if (!endOfRereadIsNoted && !ends.isEmpty()) {
                 for (Map.Entry<TopicPartition, Long> end : ends.entrySet()) {
-                    SourceProgress.limitReread(
+                    SourceProgress.noteEndOfReread(
                             connection, start.generation(), end.getKey().partition(), end.getValue());
                 }
                 connection.commit();
-                rereadIsLimited = true;
+                endOfRereadIsNoted = true;
             }
             for (Map.Entry<Integer, EmptyTail> tail : tails.entrySet()) {
                 if (tail.getValue().to > tail.getValue().from) {
@@ -127,14 +128,16 @@ final class ProgressStore implements Store<List<PartitionProgress>> {
             ends = topics().stableEnds(topic);
             for (PartitionProgress one : progress) {
                 EmptyTail known = tails.get(one.partition());
-                boolean still = known != null && known.from == one.nextOffset();
-                long to = known != null && still ? known.to : one.nextOffset();
+                boolean standsStill = known != null && known.from == one.nextOffset();
+                EmptyTail tail =
+                        known != null && standsStill ? known : new EmptyTail(one.nextOffset(), one.nextOffset(), false);
                 TopicPartition partition = new TopicPartition(topic.name(), one.partition());
                 long end = ends.getOrDefault(partition, 0L);
-                if (end > to && (still || end - to <= SHORT_TAIL)) {
-                    to = markers().pass(partition, to, end);
+                if (!tail.recordFollows && end > tail.to && (standsStill || end - tail.to <= SHORT_TAIL)) {
+                    TransactionMarkers.Passed passed = markers().pass(partition, tail.to, end);
+                    tail = new EmptyTail(tail.from, passed.to(), passed.recordFollows());
                 }
-                tails.put(one.partition(), new EmptyTail(one.nextOffset(), to));
+                tails.put(one.partition(), tail);
             }
         } catch (LowwaterException | KafkaException e) {
             LOG.info(

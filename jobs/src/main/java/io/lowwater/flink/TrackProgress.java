@@ -139,7 +139,7 @@ final class TrackProgress<B> extends ChainedOperator<DecodedBatch<B>, B> {
             }
         }
         String incarnation = Catalog.incarnation(connection);
-        SourceProgress.enter(connection, start.generation(), incarnation);
+        SourceProgress.noteIncarnation(connection, start.generation(), incarnation);
         return incarnation;
     }
 

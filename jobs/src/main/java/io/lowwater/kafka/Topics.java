@@ -21,6 +21,7 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.Uuid;
 import org.apache.kafka.common.acl.AclOperation;
+import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.AuthorizationException;
 import org.apache.kafka.common.errors.TimeoutException;
@@ -113,6 +114,17 @@ public final class Topics implements AutoCloseable {
                 return false;
             }
             throw e;
+        }
+    }
+
+    /** Whether retention deletes the topic's old records. A broker that does not tell is taken to keep them. */
+    public boolean deletesOldRecords(String name) {
+        ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, name);
+        try {
+            return await(admin.describeConfigs(List.of(topic)).all()).values().stream()
+                    .anyMatch(config -> config.get("cleanup.policy").value().contains("delete"));
+        } catch (LowwaterException notPermitted) {
+            return false;
         }
     }
 

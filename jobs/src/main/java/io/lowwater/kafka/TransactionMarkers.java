@@ -28,22 +28,27 @@ public final class TransactionMarkers implements AutoCloseable {
         consumer = new KafkaConsumer<>(properties);
     }
 
-    /** An offset up to which there is nothing to read, from the given one on. It lies before the end if the look takes long. */
-    public long pass(TopicPartition partition, long from, long end) {
+    /** An offset up to which there is nothing to read, and whether a record was found beyond it. */
+    public record Passed(long to, boolean recordFollows) {}
+
+    /** Looks from the offset on. It stops before the end at a record, or if the look takes long. */
+    public Passed pass(TopicPartition partition, long from, long end) {
         consumer.assign(List.of(partition));
         consumer.seek(partition, from);
         long deadline = System.nanoTime() + LONGEST_LOOK.toNanos();
         long position = from;
         try {
-            while (position < end
-                    && deadline - System.nanoTime() > 0
-                    && consumer.poll(POLL).isEmpty()) {
+            while (position < end && deadline - System.nanoTime() > 0) {
+                if (!consumer.poll(POLL).isEmpty()) {
+                    return new Passed(position, true);
+                }
                 position = consumer.position(partition, LONGEST_LOOK);
             }
+            return new Passed(position, false);
         } catch (OffsetOutOfRangeException deleted) {
-            return from;
+            // What Kafka has deleted may have been a record.
+            return new Passed(position, true);
         }
-        return position;
     }
 
     @Override

@@ -32,7 +32,9 @@ final class JoinStore implements Store<JoinOperator.Update> {
         int weight = 1;
         for (OrderChange change : update.changes()) {
             for (JoinRow row : change.added()) {
-                weight += row.first().weight();
+                weight += Math.max(
+                        row.first().weight(),
+                        row.partner() == null ? 0 : row.partner().weight());
             }
         }
         return weight;

@@ -15,16 +15,21 @@ public final class Generations {
     /**
      * A topic from its creation to its deletion. One that is created again starts its offsets anew, as another generation.
      *
-     * @param incomplete whether it is a late or DWD topic that lacks what its deleted predecessor held
+     * @param incompleteSince since when it has lacked what its deleted predecessor held, if it is a late or DWD topic that does;
+     *     otherwise {@link Times#NONE}
      */
-    public record Generation(int number, String topicId, boolean incomplete) {}
+    public record Generation(int number, String topicId, long incompleteSince) {
+        public boolean incomplete() {
+            return incompleteSince != Times.NONE;
+        }
+    }
 
     /** The newest generation of the topic. */
     public static Optional<Generation> newest(Connection connection, String topic) throws SQLException {
         return Sql.list(
                         connection,
-                        "select generation, topic_id, incomplete_since is not null from source_topics where topic = ? order by 1 desc limit 1",
-                        row -> new Generation(row.getInt(1), row.getString(2), row.getBoolean(3)),
+                        "select generation, topic_id, to_millis(incomplete_since) from source_topics where topic = ? order by 1 desc limit 1",
+                        row -> new Generation(row.getInt(1), row.getString(2), Sql.longOr(row, 3, Times.NONE)),
                         topic)
                 .stream()
                 .findFirst();
@@ -49,7 +54,7 @@ public final class Generations {
                 generation.number());
     }
 
-    /** Frees the generation's id, which a later generation may have again: a topic can be moved back, and an unknown id is always the same. */
+    /** Appends {@code #GENERATION} to the stored ids of the topic, so that its next generation may have one of them again. */
     public static void close(Connection connection, String topic) throws SQLException {
         Sql.update(
                 connection,
@@ -82,5 +87,27 @@ public final class Generations {
                 connection,
                 "select from source_progress join source_topics using (generation) where topic = any (?) and accepted > 0",
                 (Object) topics.toArray(String[]::new));
+    }
+
+    /** Whether the generation has replaced an earlier one. */
+    public static boolean hasPredecessor(Connection connection, String topic, Generation generation)
+            throws SQLException {
+        return Sql.exists(
+                connection, "select from source_topics where topic = ? and generation < ?", topic, generation.number());
+    }
+
+    /** Takes back a generation from which nothing has been read. Returns whether it was such a one. */
+    public static boolean discardIfUnread(Connection connection, Generation generation) throws SQLException {
+        int number = generation.number();
+        if (ReaderHealth.isPresenceLockHeld(connection, number)
+                || Sql.exists(
+                        connection,
+                        "select from source_progress where generation = ? and accepted + skipped + refused > 0",
+                        number)) {
+            return false;
+        }
+        Sql.update(connection, "delete from source_progress where generation = ?", number);
+        Sql.update(connection, "delete from source_topics where generation = ?", number);
+        return true;
     }
 }

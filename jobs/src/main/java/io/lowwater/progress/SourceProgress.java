@@ -78,15 +78,14 @@ public final class SourceProgress {
      * since a replay under other settings may count the same records differently.
      */
     public static void advance(Connection connection, Collection<PartitionProgress> all) throws SQLException {
-        // A record's weight among the recent ones halves with about 700 later records, and in five minutes.
-        String fade =
-                "exp(greatest(-50, -0.001 * (excluded.accepted + excluded.skipped + excluded.refused - p.accepted - p.skipped - p.refused)"
-                        + " - 0.0023 * coalesce(extract(epoch from now() - p.advanced_at)::float8, 0)))";
+        // A record's weight among the recent ones halves with every 140 later records.
+        String fade = "exp(greatest(-50, -0.005 * greatest(0, excluded.accepted + excluded.skipped + excluded.refused"
+                + " - p.accepted - p.skipped - p.refused)))";
         String counts = Stream.of("accepted", "skipped", "refused")
                 .map("""
         %1$s = case when excluded.next_offset > p.next_offset then excluded.%1$s else p.%1$s end,
         recent_%1$s = case when excluded.next_offset <= p.next_offset then p.recent_%1$s
-            else round((least(1, %%1$s) * p.recent_%1$s + greatest(0, excluded.%1$s - p.%1$s))::numeric, 3) end,
+            else round((%%1$s * p.recent_%1$s + greatest(0, excluded.%1$s - p.%1$s))::numeric, 3) end,
         """::formatted)
                 .collect(Collectors.joining())
                 .formatted(fade);
@@ -143,16 +142,17 @@ public final class SourceProgress {
 
     /**
      * Records that the generation is read in this incarnation of the database. If it was last read in another, whatever is not
-     * stored yet may have been published before, until {@link #limitReread} says how far that reaches.
+     * stored yet may have been published before, until {@link #noteEndOfReread} says how far that reaches.
      */
-    public static void enter(Connection connection, int generation, String incarnation) throws SQLException {
+    public static void noteIncarnation(Connection connection, int generation, String incarnation) throws SQLException {
         Sql.update(connection, """
         update source_progress set incarnation = ?, reread_through = case when checkpointed_at is not null or incarnation is not null then ? end
         where generation = ? and incarnation is distinct from ?""", incarnation, Long.MAX_VALUE, generation, incarnation);
     }
 
-    /** Takes an end that the partition has had since {@link #enter}. No earlier run can have read beyond it. */
-    public static void limitReread(Connection connection, int generation, int partition, long end) throws SQLException {
+    /** Takes an end that the partition has had since {@link #noteIncarnation}. No earlier run can have read beyond it. */
+    public static void noteEndOfReread(Connection connection, int generation, int partition, long end)
+            throws SQLException {
         Sql.update(
                 connection,
                 "update source_progress set reread_through = ? where generation = ? and kafka_partition = ? and reread_through > ?",

@@ -36,6 +36,7 @@ public final class SensorWindows {
 
     private final WindowShape shape;
     private final long lateness;
+    private final boolean inProcessingTime;
     private final Consumer<WindowShare> results;
     private final Consumer<LateReading> late;
     private final Map<String, Series> sensors = new HashMap<>();
@@ -51,6 +52,7 @@ public final class SensorWindows {
         this.late = late;
         shape = settings.window();
         lateness = settings.allowedLateness().toMillis();
+        inProcessingTime = settings.time() == SensorSettings.Time.PROCESSING;
         long span = shape.size() + lateness + settings.watermarkDelay().toMillis();
         maxPanes = (span / shape.slide() + 2) * (shape.size() % shape.slide() == 0 ? 1 : 2) + SPARE_PANES;
         closedThrough = shape.closedBy(watermark);
@@ -82,8 +84,10 @@ public final class SensorWindows {
     /** Like {@link #add(Reading)}, but a reading that is on time never becomes an object. */
     void add(String sensorId, long time, double value, long source, long offset, int index) {
         Series series = series(sensorId, source);
-        Pane pane = series.pane(shape, time);
-        if (pane == null || pane.firstWindow <= series.expiredThrough) {
+        // In processing time, a reading that is read again has a new time, and would not find the pane that holds it.
+        Pane holder = inProcessingTime ? series.firstCovering(offset, index) : null;
+        Pane pane = holder != null ? holder : series.pane(shape, time);
+        if (holder == null && (pane == null || pane.firstWindow <= series.expiredThrough)) {
             Reading reading = new Reading(sensorId, time, value, Position.in(source, offset, index));
             long needed = latenessToKeep(shape.first(time));
             // A window that expired early would not have been kept by any allowed lateness, which -1 says.

@@ -56,6 +56,16 @@ final class Series {
         return pane;
     }
 
+    /** The earliest pane whose readings reach this position, or null. It suits only times that rise with the offsets. */
+    @Nullable
+    Pane firstCovering(long offset, int index) {
+        int first = panes.size();
+        while (first > 0 && panes.get(first - 1).covers(offset, index)) {
+            first--;
+        }
+        return first == panes.size() ? null : panes.get(first);
+    }
+
     /**
      * Emits, once each and in order, the windows from {@code from} through {@code through} that have changed since they
      * were last emitted.

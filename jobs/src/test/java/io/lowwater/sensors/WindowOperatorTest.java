@@ -278,4 +278,19 @@ class WindowOperatorTest {
                     .containsExactly("a@0 count=2 min=4.0");
         }
     }
+
+    @Test
+    void inProcessingTimeAReadingThatComesAgainAtALaterTimeCountsOnce() throws Exception {
+        Map<String, String> processing = Map.of("sensors.time", "processing");
+        try (WindowTask before = new WindowTask(processing).start();
+                WindowTask after = new WindowTask(processing)) {
+            after.restore(before.reading("a", 1000, 5).reading("a", 2000, 4).checkpoint());
+            assertThat(after.atOffset(1)
+                            .reading("a", 20_000, 4)
+                            .reading("a", 21_000, 7)
+                            .endInput()
+                            .windows())
+                    .containsExactly("a@0 count=2 min=4.0", "a@15000 count=1 min=7.0");
+        }
+    }
 }

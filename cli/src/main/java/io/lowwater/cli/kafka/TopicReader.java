@@ -37,8 +37,7 @@ public final class TopicReader implements AutoCloseable {
     }
 
     /**
-     * For each partition, the offset after its last readable record, or 0 if it has none. Transaction markers and
-     * aborted records may follow, and no job's progress ever passes those.
+     * For each partition, the offset after its last readable record, or 0 if it has none. Transaction markers and aborted records may follow, which need not be waited for.
      */
     public Map<TopicPartition, Long> ends(Collection<TopicPartition> partitions) {
         Map<TopicPartition, Long> readable = new HashMap<>();

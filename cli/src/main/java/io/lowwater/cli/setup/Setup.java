@@ -110,6 +110,12 @@ public final class Setup {
             List<Topic> all = settings.topics().stream()
                     .map(name -> awaitTopic(topics, name))
                     .toList();
+            compacted.stream()
+                    .filter(topics::deletesOldRecords)
+                    .forEach(
+                            name -> done.add(
+                                    "Warning: retention will delete rows from " + name
+                                            + ", as from any topic that a broker creates by itself; set its cleanup.policy to compact."));
             return Database.with(settings.postgres(), connection -> {
                 // A refusal of one topic must not leave the others changed, and the user untold.
                 connection.setAutoCommit(false);

@@ -38,24 +38,41 @@ final class TopicSetup {
         this.done = done;
     }
 
-    /** The flag says whether the topic has just been created. The start is what the user said of it, if anything. */
+    /** Takes a topic that may have just been created, and what the user has said of its start, if anything. */
     void register(Topic topic, boolean created, @Nullable NewTopicStart start) throws SQLException {
         Generation known = Generations.newest(connection, topic.name()).orElse(null);
         boolean isSource = settings.sourceTopics().contains(topic.name());
         if (known == null) {
             Generations.open(connection, topic);
-            begin(topic, created && !isSource);
-        } else if (start != null && start.isSameOffsets()) {
+            prepare(topic, created && !isSource);
+            return;
+        }
+        boolean isKnown = topic.mayBe(known.topicId()) && !created;
+        if (isSource && start != null && isKnown && Generations.hasPredecessor(connection, topic.name(), known)) {
+            // An earlier run has said where this topic starts. That can be corrected until a job has read from it.
+            if (Generations.discardIfUnread(connection, known)) {
+                register(topic, false, start);
+            } else {
+                done.add("Warning: --topic-start changes nothing for " + topic.name()
+                        + ", since a job has begun to read it as a new topic.");
+            }
+        } else if (start != null && start.isSameOffsets() && (isSource || isKnown || !isEmpty(topic))) {
             keepOffsets(topic, known);
-        } else if (!topic.mayBe(known.topicId()) || created || (start != null && hasUnknownId(topic, known))) {
+        } else if (!isKnown || (start != null && hasUnknownId(topic, known))) {
             if (isSource) {
                 replaceSource(topic, known, start);
             } else {
                 replaceOutput(topic);
             }
+        } else if (start != null) {
+            done.add("Warning: --topic-start changes nothing for " + topic.name() + ", which has the id that it had.");
         } else if (known.topicId().equals(Topic.UNKNOWN_ID)) {
             Generations.moveTo(connection, known, topic);
         }
+    }
+
+    private boolean isEmpty(Topic topic) {
+        return topics.offsets(topic, OffsetSpec.latest()).values().stream().allMatch(end -> end == 0);
     }
 
     private void keepOffsets(Topic topic, Generation known) throws SQLException {
@@ -101,11 +118,11 @@ final class TopicSetup {
         if (settings.lateTopics().contains(topic.name())) {
             done.add(topic.name() + " was re-created. Start the reconciler without its saved state.");
         }
-        begin(topic, true);
+        prepare(topic, true);
     }
 
-    /** The flag says whether the topic is an output that replaces a deleted one. */
-    private void begin(Topic topic, boolean replaces) throws SQLException {
+    /** Starts the progress of a late topic, and marks an output topic that replaces a deleted one as incomplete. */
+    private void prepare(Topic topic, boolean replaces) throws SQLException {
         // From here on, a late record that retention removes before the reconciler first runs is noticed.
         if (settings.lateTopics().contains(topic.name())) {
             TopicStart.resolve(connection, topics, topic.name(), Start.EARLIEST);

@@ -1,6 +1,7 @@
 package io.lowwater.cli.status;
 
 import io.lowwater.cli.kafka.TopicReader;
+import io.lowwater.config.OrderSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.format.Message;
@@ -40,7 +41,7 @@ record InputQuality(Connection connection, Topics topics, TopicReader reader, Se
             if (2 * recent.refused() > recent.all()) {
                 problems.add(share(recent.refused(), recent, name) + " were refused" + usualReason(generation) + ".");
             } else if (2 * recent.skipped() > recent.all()) {
-                whySkipped(topic, generation)
+                whySkipped(topic, generation, recent)
                         .ifPresent(why ->
                                 problems.add(share(recent.skipped(), recent, name) + " were skipped: " + why + "."));
             }
@@ -64,7 +65,7 @@ record InputQuality(Connection connection, Topics topics, TopicReader reader, Se
     }
 
     /** A shared topic of change data may well be mostly other tables. That is no fault while orders and their partners come too. */
-    private Optional<String> whySkipped(Topic topic, int generation) throws SQLException {
+    private Optional<String> whySkipped(Topic topic, int generation, ReaderHealth.Recent recent) throws SQLException {
         List<StreamSettings> streams = settings.orders().streams().stream()
                 .filter(stream -> stream.topic().equals(topic.name()))
                 .toList();
@@ -85,12 +86,16 @@ record InputQuality(Connection connection, Topics topics, TopicReader reader, Se
                             .map(stream -> stream.stream().prefix() + ".table is " + stream.table())
                             .collect(Collectors.joining(" and ")));
         }
-        boolean onlySkipped = progress.stream().allMatch(one -> one.accepted() == 0)
-                && progress.stream().mapToLong(PartitionProgress::skipped).sum() >= FEWEST_SKIPPED;
-        return onlySkipped
-                ? Optional.of(
-                        "none has been accepted yet; they fail a filter, or are tombstones, empty arrays or notices without a row")
-                : Optional.empty();
+        // Heartbeats and DDL alone are what a shop without customers sends, so they count only if nothing else has ever
+        // come.
+        boolean neverAccepted = progress.stream().allMatch(one -> one.accepted() == 0);
+        boolean skipsRows =
+                settings.orders().format() == OrderSettings.Format.JSON || (others.isEmpty() && !tables.isEmpty());
+        if (recent.skipped() < FEWEST_SKIPPED
+                || !(neverAccepted || (skipsRows && 100 * recent.accepted() < recent.all()))) {
+            return Optional.empty();
+        }
+        return Optional.of("they fail a filter, or are tombstones, empty arrays or notices without a row");
     }
 
     /** The tables that the last stored messages change, each with its database, and the number of messages for each. */

@@ -22,6 +22,7 @@ final class Findings {
     private long storedResults;
     private long uncompared;
     private long comparedResults;
+    private long oldestPending = Long.MAX_VALUE;
     private long different;
     private long repaired;
     private boolean stalled;
@@ -63,6 +64,15 @@ final class Findings {
     void results(long stored, long compared) {
         storedResults += stored;
         comparedResults += compared;
+    }
+
+    /** Takes a query for the time of the oldest stored record whose rows were not compared because more was on its way to them. */
+    void pendingSince(Connection connection, String query) throws SQLException {
+        oldestPending = Math.min(oldestPending, Sql.one(connection, query, row -> Sql.longOr(row, 1, Long.MAX_VALUE)));
+    }
+
+    long oldestPending() {
+        return oldestPending;
     }
 
     /** Whether every difference that was found has been mended. */

@@ -105,6 +105,9 @@ final class JoinCheck {
                     row -> findings.note("The order id " + row.getString(1) + " has too many records for "
                             + join.outerView() + ", so its rows cannot be checked."));
         }
+        findings.pendingSince(
+                connection,
+                "select min(kafka_timestamp) from order_records where not pending and order_id in (select order_id from order_records where pending)");
         return !removed;
     }
 

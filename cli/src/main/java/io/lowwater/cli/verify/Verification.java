@@ -20,7 +20,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 
 /**
  * Recomputes the results from the source topics, with SQL over temporary tables, and compares them with one snapshot of
@@ -69,7 +68,7 @@ public record Verification(Settings settings, Range range, boolean repair) {
                         horizons,
                         findings);
                 if (repair && range.equals(Range.ALL) && findings.isMended()) {
-                    markComplete(connection);
+                    markComplete(connection, findings);
                 }
                 OutputTopics.problems(connection, topics, settings).forEach(findings::note);
             }
@@ -113,13 +112,20 @@ public record Verification(Settings settings, Range range, boolean repair) {
         }
     }
 
-    /** Whatever a deleted late or DWD topic took with it has now been made up for, as far as Kafka has the input. */
-    private void markComplete(Connection connection) throws SQLException {
+    /** Records that what a deleted late or DWD topic took with it is made up for, unless rows from before then were passed over. */
+    private void markComplete(Connection connection, Findings findings) throws SQLException {
         for (String name : OutputTopics.names(settings)) {
-            Optional<Generations.Generation> generation =
-                    Generations.newest(connection, name).filter(Generations.Generation::incomplete);
-            if (generation.isPresent()) {
-                Generations.setIncomplete(connection, generation.get(), false);
+            Generations.Generation generation = Generations.newest(connection, name)
+                    .filter(Generations.Generation::incomplete)
+                    .orElse(null);
+            if (generation != null && findings.oldestPending() <= generation.incompleteSince()) {
+                findings.stalled(
+                        "Rows from before " + name
+                                + " was replaced are still changing, and were not compared; repair again once the jobs have caught up.");
+            } else if (generation != null) {
+                Generations.setIncomplete(connection, generation, false);
+                findings.note(name
+                        + " counts as complete again. Rows that could not be compared may still lack what it lost.");
             }
         }
         connection.commit();

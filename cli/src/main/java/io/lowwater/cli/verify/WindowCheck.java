@@ -81,6 +81,8 @@ final class WindowCheck {
             findings.relation(connection, "late_readings", 0, 0, 0, "late_reading_differences");
         }
         firstUnexpired = WindowTables.firstUnexpired(connection, settings.sensors());
+        findings.pendingSince(
+                connection, "select min(start) from expected_windows where pending and start < " + firstUnexpired);
         return account.removedThrough == Times.NONE;
     }
 

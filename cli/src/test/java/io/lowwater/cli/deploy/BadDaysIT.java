@@ -31,8 +31,10 @@ class BadDaysIT {
 
     @Test
     void anUpgradeStopsNothingThatItKnowsWouldStayDownAndNamesWhatIsDown() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("checkpoint-interval=500ms");
-                Pipeline other = Pipeline.with()) {
+        try (Pipeline pipeline = Pipeline.with("checkpoint-interval=500ms")) {
+            String schema = "postgres.schema=" + pipeline.settings().name();
+            pipeline.set(schema + "_other").cli("init").ok();
+            pipeline.set(schema);
             FlinkHome flink = flink(pipeline);
             try (StandaloneCluster cluster = new StandaloneCluster(flink, rest)) {
                 flink.jobs("submit", "sensors").ok();
@@ -52,11 +54,7 @@ class BadDaysIT {
                                 "nothing was stopped",
                                 "sensors.window.size is 1min",
                                 "need 7 slots, but the cluster has 6");
-                assertThat(flink.jobs(
-                                        "upgrade",
-                                        "sensors",
-                                        "--set",
-                                        "postgres.schema=" + other.settings().name())
+                assertThat(flink.jobs("upgrade", "sensors", "--set", schema + "_other")
                                 .exits(1)
                                 .err())
                         .contains("nothing was stopped", "--fresh");
