@@ -176,8 +176,6 @@
       <id>ci</id>
       <properties>
         <tags.excluded>long</tags.excluded>
-        <!-- The end-to-end tests spend half their time waiting, so two JVMs, each with its own servers, take turns. -->
-        <forkCount>2</forkCount>
       </properties>
     </profile>
 
