@@ -4,7 +4,9 @@ import java.io.Serializable;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.NoSuchElementException;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * The settings of the orders job.
  *
  * @param cdcTopic the one topic of all three streams, if they share one
- * @param decimalScale the scale of Debezium decimals that come without a schema, if known
+ * @param decimalScale the scale of the amounts that Debezium sends without a schema, if known
  * @param maxHeld null for as many as a share of the heap takes
  */
 public record OrderSettings(
@@ -24,7 +26,8 @@ public record OrderSettings(
         Duration watermarkDelay,
         @Nullable Integer maxHeld,
         List<StreamSettings> streams,
-        List<JoinSettings> joins)
+        List<JoinSettings> joins,
+        Decimals decimals)
         implements Serializable {
 
     /** Plain records, or the change data of one of three tools. */
@@ -33,6 +36,14 @@ public record OrderSettings(
         MAXWELL,
         CANAL,
         DEBEZIUM
+    }
+
+    /** How text from Debezium is read as a number, where no schema says. */
+    public enum Decimals {
+        /** By its form. Text that fits both other ways is refused. */
+        AUTO,
+        PLAIN,
+        BASE64
     }
 
     private static final List<OrderStream> PARTNERS = List.of(OrderStream.LINES, OrderStream.PAYMENTS);
@@ -44,9 +55,13 @@ public record OrderSettings(
     private static final Setting<Integer> DECIMAL_SCALE = Setting.integer(
             "orders.cdc.decimal-scale",
             "",
-            "The scale of Debezium's base64 decimals, where no schema gives it.",
+            "The scale of the amounts that Debezium sends in base64 without a schema.",
             0,
             30);
+    private static final Setting<Decimals> DECIMALS = Setting.choice(
+            "orders.cdc.decimals",
+            Decimals.AUTO,
+            "Whether Debezium's numbers in text without a schema are `plain` or `base64`. `auto` refuses text that could be either.");
     private static final Setting<EpochUnit> EPOCH_UNIT = EpochUnit.setting("orders.epoch-unit");
     private static final Setting<String> LATE_TOPIC =
             Setting.topic("orders.late-topic", "orders-late", "The topic of late records, updates and deletes.");
@@ -73,6 +88,40 @@ public record OrderSettings(
         }
     }
 
+    /** Settings that tell Debezium's numbers in text by their form. */
+    public OrderSettings(
+            Format format,
+            @Nullable String cdcTopic,
+            @Nullable Integer decimalScale,
+            EpochUnit epochUnit,
+            String lateTopic,
+            Duration watermarkDelay,
+            @Nullable Integer maxHeld,
+            List<StreamSettings> streams,
+            List<JoinSettings> joins) {
+        this(
+                format,
+                cdcTopic,
+                decimalScale,
+                epochUnit,
+                lateTopic,
+                watermarkDelay,
+                maxHeld,
+                streams,
+                joins,
+                Decimals.AUTO);
+    }
+
+    /** Which of the streams reads the table. A name goes before a pattern, and a longer pattern before a shorter one. */
+    public static Optional<StreamSettings> streamOf(List<StreamSettings> streams, TableName table) {
+        return streams.stream()
+                .flatMap(stream -> stream.tables().stream()
+                        .filter(item -> item.matches(table))
+                        .map(item -> Map.entry(stream, item.specificity())))
+                .max(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey);
+    }
+
     static OrderSettings of(SettingValues values) {
         String cdcTopic = values.find(CDC_TOPIC).orElse(null);
         return new OrderSettings(
@@ -88,7 +137,8 @@ public record OrderSettings(
                         .toList(),
                 PARTNERS.stream()
                         .map(partners -> JoinSettings.of(partners, values.get(JOIN_TYPE), values))
-                        .toList());
+                        .toList(),
+                values.get(DECIMALS));
     }
 
     public StreamSettings stream(OrderStream stream) {
@@ -105,6 +155,15 @@ public record OrderSettings(
         return joins.get(PARTNERS.indexOf(partners));
     }
 
+    public boolean isChangeData() {
+        return format != Format.JSON;
+    }
+
+    /** The streams that the topic carries. */
+    public List<StreamSettings> streamsIn(String topic) {
+        return streams.stream().filter(stream -> stream.topic().equals(topic)).toList();
+    }
+
     /** The shared topic of change data, or else one topic for each stream. */
     public List<String> sourceTopics() {
         return cdcTopic != null
@@ -113,8 +172,8 @@ public record OrderSettings(
     }
 
     private static List<Setting<?>> all() {
-        List<Setting<?>> all = new ArrayList<>(
-                List.of(FORMAT, CDC_TOPIC, DECIMAL_SCALE, EPOCH_UNIT, LATE_TOPIC, DELAY, JOIN_TYPE, MAX_HELD));
+        List<Setting<?>> all = new ArrayList<>(List.of(
+                FORMAT, CDC_TOPIC, DECIMALS, DECIMAL_SCALE, EPOCH_UNIT, LATE_TOPIC, DELAY, JOIN_TYPE, MAX_HELD));
         for (OrderStream stream : OrderStream.values()) {
             all.addAll(StreamSettings.all(stream));
             if (PARTNERS.contains(stream)) {

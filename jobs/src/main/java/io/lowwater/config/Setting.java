@@ -1,6 +1,8 @@
 package io.lowwater.config;
 
+import java.time.DateTimeException;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -57,13 +59,29 @@ public record Setting<T>(String key, String fallback, String description, Functi
         });
     }
 
-    /** A YAML list, which arrives with one item a line, or items between commas. */
     static Setting<List<String>> list(String key, String description) {
-        return new Setting<>(
-                key, "", description, text -> Arrays.stream(text.split(text.contains("\n") ? "\n" : ",", -1))
-                        .map(String::strip)
-                        .filter(item -> !item.isEmpty())
-                        .toList());
+        return new Setting<>(key, "", description, Setting::items);
+    }
+
+    /** The items of a YAML list, which arrives with one item a line, or of text with commas between them. */
+    static List<String> items(String text) {
+        return Arrays.stream(text.split(text.contains("\n") ? "\n" : ",", -1))
+                .map(String::strip)
+                .filter(item -> !item.isEmpty())
+                .toList();
+    }
+
+    static Setting<ZoneId> zone(String key, String fallback, String description) {
+        return new Setting<>(key, fallback, description, text -> {
+            try {
+                return ZoneId.of(text);
+            } catch (DateTimeException e) {
+                throw new IllegalArgumentException(
+                        "expected a zone or an offset (nearest: " + Spelling.nearest(text, ZoneId.getAvailableZoneIds())
+                                + ")",
+                        e);
+            }
+        });
     }
 
     static <E extends Enum<E>> Setting<E> choice(String key, E fallback, String description) {

@@ -1,13 +1,13 @@
 package io.lowwater.config;
 
 import java.io.Serializable;
-import java.time.DateTimeException;
 import java.time.Duration;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
 
 /** Every setting, parsed and checked. */
@@ -31,7 +31,7 @@ public record Settings(
             "[\\w.-]{1,100}",
             "letters, digits, '.', '_', '-'");
     private static final Setting<ZoneId> TIME_ZONE =
-            new Setting<>("time-zone", "UTC", "The zone of times written without one.", Settings::zone);
+            Setting.zone("time-zone", "UTC", "The zone of times written without one.");
     private static final Setting<Duration> IDLE_TIMEOUT = Setting.duration(
             "idle-timeout", "30s", "A partition that is silent for this long stops holding back the watermark.", 1);
     private static final Setting<Duration> MAX_FUTURE =
@@ -103,14 +103,8 @@ public record Settings(
         return topics;
     }
 
-    private static ZoneId zone(String text) {
-        try {
-            return ZoneId.of(text);
-        } catch (DateTimeException e) {
-            throw new IllegalArgumentException(
-                    "expected a zone or an offset (nearest: " + Spelling.nearest(text, ZoneId.getAvailableZoneIds())
-                            + ")",
-                    e);
-        }
+    /** The zone of the stream's times that are written without one. */
+    public ZoneId timeZone(StreamSettings stream) {
+        return Objects.requireNonNullElse(stream.timeZone(), timeZone);
     }
 }
