@@ -14,12 +14,13 @@ begin
 end $$;
 
 grant select on lowwater_migrations, pipeline to lowwater_writer;
-grant select, insert on source_topics, late_readings to lowwater_writer;
+grant select, insert on source_topics, late_readings, source_keys to lowwater_writer;
 grant insert on dead_letters, progress_marks to lowwater_writer;
 grant select, insert, update
-    on pinned_settings, join_bounds, source_progress, window_rows, order_detail_heads, payment_heads
+    on pinned_settings, join_bounds, source_progress, window_rows, order_detail_heads, payment_heads, source_tables
     to lowwater_writer;
-grant select, insert, update, delete on watermarks, order_detail_rows, payment_rows to lowwater_writer;
+grant select, insert, update, delete on watermarks, order_detail_rows, payment_rows, source_rows to lowwater_writer;
+grant select, insert, delete on source_floors, unadopted_orders to lowwater_writer;
 
 -- The last two lines let `export`, `show`, `wait` and the health dashboard work.
 grant select

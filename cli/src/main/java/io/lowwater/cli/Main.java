@@ -21,6 +21,7 @@ import io.lowwater.cli.term.Text;
 import io.lowwater.cli.trace.TraceCommand;
 import io.lowwater.cli.traffic.GenerateCommand;
 import io.lowwater.cli.verify.VerifyCommand;
+import io.lowwater.cli.withdraw.WithdrawCommand;
 import io.lowwater.config.SettingsException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -59,6 +60,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             StatusCommand.class,
             ShowCommand.class,
             PruneCommand.class,
+            WithdrawCommand.class,
             JobsCommand.class,
             YarnJobsCommand.class,
             CompletionCommand.class,

@@ -56,6 +56,7 @@ class JoinBatchSizeIT {
                     "é" + (offset / 3 + random.nextInt(900)),
                     order ? "" : "line",
                     offset * 4L,
+                    offset * 4L,
                     null,
                     null,
                     null,

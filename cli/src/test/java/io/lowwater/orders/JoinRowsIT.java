@@ -80,6 +80,7 @@ class JoinRowsIT {
                 "o",
                 "" + id,
                 time,
+                time,
                 amount.toPlainString(),
                 null,
                 amount,

@@ -38,7 +38,7 @@ class PaddedRowsIT {
     private static void merge(Pipeline pipeline, long offset) {
         Position position = new Position(1, 0, offset, 0);
         OrderRecord order = new OrderRecord(
-                OrderStream.ORDERS, OrderRecord.Kind.EVENT, "1", "", 5000, null, null, null, null, 0, position);
+                OrderStream.ORDERS, OrderRecord.Kind.EVENT, "1", "", 5000, 5000, null, null, null, null, 0, position);
         Stores.write(
                 pipeline, new LateOrderStore(pipeline.settings()), List.of(new LateOrder(OrderStream.LINES, order)), 1);
     }

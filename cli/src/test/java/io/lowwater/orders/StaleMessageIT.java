@@ -93,6 +93,17 @@ public class StaleMessageIT {
 
     private static OrderRecord record(OrderStream stream, String id) {
         return new OrderRecord(
-                stream, OrderRecord.Kind.EVENT, "a", id, 1000, null, null, null, null, 0, new Position(1, 0, 0, 0));
+                stream,
+                OrderRecord.Kind.EVENT,
+                "a",
+                id,
+                1000,
+                1000,
+                null,
+                null,
+                null,
+                null,
+                0,
+                new Position(1, 0, 0, 0));
     }
 }

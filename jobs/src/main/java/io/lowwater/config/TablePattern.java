@@ -28,14 +28,14 @@ public final class TablePattern {
                 .anyMatch(form -> pattern.matcher(form).matches());
     }
 
-    /** Whether it is a table's name alone, which takes the tables of that name in all schemas and databases for one. */
-    public boolean isBareName() {
-        return !text.contains("*") && !text.contains(".");
+    /** Whether it has a {@code *}, and so may stand for several tables. */
+    public boolean hasWildcard() {
+        return text.contains("*");
     }
 
     /** Of two items that match a table, the one with the greater number takes it. */
     int specificity() {
-        return text.contains("*") ? text.length() : Integer.MAX_VALUE;
+        return hasWildcard() ? text.length() : Integer.MAX_VALUE;
     }
 
     @Override

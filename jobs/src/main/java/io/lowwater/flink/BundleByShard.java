@@ -2,7 +2,6 @@ package io.lowwater.flink;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 
 /**
  * Collects records into a {@link ShardBundle} for each shard. A bundle leaves when it is full, after a short linger, and
@@ -37,9 +36,8 @@ public abstract class BundleByShard<B, T> extends ChainedOperator<B, ShardBundle
     }
 
     @Override
-    public final void processWatermarkStatus(WatermarkStatus status) throws Exception {
+    protected final void onIdle() {
         flush();
-        super.processWatermarkStatus(status);
     }
 
     @Override

@@ -19,6 +19,7 @@ import org.apache.flink.streaming.api.operators.OneInputStreamOperator;
 import org.apache.flink.streaming.api.transformations.PhysicalTransformation;
 import org.apache.flink.streaming.api.watermark.Watermark;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.apache.flink.streaming.runtime.watermarkstatus.WatermarkStatus;
 import org.apache.flink.util.OutputTag;
 
 /**
@@ -50,6 +51,9 @@ public abstract class ChainedOperator<I, O> extends AbstractStreamOperator<O> im
         return true;
     }
 
+    /** Is told that the input has turned idle, before the next operator is. */
+    protected void onIdle() {}
+
     /** Emits all that is buffered, before a checkpoint's barrier and at the end of the input. */
     protected void flush() {}
 
@@ -67,6 +71,14 @@ public abstract class ChainedOperator<I, O> extends AbstractStreamOperator<O> im
         if (mark.getTimestamp() != Long.MAX_VALUE && onWatermark(mark.getTimestamp())) {
             super.processWatermark(mark);
         }
+    }
+
+    @Override
+    public void processWatermarkStatus(WatermarkStatus status) throws Exception {
+        if (status.isIdle()) {
+            onIdle();
+        }
+        super.processWatermarkStatus(status);
     }
 
     @Override

@@ -71,11 +71,7 @@ final class ProgressStore implements Store<List<PartitionProgress>> {
 
     @Override
     public void write(Connection connection, List<List<PartitionProgress>> checkpoints) throws SQLException {
-        if (!Catalog.incarnation(connection).equals(incarnation)) {
-            throw new LowwaterException(
-                    "PostgreSQL has been restarted or replaced, and may have lost commits; the job restarts, and reads "
-                            + start.topic() + " again from the progress that is stored");
-        }
+        Catalog.requireIncarnation(connection, incarnation, start.topic());
         ReaderHealth.holdPresenceLock(connection, start.generation());
         ReaderHealth.reportHeap(connection, start.generation(), HeapShare.inUse());
         if (!checkpoints.isEmpty()) {

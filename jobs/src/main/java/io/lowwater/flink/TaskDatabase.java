@@ -17,8 +17,8 @@ import org.apache.flink.metrics.MetricGroup;
  *
  * @param job the job's name
  */
-record TaskDatabase(Settings settings, String job) implements Serializable {
-    static TaskDatabase of(JobStart start) {
+public record TaskDatabase(Settings settings, String job) implements Serializable {
+    public static TaskDatabase of(JobStart start) {
         return new TaskDatabase(start.settings(), start.group());
     }
 
@@ -26,12 +26,12 @@ record TaskDatabase(Settings settings, String job) implements Serializable {
         return WriteSession.own(settings, retries(metrics)::inc);
     }
 
-    WriteSession shared(MetricGroup metrics) {
+    public WriteSession shared(MetricGroup metrics) {
         return WriteSession.sharedBy(job, settings, retries(metrics)::inc);
     }
 
     /** Does the work on the calling thread, and waits for as long as the database is away. */
-    <T> T ask(Database.Work<T> work) throws InterruptedException {
+    public <T> T ask(Database.Work<T> work) throws InterruptedException {
         try (WriteSession session = WriteSession.sharedBy(job, settings, () -> {})) {
             return session.commit(Map.of(), work);
         } catch (SQLException | PinnedSettings.Conflict e) {
@@ -40,7 +40,7 @@ record TaskDatabase(Settings settings, String job) implements Serializable {
     }
 
     /** What to fail the task with. A fault that no restart can cure ends the job. */
-    RuntimeException failure(Exception cause) {
+    public RuntimeException failure(Exception cause) {
         if (cause instanceof SQLException sql) {
             LowwaterException explained = Database.explain(settings.postgres(), sql);
             return Database.isIncurable(sql) ? FlinkRuntime.withoutRestart(explained) : explained;

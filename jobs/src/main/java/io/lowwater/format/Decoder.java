@@ -21,8 +21,8 @@ public abstract class Decoder<T> {
         void accept(T record);
 
         /**
-         * Takes a record that was not in the input itself: when an update changes a row's ids, the withdrawal of the old
-         * ones. It comes just before that row's own outcome, and shares its position.
+         * Takes a record that is not counted as accepted: what a refused or skipped change still does to its row. It comes just before
+         * that change's own outcome, and shares its position.
          */
         default void implied(T record) {
             accept(record);
@@ -49,6 +49,11 @@ public abstract class Decoder<T> {
             return message.position(index);
         }
 
+        /** What its dead letter keeps: its own bytes within an array, or else the whole message. */
+        public byte[] payload() {
+            return inArray ? Arrays.copyOfRange(bytes, from, to) : bytes;
+        }
+
         /** The element as text, or a {@link Refusal} if it is not UTF-8. */
         public CharBuffer text() {
             ByteBuffer in = ByteBuffer.wrap(bytes, from, to - from);
@@ -65,7 +70,7 @@ public abstract class Decoder<T> {
     public final void decode(Message message, Outcomes<T> outcomes) {
         byte[] bytes = message.value();
         if (bytes == null) {
-            outcomes.skip(message.position(0));
+            skipEmpty(message, outcomes);
             return;
         }
         int from = skipSpace(bytes, hasByteOrderMark(bytes) ? 3 : 0, bytes.length);
@@ -89,10 +94,15 @@ public abstract class Decoder<T> {
      */
     protected abstract int decodeElement(Element element, Outcomes<T> outcomes);
 
+    /** Reports a tombstone or an empty array. */
+    protected void skipEmpty(Message message, Outcomes<T> outcomes) {
+        outcomes.skip(message.position(0));
+    }
+
     /** Splits by brackets and quotes alone, so that an element which no parser accepts costs only itself. */
     private void decodeArray(Message message, byte[] bytes, int from, int to, Outcomes<T> outcomes) {
         if (skipSpace(bytes, from + 1, to) == to - 1 && bytes[to - 1] == ']') {
-            outcomes.skip(message.position(0));
+            skipEmpty(message, outcomes);
             return;
         }
         int index = 0;

@@ -65,11 +65,11 @@ public record Field(String path, String setting) {
     }
 
     /** A message without a Kafka timestamp has a negative one, and so nothing to compare with. */
-    public void checkNotFuture(long time, Message message, long maxFuture) {
-        if (message.timestamp() >= 0 && time - maxFuture > message.timestamp()) {
+    public void checkNotFuture(long time, long kafkaTimestamp, long maxFuture) {
+        if (kafkaTimestamp >= 0 && time - maxFuture > kafkaTimestamp) {
             throw Reason.FUTURE_TIME.because(path + " is " + Times.iso(time) + ", more than max-future ("
-                    + Durations.format(maxFuture) + ") ahead of its Kafka timestamp "
-                    + Times.iso(message.timestamp()) + "; check the sender's clock and time-zone");
+                    + Durations.format(maxFuture) + ") ahead of its Kafka timestamp " + Times.iso(kafkaTimestamp)
+                    + "; check the sender's clock and time-zone");
         }
     }
 

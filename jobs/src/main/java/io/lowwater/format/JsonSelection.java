@@ -1,5 +1,7 @@
 package io.lowwater.format;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
@@ -11,6 +13,7 @@ import io.lowwater.core.Limits;
 import io.lowwater.format.Refusal.Reason;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -55,7 +58,7 @@ public final class JsonSelection {
     }
 
     /** Like {@link #of}, but the document's own members that no path names are selected too. */
-    static JsonSelection narrowedTo(List<String> paths) {
+    public static JsonSelection narrowedTo(List<String> paths) {
         JsonSelection selection = new JsonSelection(true);
         paths.forEach(selection::add);
         return selection;
@@ -64,6 +67,11 @@ public final class JsonSelection {
     /** A parser with the options that {@link #read} uses. */
     public static JsonParser parser(CharBuffer text) throws IOException {
         return JSON.createParser(text.array(), text.arrayOffset() + text.position(), text.remaining());
+    }
+
+    /** Reads the one document in UTF-8, or throws a {@link Refusal}. */
+    public JsonValue read(byte[] json) {
+        return read(UTF_8.decode(ByteBuffer.wrap(json)));
     }
 
     /** Reads the one document in the text, or throws a {@link Refusal}. */

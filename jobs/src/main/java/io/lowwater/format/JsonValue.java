@@ -2,7 +2,14 @@ package io.lowwater.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonToken;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.util.Collection;
 import java.util.List;
 
 /**
@@ -11,6 +18,8 @@ import java.util.List;
  */
 public final class JsonValue {
     public static final JsonValue ABSENT = new JsonValue("", JsonToken.VALUE_NULL, "", List.of());
+
+    private static final JsonFactory JSON = new JsonFactory();
 
     private final String name;
     private final JsonToken token;
@@ -23,6 +32,42 @@ public final class JsonValue {
         this.token = token;
         this.source = source;
         this.members = members;
+    }
+
+    public static JsonValue ofString(String name, String text) {
+        return new JsonValue(name, JsonToken.VALUE_STRING, text, List.of());
+    }
+
+    public static JsonValue ofNumber(String name, BigDecimal number) {
+        return new JsonValue(name, JsonToken.VALUE_NUMBER_FLOAT, number.toPlainString(), List.of());
+    }
+
+    public static JsonValue ofNull(String name) {
+        return new JsonValue(name, JsonToken.VALUE_NULL, "", List.of());
+    }
+
+    public static JsonValue ofObject(String name, Collection<JsonValue> members) {
+        return new JsonValue(name, JsonToken.START_OBJECT, "", List.copyOf(members));
+    }
+
+    public static JsonValue ofArray(String name, Collection<JsonValue> elements) {
+        return new JsonValue(name, JsonToken.START_ARRAY, "", List.copyOf(elements));
+    }
+
+    /** The same value under another key. */
+    public JsonValue named(String key) {
+        return new JsonValue(key, token, source, members);
+    }
+
+    /** The value as JSON in UTF-8, from which {@link JsonSelection} reads the same again. */
+    public byte[] toJson() {
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream(256);
+        try (JsonGenerator out = JSON.createGenerator(bytes)) {
+            write(out);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        return bytes.toByteArray();
     }
 
     /** Its key in its object; empty for an element of an array. */
@@ -95,5 +140,26 @@ public final class JsonValue {
         JsonValue found = get(path);
         int dot = found.isAbsent() ? path.indexOf('.') : -1;
         return dot < 0 ? found : get(path.substring(0, dot)).find(path.substring(dot + 1));
+    }
+
+    private void write(JsonGenerator out) throws IOException {
+        if (isObject()) {
+            out.writeStartObject();
+            for (JsonValue member : members) {
+                out.writeFieldName(member.name);
+                member.write(out);
+            }
+            out.writeEndObject();
+        } else if (isArray()) {
+            out.writeStartArray();
+            for (JsonValue element : members) {
+                element.write(out);
+            }
+            out.writeEndArray();
+        } else if (isString()) {
+            out.writeString(text());
+        } else {
+            out.writeRawValue(isNull() ? "null" : text());
+        }
     }
 }

@@ -25,6 +25,8 @@ public final class Refusal extends RuntimeException {
         TOO_LARGE,
         BAD_ENVELOPE,
         UNKNOWN_SCALE,
+        UNKNOWN_KEY,
+        PARTIAL_ROW,
         BEHIND_HORIZON,
         TOO_MANY_PAIRS;
 
@@ -57,7 +59,7 @@ public final class Refusal extends RuntimeException {
                 message.topic(),
                 message.position(index),
                 Setting.word(reason),
-                printable(),
+                detail(),
                 payload,
                 key == null ? null : Arrays.copyOf(key, Math.min(key.length, Limits.ID_BYTES)),
                 recordId);
@@ -65,7 +67,7 @@ public final class Refusal extends RuntimeException {
 
     /** The letter of a record that was decoded earlier, and whose message is no longer at hand. */
     public DeadLetter letter(String topic, Position position, byte[] payload) {
-        return new DeadLetter(topic, position, Setting.word(reason), printable(), payload, null, recordId);
+        return new DeadLetter(topic, position, Setting.word(reason), detail(), payload, null, recordId);
     }
 
     /** The refusal of a record that is older than what {@code prune} has removed. */
@@ -79,7 +81,8 @@ public final class Refusal extends RuntimeException {
         return "'" + (text.length() > QUOTED_LENGTH ? text.substring(0, QUOTED_LENGTH) + "..." : text) + "'";
     }
 
-    private String printable() {
+    /** What is wrong, with the characters that a terminal would obey spelled out. */
+    public String detail() {
         StringBuilder text = new StringBuilder();
         detail.codePoints().forEach(c -> {
             int type = Character.getType(c);

@@ -21,7 +21,7 @@ final class BundleOrderRecords extends BundleByShard<List<OrderRecord>, OrderRec
     private static final List<Kind> KINDS = List.of(Kind.values());
 
     /** The most bytes that a record takes beside its texts. A decimal takes up to 36. */
-    private static final int FIXED_BYTES = 2 + 3 * Long.BYTES + 7 * Integer.BYTES + 2 * 36;
+    private static final int FIXED_BYTES = 2 + 4 * Long.BYTES + 7 * Integer.BYTES + 2 * 36;
 
     /** Stands in place of a decimal's length, and says that its digits follow as one long. */
     private static final byte COMPACT = -1;
@@ -35,6 +35,7 @@ final class BundleOrderRecords extends BundleByShard<List<OrderRecord>, OrderRec
                 KINDS.get(in.get()),
                 Objects.requireNonNull(getText(in)),
                 Objects.requireNonNull(getText(in)),
+                in.getLong(),
                 in.getLong(),
                 getText(in),
                 getDecimal(in),
@@ -55,7 +56,7 @@ final class BundleOrderRecords extends BundleByShard<List<OrderRecord>, OrderRec
         out.put((byte) STREAMS.indexOf(record.stream())).put((byte) KINDS.indexOf(record.kind()));
         putText(out, record.orderId());
         putText(out, record.id());
-        out.putLong(record.ts());
+        out.putLong(record.key()).putLong(record.ts());
         putText(out, record.label());
         putDecimal(out, record.quantity());
         putDecimal(out, record.amount());

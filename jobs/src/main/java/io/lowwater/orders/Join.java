@@ -7,6 +7,8 @@ import io.lowwater.core.Times;
 import io.lowwater.format.JsonObject;
 import java.io.Serializable;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,6 +76,10 @@ public record Join(String name, Side left, Side right, JoinSettings settings) im
     /** Whether the record is of one of its two sides. A shared topic of change data carries other joins' records too. */
     public boolean takes(OrderRecord record) {
         return record.stream() == left.stream() || record.stream() == right.stream();
+    }
+
+    Optional<Side> side(OrderStream stream) {
+        return Stream.of(left, right).filter(side -> side.stream() == stream).findAny();
     }
 
     /** The earliest time that a partner of the record can have. */

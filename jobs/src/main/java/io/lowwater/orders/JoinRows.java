@@ -283,13 +283,14 @@ final class JoinRows {
         long timestamp = version.getLong();
         Position position = new Position(version.getInt(), version.getInt(), version.getLong(), version.getInt());
         if (time == JoinRow.NO_SIDE) {
-            return OrderRecord.withdrawal(stream, row.getString(1), id, timestamp, position);
+            return OrderRecord.withdrawal(stream, row.getString(1), id, key, timestamp, position);
         }
         return new OrderRecord(
                 stream,
-                key == OrderRecord.ROW_KEY ? Kind.ROW : Kind.EVENT,
+                Kind.of(key, true),
                 row.getString(1),
                 id,
+                key,
                 time,
                 row.getString(at + 2),
                 row.getBigDecimal(at + 3),

@@ -154,6 +154,11 @@ final class JoinWriter implements AutoCloseable {
 
     void commit(Connection connection) throws SQLException {
         connection.commit();
+        confirm();
+    }
+
+    /** Says that the transaction has committed. */
+    void confirm() {
         topic.confirm();
     }
 

@@ -2,7 +2,6 @@ package io.lowwater.orders;
 
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Setting;
-import io.lowwater.format.ColumnTypes;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.format.Decoder;
 import io.lowwater.format.Field;
@@ -18,10 +17,15 @@ import java.util.List;
  * An order, a line or a payment that one of the joins leaves to the reconciler.
  *
  * @param join the join, named by its partners
+ * @param isUntracked whether it is a change-data row that release 0.1.0 sent, which kept no source rows
  */
-public record LateOrder(OrderStream join, OrderRecord record) {
+public record LateOrder(OrderStream join, OrderRecord record, boolean isUntracked) {
     private static final List<OrderStream> JOINS = List.of(OrderStream.LINES, OrderStream.PAYMENTS);
     private static final List<Kind> KINDS = List.of(Kind.values());
+
+    public LateOrder(OrderStream join, OrderRecord record) {
+        this(join, record, false);
+    }
 
     /** Decodes this pipeline's messages on the late topic. */
     public static Decoder<LateOrder> decoder(String pipelineId) {
@@ -54,6 +58,9 @@ public record LateOrder(OrderStream join, OrderRecord record) {
         if (!record.isOrder()) {
             json.text(stream.idField(), record.id());
         }
+        if (record.kind() != Kind.EVENT) {
+            json.number("key", record.key());
+        }
         if (!record.isWithdrawal()) {
             json.number("ts", record.ts()).text(stream.labelField(), record.label());
             if (stream.hasQuantity()) {
@@ -71,8 +78,11 @@ public record LateOrder(OrderStream join, OrderRecord record) {
         String orderId = fields.id("order_id");
         String id = stream == OrderStream.ORDERS ? "" : fields.id(stream.idField());
         long timestamp = fields.whole("timestamp");
+        boolean hasKey = fields.text("key") != null;
+        long rowKey = hasKey ? Math.max(OrderRecord.FIRST_ROW_KEY, fields.whole("key")) : OrderRecord.ROW_KEY;
         if (kind == Kind.WITHDRAWAL) {
-            return new LateOrder(join, OrderRecord.withdrawal(stream, orderId, id, timestamp, fields.position()));
+            return new LateOrder(
+                    join, OrderRecord.withdrawal(stream, orderId, id, rowKey, timestamp, fields.position()));
         }
         String label = fields.text(stream.labelField());
         String extra = fields.text("extra");
@@ -83,6 +93,7 @@ public record LateOrder(OrderStream join, OrderRecord record) {
                         kind,
                         orderId,
                         id,
+                        kind == Kind.ROW ? rowKey : fields.time(),
                         fields.time(),
                         label == null ? null : new Field(stream.labelField(), "").label(label),
                         fields.decimal("quantity"),
@@ -90,10 +101,9 @@ public record LateOrder(OrderStream join, OrderRecord record) {
                         extra == null
                                 ? null
                                 : OtherFields.of(
-                                        JsonSelection.EVERYTHING.read(CharBuffer.wrap(extra.toCharArray())),
-                                        List.of(),
-                                        ColumnTypes.PLAIN),
+                                        JsonSelection.EVERYTHING.read(CharBuffer.wrap(extra.toCharArray())), List.of()),
                         timestamp,
-                        fields.position()));
+                        fields.position()),
+                kind == Kind.ROW && !hasKey);
     }
 }

@@ -1,19 +1,18 @@
 package io.lowwater.orders;
 
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
 import io.lowwater.flink.HeapShare;
+import io.lowwater.orders.changedata.Adoption;
 import io.lowwater.postgres.Store;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** Joins late records, updates and deletes with what PostgreSQL holds for their orders. */
@@ -28,8 +27,7 @@ final class LateOrderStore implements Store<LateOrder> {
     private final Settings settings;
     private transient @Nullable HeapShare heap;
 
-    /** Empty until the store has reached its task. */
-    private final Map<OrderStream, JoinWriter> writers = new EnumMap<>(OrderStream.class);
+    private transient @Nullable StoredRecords stored;
 
     LateOrderStore(Settings settings) {
         this.settings = settings;
@@ -51,11 +49,12 @@ final class LateOrderStore implements Store<LateOrder> {
 
     @Override
     public void write(Connection connection, List<LateOrder> batch) throws SQLException {
-        for (JoinWriter writer : writers.values()) {
-            writer.correctFailedAttempt(connection);
+        if (stored == null) {
+            stored = new StoredRecords(settings);
         }
+        stored.correctFailedAttempt(connection);
         for (Join join : Join.all(settings)) {
-            Map<String, List<OrderRecord>> byOrder = new LinkedHashMap<>();
+            SortedMap<String, List<OrderRecord>> byOrder = new TreeMap<>();
             for (LateOrder late : batch) {
                 if (late.join() == join.right().stream()) {
                     byOrder.computeIfAbsent(late.record().orderId(), id -> new ArrayList<>(2))
@@ -63,16 +62,21 @@ final class LateOrderStore implements Store<LateOrder> {
                 }
             }
             List<OrderRecord> records = new ArrayList<>();
-            for (Iterator<String> ids = byOrder.keySet().stream().sorted().iterator(); ids.hasNext(); ) {
-                records.addAll(Objects.requireNonNull(byOrder.get(ids.next())));
-                if (records.size() >= RECORDS_PER_TRANSACTION || !ids.hasNext()) {
-                    JoinWriter writer =
-                            writers.computeIfAbsent(join.right().stream(), partners -> new JoinWriter(settings, join));
-                    writer.merge(connection, records);
-                    writer.commit(connection);
+            for (Iterator<List<OrderRecord>> orders = byOrder.values().iterator(); orders.hasNext(); ) {
+                records.addAll(orders.next());
+                if (records.size() >= RECORDS_PER_TRANSACTION || !orders.hasNext()) {
+                    stored.merge(connection, join, records);
+                    stored.commit(connection);
                     records.clear();
                 }
             }
+        }
+        List<OrderRecord> untracked = batch.stream()
+                .filter(LateOrder::isUntracked)
+                .map(LateOrder::record)
+                .toList();
+        if (!untracked.isEmpty()) {
+            new Adoption(settings, stored).adopt(connection, untracked);
         }
     }
 
@@ -85,7 +89,9 @@ final class LateOrderStore implements Store<LateOrder> {
 
     @Override
     public void close() {
-        writers.values().forEach(JoinWriter::close);
+        if (stored != null) {
+            stored.close();
+        }
         if (heap != null) {
             heap.close();
             heap = null;

@@ -5,13 +5,16 @@ import static io.lowwater.flink.ChainedOperator.through;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
-import io.lowwater.core.Times;
 import io.lowwater.flink.KafkaInput;
 import io.lowwater.flink.PartitionDecoder;
 import io.lowwater.flink.ShardBundle;
 import io.lowwater.flink.Sinks;
+import io.lowwater.orders.changedata.ApplyChanges;
+import io.lowwater.orders.changedata.ChangeDecoder;
+import io.lowwater.orders.changedata.SourceChange;
 import io.lowwater.postgres.Store;
 import io.lowwater.progress.JobStart;
+import java.time.Duration;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -27,6 +30,8 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
  *                                                  ╞═ by shard ═► JoinOperator ─► JoinStore ─► dwd_order_detail and its topic
  * order-lines ─► KafkaInput ─► BundleOrderRecords ─┘                   └─ late, repeated or withdrawn ─► orders-late
  * </pre>
+ *
+ * <p>Change data passes through {@link ApplyChanges} after its {@code KafkaInput}, which makes whole records of it.
  *
  * <p>The join with payments is a second copy of this, on the same stream of orders. In a chain of joins, payments would
  * multiply by lines, and a quiet topic of payments would hold back order details.
@@ -74,15 +79,27 @@ public final class OrdersJob {
             StreamExecutionEnvironment env, JobStart start, OrderStream stream) {
         Settings settings = start.settings();
         String topic = settings.orders().stream(stream).topic();
-        KafkaInput<List<OrderRecord>> input = new KafkaInput<>(
-                stream.word(),
-                topic,
-                Types.LIST(TypeInformation.of(OrderRecord.class)),
-                () -> PartitionDecoder.toList(
-                        new OrderDecoder(settings, topic), record -> record.isWithdrawal() ? Times.NONE : record.ts()),
-                pacing(settings.orders(), stream));
-        DataStream<List<OrderRecord>> records =
-                input.readInEventTime(env, start, settings.orders().watermarkDelay());
+        Duration delay = settings.orders().watermarkDelay();
+        KafkaInput.Pacing pacing = pacing(settings.orders(), stream);
+        DataStream<List<OrderRecord>> records;
+        if (settings.orders().isChangeData()) {
+            KafkaInput<List<SourceChange>> changes = new KafkaInput<>(
+                    stream.word(),
+                    topic,
+                    Types.LIST(TypeInformation.of(SourceChange.class)),
+                    () -> PartitionDecoder.toList(new ChangeDecoder(settings, topic), SourceChange::time),
+                    pacing);
+            records = through(
+                    changes.readInEventTime(env, start, delay), stream.word() + "-changes", new ApplyChanges(start));
+        } else {
+            records = new KafkaInput<List<OrderRecord>>(
+                            stream.word(),
+                            topic,
+                            Types.LIST(TypeInformation.of(OrderRecord.class)),
+                            () -> PartitionDecoder.toList(new OrderDecoder(settings, topic), OrderRecord::ts),
+                            pacing)
+                    .readInEventTime(env, start, delay);
+        }
         return through(records, stream.word() + "-bundles", new BundleOrderRecords());
     }
 

@@ -2,7 +2,6 @@ package io.lowwater.orders;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.lowwater.core.Limits;
-import io.lowwater.format.ColumnTypes;
 import io.lowwater.format.Field;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.Refusal;
@@ -21,16 +20,16 @@ final class OtherFields {
     }
 
     /** The object without the used values, which may be nested in it, or null if nothing is left. */
-    static @Nullable String of(JsonValue object, List<JsonValue> used, ColumnTypes columns) {
+    static @Nullable String of(JsonValue object, List<JsonValue> used) {
         if (used.containsAll(object.members())) {
             return null;
         }
         OtherFields others = new OtherFields(used);
-        return others.container(object, columns) ? others.finish() : null;
+        return others.container(object) ? others.finish() : null;
     }
 
     /** Returns false for a container that held nothing but used values. */
-    private boolean container(JsonValue container, ColumnTypes columns) {
+    private boolean container(JsonValue container) {
         boolean object = container.isObject();
         out.append(object ? '{' : '[');
         int empty = out.length();
@@ -44,7 +43,7 @@ final class OtherFields {
                 string("a field's name", member.name());
                 out.append(':');
             }
-            if (!value(member, columns)) {
+            if (!value(member)) {
                 out.setLength(before);
             }
             checkSize(out.length() > Limits.EXTRA_BYTES);
@@ -54,13 +53,10 @@ final class OtherFields {
         return kept;
     }
 
-    private boolean value(JsonValue value, ColumnTypes columns) {
+    private boolean value(JsonValue value) {
         String name = value.name().isEmpty() ? "an array" : Refusal.quote(value.name());
-        String declared = value.isNull() ? null : columns.declaredNumber(value);
-        if (declared != null) {
-            number(name, declared);
-        } else if (value.isContainer()) {
-            return container(value, ColumnTypes.PLAIN);
+        if (value.isContainer()) {
+            return container(value);
         } else if (value.isString()) {
             string(name, value.text());
         } else if (value.isNumber()) {

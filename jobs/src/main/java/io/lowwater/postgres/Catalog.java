@@ -1,5 +1,6 @@
 package io.lowwater.postgres;
 
+import io.lowwater.LowwaterException;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Times;
 import java.sql.Connection;
@@ -46,5 +47,14 @@ public final class Catalog {
         select concat_ws(' ', extract(epoch from pg_postmaster_start_time()),
                          (select oid from pg_database where datname = current_database()), tableoid, xmin)
         from lowwater_migrations order by installed_rank limit 1""", row -> row.getString(1));
+    }
+
+    /** Fails, so that the task restarts, if the database is no longer in the incarnation in which the task began to read the input. */
+    public static void requireIncarnation(Connection connection, String incarnation, String input) throws SQLException {
+        if (!incarnation(connection).equals(incarnation)) {
+            throw new LowwaterException(
+                    "PostgreSQL has been restarted or replaced, and may have lost commits; the job restarts, and reads "
+                            + input + " again from the progress that is stored");
+        }
     }
 }

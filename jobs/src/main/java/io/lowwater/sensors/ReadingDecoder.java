@@ -116,7 +116,7 @@ public final class ReadingDecoder extends Decoder<Reading> {
         }
         long time = timeOf(ownTime, element.message().timestamp());
         if (hasOwnTime()) {
-            ts.checkNotFuture(time, element.message(), maxFuture);
+            ts.checkNotFuture(time, element.message().timestamp(), maxFuture);
         } else if (time < 0 || time > Limits.LATEST_TIME) {
             throw Reason.BAD_TIME.because(
                     "sensors.time is ingestion, but the Kafka timestamp is " + time + "; expected epoch milliseconds");

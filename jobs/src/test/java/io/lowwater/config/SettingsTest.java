@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 
 class SettingsTest {
@@ -68,5 +70,32 @@ class SettingsTest {
                 "kafka.properties.sasl.jaas.config", "password=\"s3cret\""));
         assertThat(settings + settings.postgres().address() + settings.kafka().withoutSecrets("no key s3cret"))
                 .doesNotContain("s3cret");
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "a!=x and b!=y",
+                "a=x or b=y",
+                "a>=5",
+                "a==b",
+                "a<>b",
+                "a=x && b",
+                "a=x and b is null",
+                "not a=x",
+                "a=x,,y",
+                "a='x' y",
+                "a="
+            })
+    void aFilterThatCannotBeParsedWholeIsRefused(String filter) {
+        assertThatThrownBy(() -> Settings.of(Map.of("orders.filter", filter))).hasMessageContaining("one condition");
+    }
+
+    @Test
+    void aFiltersValuesMayBeQuoted() {
+        assertThat(Settings.of(Map.of("orders.filter", "kind != rock and roll, 'a=b,c' ,\"\"")).orders().stream(
+                                OrderStream.ORDERS)
+                        .filter())
+                .isEqualTo(new StreamSettings.RowFilter("kind", true, Set.of("rock and roll", "a=b,c", "")));
     }
 }

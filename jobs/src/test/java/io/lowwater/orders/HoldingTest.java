@@ -101,12 +101,14 @@ class HoldingTest {
 
     private static OrderRecord record(Random random) {
         boolean order = random.nextInt(3) == 0;
+        long time = random.nextInt(20);
         return new OrderRecord(
                 order ? OrderStream.ORDERS : OrderStream.LINES,
                 OrderRecord.Kind.EVENT,
                 "é",
                 order ? "" : "line " + random.nextInt(4),
-                random.nextInt(20),
+                time,
+                time,
                 random.nextBoolean() ? null : "€".repeat(random.nextInt(9)),
                 decimal(random),
                 decimal(random),

@@ -128,6 +128,7 @@ class IntervalJoinTest {
                 "1",
                 stream == ORDERS ? "" : "a",
                 time,
+                time,
                 null,
                 null,
                 null,

@@ -58,6 +58,7 @@ final class JoinTask implements AutoCloseable {
                 OrderRecord.Kind.valueOf(kind.toUpperCase(Locale.ROOT)),
                 orderId,
                 id,
+                kind.equals("event") ? time : OrderRecord.ROW_KEY,
                 time,
                 null,
                 null,

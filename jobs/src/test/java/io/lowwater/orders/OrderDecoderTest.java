@@ -1,15 +1,19 @@
 package io.lowwater.orders;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.format.Damage;
 import io.lowwater.format.Decoding;
-import io.lowwater.orders.OrderRecord.Kind;
+import io.lowwater.format.Message;
+import io.lowwater.orders.changedata.ChangeDecoder;
+import io.lowwater.orders.changedata.Changes;
 import java.math.BigDecimal;
 import java.time.Instant;
-import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TimeZone;
 import org.junit.jupiter.api.Test;
@@ -32,12 +36,19 @@ class OrderDecoderTest {
                             + "{'field':'amount','name':'org.apache.kafka.connect.data.Decimal','parameters':{'scale':'2'}}]}]},"
                             + "'payload':" + DEBEZIUM + "}");
 
-    static OrderDecoder decoder(String format, String... more) {
-        Map<String, String> given = new HashMap<>(Map.of("orders.format", format, "time-zone", "Asia/Shanghai"));
-        for (int i = 0; i < more.length; i += 2) {
-            given.put(more[i], more[i + 1]);
+    static OrderDecoder decoder() {
+        return new OrderDecoder(Settings.of(Map.of("time-zone", "Asia/Shanghai")), "order-lines");
+    }
+
+    /** The records that the message makes, once its outcomes have been checked to be storable. */
+    static List<OrderRecord> records(String format, byte[] message) {
+        if (format.equals("json")) {
+            return Damage.check(Decoding.of(decoder(), message));
         }
-        return new OrderDecoder(Settings.of(given), "order-lines");
+        Changes changes = new Changes(format, "time-zone=Asia/Shanghai");
+        Damage.check(Decoding.of(new ChangeDecoder(changes.settings, "order-lines"), message));
+        return changes.send(new Message("topic", 1, 2, 3, Decoding.NOW, message))
+                .live();
     }
 
     @ParameterizedTest
@@ -46,7 +57,8 @@ class OrderDecoderTest {
         TimeZone before = TimeZone.getDefault();
         TimeZone.setDefault(TimeZone.getTimeZone(zone));
         try {
-            ONE_LINE.forEach((format, message) -> assertThat(Decoding.of(decoder(format), message).records)
+            ONE_LINE.forEach((format, message) -> assertThat(
+                            records(format, message.replace('\'', '"').getBytes(UTF_8)))
                     .as(format)
                     .extracting(
                             OrderRecord::orderId,
@@ -65,71 +77,17 @@ class OrderDecoderTest {
         }
     }
 
-    @Test
-    void aDebeziumDecimalOfUnknownScaleIsRefusedUntilTheSettingGivesIt() {
-        assertThat(Decoding.of(decoder("debezium"), DEBEZIUM).letters.get(0).detail())
-                .contains("orders.cdc.decimal-scale");
-        assertThat(Decoding.of(decoder("debezium", "orders.cdc.decimal-scale", "3"), DEBEZIUM)
-                        .records
-                        .get(0)
-                        .amount())
-                .isEqualTo("1.250");
-    }
-
-    @Test
-    void theFilterComesBeforeValidationAndAnUpdateThatFailsItWithdraws() {
-        OrderDecoder decoder = decoder("maxwell", "orders.lines.filter", "state=paid");
-        String row = "'data':{'order_id':1,'line_id':2,'ts':null,'state':'open'}}";
-
-        assertThat(Decoding.of(decoder, "{'table':'order_lines','type':'insert'," + row).skipped)
-                .isOne();
-        assertThat(Decoding.of(decoder, "{'table':'order_lines','type':'update'," + row).records)
-                .extracting(OrderRecord::kind)
-                .containsExactly(Kind.WITHDRAWAL);
-    }
-
-    @Test
-    void anUpdateThatMovesARowToAnotherOrderWithdrawsItFromTheOld() {
-        String update = "{'table':'order_lines','type':'update','old':{'order_id':9},'data':" + ROW + "}";
-        assertThat(Decoding.of(decoder("maxwell"), update).records)
-                .extracting(OrderRecord::kind, OrderRecord::orderId)
-                .containsExactly(tuple(Kind.WITHDRAWAL, "9"), tuple(Kind.ROW, "1"));
-    }
-
-    @Test
-    void eachOfCanalsRowsHasItsOwnIndexAndFate() {
-        Decoding<OrderRecord> rows = Decoding.of(
-                decoder("canal"), "{'table':'order_lines','type':'INSERT','data':[" + ROW + ",{}," + ROW + "]}");
-        assertThat(rows.records).extracting(record -> record.position().index()).containsExactly(0, 2);
-        assertThat(rows.letters).extracting(letter -> letter.position().index()).containsExactly(1);
-    }
-
-    @Test
-    void ddlAndOtherTablesAreSkippedButAnotherFormatIsRefused() {
-        assertThat(Decoding.of(decoder("canal"), "{'table':'order_lines','type':'ALTER','isDdl':true}").skipped)
-                .isOne();
-        assertThat(Decoding.of(decoder("maxwell"), "{'table':'cart','type':'insert','data':{}}").skipped)
-                .isOne();
-        assertThat(Decoding.of(decoder("debezium"), "{'ddl':'drop table cart'}").skipped)
-                .isOne();
-        assertThat(Decoding.of(decoder("maxwell"), ONE_LINE.get("canal"))
-                        .letters
-                        .get(0)
-                        .detail())
-                .contains("orders.format");
-    }
-
     @ParameterizedTest
     @ValueSource(strings = {"'\\u0000'", "{'\\ud800':1}", "NaN", "1e999"})
     void otherFieldsThatJsonbCannotHoldAreRefused(String value) {
-        assertThat(Decoding.of(decoder("json"), ROW.replace("3}", value + "}")).letters)
+        assertThat(Decoding.of(decoder(), ROW.replace("3}", value + "}")).letters)
                 .hasSize(1);
     }
 
     @Test
     void aRecordComesBackFromTheLateTopicAsItWas() {
         LateOrder late = new LateOrder(
-                OrderStream.LINES, Decoding.of(decoder("json"), ROW).records.get(0));
+                OrderStream.LINES, Decoding.of(decoder(), ROW).records.get(0));
         byte[] message = late.toMessage("order-lines", "ours");
 
         assertThat(Decoding.of(LateOrder.decoder("ours"), message).records).containsExactly(late);

@@ -19,7 +19,7 @@ class OrderFuzzTest {
         Random random = new Random(seed);
         String format = List.of("json", "maxwell", "canal", "debezium").get(random.nextInt(4));
         byte[] damaged = damage(OrderDecoderTest.ONE_LINE.get(format), random);
-        List<OrderRecord> accepted = check(Decoding.of(OrderDecoderTest.decoder(format), damaged));
+        List<OrderRecord> accepted = OrderDecoderTest.records(format, damaged);
         Statistics.collect(accepted.isEmpty());
         Statistics.coverage(cases -> cases.check(false).count(count -> count > 300));
         for (OrderRecord record : accepted) {

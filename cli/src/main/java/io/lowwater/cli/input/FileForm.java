@@ -1,6 +1,5 @@
 package io.lowwater.cli.input;
 
-import io.lowwater.config.OrderSettings;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -30,7 +29,7 @@ final class FileForm {
     /** Looks ahead until the form is clear. Returns null for a blank file. */
     static @Nullable FileForm of(Lines lines, ColumnFinder finder) throws IOException {
         boolean envelopes =
-                finder.kind() != Kind.READINGS && finder.settings().orders().format() != OrderSettings.Format.JSON;
+                finder.kind() != Kind.READINGS && finder.settings().orders().isChangeData();
         while (lines.lookFurther()) {
             if (JsonRows.recognizes(lines)) {
                 return new FileForm(finder, envelopes, null);

@@ -2,6 +2,7 @@ package io.lowwater.cli.input;
 
 import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.orders.OrderRecord;
+import io.lowwater.orders.changedata.SourceChange;
 import io.lowwater.sensors.Reading;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * One row of a file, as a message and as the jobs will decode that.
  *
  * @param message null for a row that cannot be sent
+ * @param changes one for each record of change data, skipped ones included
  * @param problems why its records are refused
  */
 public record Parsed(
@@ -17,9 +19,10 @@ public record Parsed(
         @Nullable Outgoing message,
         List<Reading> readings,
         List<OrderRecord> orders,
+        List<SourceChange> changes,
         List<String> problems) {
 
     static Parsed unsendable(long line, String why) {
-        return new Parsed(line, null, List.of(), List.of(), List.of(why));
+        return new Parsed(line, null, List.of(), List.of(), List.of(), List.of(why));
     }
 }

@@ -8,6 +8,8 @@ import io.lowwater.format.Decoder;
 import io.lowwater.format.Message;
 import io.lowwater.orders.OrderDecoder;
 import io.lowwater.orders.OrderRecord;
+import io.lowwater.orders.changedata.ChangeDecoder;
+import io.lowwater.orders.changedata.SourceChange;
 import io.lowwater.sensors.Reading;
 import io.lowwater.sensors.ReadingDecoder;
 import java.nio.charset.StandardCharsets;
@@ -22,6 +24,7 @@ final class Preview {
     private final Settings settings;
     private final ReadingDecoder readings;
     private final Map<String, OrderDecoder> orders = new HashMap<>();
+    private final Map<String, ChangeDecoder> changes = new HashMap<>();
     private long offset;
 
     Preview(Settings settings) {
@@ -43,12 +46,24 @@ final class Preview {
         if (kind == Kind.READINGS) {
             List<Reading> records = decode(readings, message, problems);
             String key = records.isEmpty() ? null : records.get(0).sensorId();
-            return new Parsed(line, new Outgoing(topic, key, value), records, List.of(), problems);
+            return new Parsed(line, new Outgoing(topic, key, value), records, List.of(), List.of(), problems);
+        }
+        if (settings.orders().isChangeData()) {
+            List<SourceChange> records = decode(
+                    changes.computeIfAbsent(topic, name -> new ChangeDecoder(settings, name)), message, problems);
+            SourceChange.RowChange last =
+                    records.isEmpty() ? null : records.get(records.size() - 1).row();
+            String key = last == null || last.identity() == null
+                    ? null
+                    : last.identity().orderId();
+            // A row may move between orders, and a truncate has none, so only one partition keeps a file's changes in
+            // order.
+            return new Parsed(line, new Outgoing(topic, key, value, 0), List.of(), List.of(), records, problems);
         }
         List<OrderRecord> records =
                 decode(orders.computeIfAbsent(topic, name -> new OrderDecoder(settings, name)), message, problems);
         String key = records.isEmpty() ? null : records.get(records.size() - 1).orderId();
-        return new Parsed(line, new Outgoing(topic, key, value), List.of(), records, problems);
+        return new Parsed(line, new Outgoing(topic, key, value), List.of(), records, List.of(), problems);
     }
 
     /** Half of a surrogate pair has no UTF-8, so it goes as the JSON escape that it came from. */

@@ -45,7 +45,8 @@ public final class SendCommand extends Subcommand {
         String account;
         try (Sender sender = dryRun ? null : new Sender(settings.kafka(), List.of(kind.topic(settings)));
                 InputFile records = new InputFile(source, kind, settings, input, err())) {
-            account = new Transfer(sender == null ? this::print : sender, !dryRun, err()).of(records);
+            account =
+                    new Transfer(sender == null ? this::print : sender, settings.orders(), !dryRun, err()).of(records);
         }
         note(account + (dryRun ? "; nothing sent" : "; sent"));
         return 0;

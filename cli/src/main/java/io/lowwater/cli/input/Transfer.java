@@ -1,18 +1,23 @@
 package io.lowwater.cli.input;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.changes.ChangeReport;
 import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.cli.term.Progress;
 import io.lowwater.cli.term.Text;
+import io.lowwater.config.OrderSettings;
+import io.lowwater.orders.changedata.SourceChange;
+import io.lowwater.orders.changedata.TableCounts;
 import java.io.PrintWriter;
 import java.util.function.Consumer;
 
 /**
  * Moves a file's rows to a destination, with progress and an account of refused rows.
  *
+ * @param orders the settings by which change data is counted
  * @param keepRefused whether refused rows go too, so that they end in {@code dead_letters}
  */
-public record Transfer(Consumer<Outgoing> destination, boolean keepRefused, PrintWriter err) {
+public record Transfer(Consumer<Outgoing> destination, OrderSettings orders, boolean keepRefused, PrintWriter err) {
     private static final int SHOWN = 20;
 
     /** Returns the counts of sent and refused rows as one line. Fails if there were rows, and all were refused. */
@@ -21,13 +26,23 @@ public record Transfer(Consumer<Outgoing> destination, boolean keepRefused, Prin
         long good = 0;
         long refused = 0;
         long unsent = 0;
+        long skipped = 0;
+        long leavingOut = 0;
+        TableCounts tables = new TableCounts();
         try (Progress progress = Progress.ofBytes(err, name, file.source().size())) {
             for (Parsed row = file.next(); row != null; row = file.next()) {
                 boolean sound = row.problems().isEmpty();
                 if (row.message() != null && (sound || keepRefused)) {
                     destination.accept(row.message());
                 }
-                if (sound) {
+                row.changes().forEach(change -> tables.add(change.outcome(), change.table(), 1));
+                leavingOut +=
+                        row.changes().stream().filter(SourceChange::leavesOut).count();
+                if (sound
+                        && !row.changes().isEmpty()
+                        && row.changes().stream().noneMatch(change -> change.outcome() == SourceChange.Outcome.READ)) {
+                    skipped++;
+                } else if (sound) {
                     good++;
                 } else if (refused++ < SHOWN) {
                     progress.println(Text.oneLine(name + ", line " + row.line() + ": "
@@ -39,9 +54,12 @@ public record Transfer(Consumer<Outgoing> destination, boolean keepRefused, Prin
         } catch (LowwaterException e) {
             throw good == 0 || !keepRefused
                     ? e
-                    : new LowwaterException(e.getMessage() + " (after " + Text.count(good + refused, "row") + ")", e);
+                    : new LowwaterException(
+                            e.getMessage() + " (after " + Text.count(good + refused + skipped, "row") + ")", e);
         }
-        String account = Text.safe(name) + ": " + Text.count(good, "record");
+        ChangeReport.lines(tables, orders, leavingOut).forEach(line -> err.println(Text.oneLine(name + ": " + line)));
+        String account = Text.safe(name) + ": " + Text.count(good, "record")
+                + (skipped > 0 ? ", " + Text.count(skipped) + " skipped" : "");
         if (refused > 0) {
             account += ", " + Text.count(refused) + " refused" + (refused > SHOWN ? " (" + SHOWN + " shown)" : "");
             account += keepRefused ? ", of which " + Text.count(refused - unsent) + " go to dead_letters" : "";

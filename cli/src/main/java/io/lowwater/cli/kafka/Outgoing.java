@@ -6,5 +6,14 @@ import org.jspecify.annotations.Nullable;
  * A message on its way to Kafka.
  *
  * @param key the sensor's or the order's id, if it could be read
+ * @param partition null to let the key choose
  */
-public record Outgoing(String topic, @Nullable String key, byte[] value) {}
+public record Outgoing(
+        String topic,
+        @Nullable String key,
+        byte[] value,
+        @Nullable Integer partition) {
+    public Outgoing(String topic, @Nullable String key, byte[] value) {
+        this(topic, key, value, null);
+    }
+}

@@ -10,6 +10,7 @@ import io.lowwater.core.Limits;
 import io.lowwater.core.Times;
 import io.lowwater.orders.Join;
 import io.lowwater.orders.JoinTables;
+import io.lowwater.orders.changedata.SourceTables;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Catalog.Horizons;
 import io.lowwater.postgres.Database;
@@ -100,6 +101,7 @@ public final class PruneCommand extends Subcommand {
         for (Join join : Join.all(settings)) {
             new JoinTables(pruner.connection(), join).prune(pruner, horizons.orders());
         }
+        SourceTables.prune(pruner, settings, horizons.orders());
         DeadLetterStore.prune(pruner, horizons.orders());
         SourceProgress.pruneMarks(pruner, horizons.windows());
         pruner.connection().commit();

@@ -2,6 +2,7 @@ package io.lowwater.cli.run;
 
 import io.lowwater.Job;
 import io.lowwater.cli.catchup.CatchUp;
+import io.lowwater.cli.changes.ChangeReport;
 import io.lowwater.cli.export.CsvExport;
 import io.lowwater.cli.export.Relation;
 import io.lowwater.cli.input.InputFile;
@@ -14,6 +15,7 @@ import io.lowwater.cli.stack.LocalStack;
 import io.lowwater.cli.support.Lifetime;
 import io.lowwater.cli.support.Subcommand;
 import io.lowwater.config.Settings;
+import io.lowwater.postgres.Database;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -91,11 +93,12 @@ public final class RunCommand extends Subcommand {
             try (Sender sender = new Sender(settings.kafka(), settings.sourceTopics())) {
                 for (InputFile records : inputs) {
                     try (records) {
-                        note(new Transfer(sender, true, err()).of(records));
+                        note(new Transfer(sender, settings.orders(), true, err()).of(records));
                     }
                 }
             }
             CatchUp.awaitWithProgress(settings, NO_LIMIT, err(), stack::check);
+            Database.with(settings.postgres(), ChangeReport::unappliedChanges).ifPresent(this::note);
             Relation usual = jobs.contains(Job.SENSORS) ? Relation.SENSOR_WINDOWS : Relation.DWD_ORDER_DETAIL;
             CsvExport.print(settings.postgres(), Objects.requireNonNullElse(relation, usual), out());
         }

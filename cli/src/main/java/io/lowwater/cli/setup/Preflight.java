@@ -9,6 +9,7 @@ import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.orders.Join;
 import io.lowwater.orders.JoinTables;
+import io.lowwater.orders.changedata.SourceTables;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Privileges;
@@ -82,6 +83,9 @@ public final class Preflight {
                 JoinTables tables = new JoinTables(connection, join);
                 problems.addAll(tables.conflicts());
                 needed.addAll(tables.privileges());
+            }
+            if (settings.orders().isChangeData()) {
+                needed.addAll(SourceTables.PRIVILEGES);
             }
         }
         List<String> denied = new ArrayList<>();

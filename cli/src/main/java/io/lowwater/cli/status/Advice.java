@@ -1,5 +1,6 @@
 package io.lowwater.cli.status;
 
+import io.lowwater.cli.changes.ChangeReport;
 import io.lowwater.config.Durations;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
@@ -38,6 +39,7 @@ record Advice(List<String> lines, long lateness) {
                             + prefix + ".upper.");
                 }
             }
+            ChangeReport.unappliedChanges(connection).ifPresent(lines::add);
             List<String> crowded = Sql.list(
                     connection,
                     "select distinct record_id from dead_letters where reason = 'too_many_pairs' limit 5",

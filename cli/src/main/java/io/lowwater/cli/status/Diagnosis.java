@@ -1,6 +1,7 @@
 package io.lowwater.cli.status;
 
 import io.lowwater.Job;
+import io.lowwater.cli.changes.ChangeReport;
 import io.lowwater.cli.status.JobState.Partition;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.SensorSettings;
@@ -26,6 +27,7 @@ record Diagnosis(List<String> problems, List<String> advice) {
     static Diagnosis of(Settings settings, Survey survey) {
         Diagnosis diagnosis = new Diagnosis(
                 new ArrayList<>(survey.problems()), survey.advice().lines());
+        diagnosis.advice.addAll(ChangeReport.lines(survey.tables(), settings.orders(), survey.leavingOut()));
         for (JobState job : survey.jobs().values()) {
             diagnosis.checkProgress(settings, survey, job);
         }

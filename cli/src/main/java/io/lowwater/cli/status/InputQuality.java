@@ -4,10 +4,12 @@ import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.config.StreamSettings;
-import io.lowwater.format.Message;
+import io.lowwater.config.TableName;
+import io.lowwater.flink.PartitionDecoder;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
-import io.lowwater.orders.OrderDecoder;
+import io.lowwater.orders.changedata.ChangeDecoder;
+import io.lowwater.orders.changedata.SourceChange;
 import io.lowwater.postgres.Sql;
 import io.lowwater.progress.PartitionProgress;
 import io.lowwater.progress.ReaderHealth;
@@ -66,18 +68,16 @@ record InputQuality(Connection connection, Topics topics, TopicReader reader, Se
 
     /** A shared topic of change data may well be mostly other tables. That is no fault while orders and their partners come too. */
     private Optional<String> whySkipped(Topic topic, int generation, ReaderHealth.Recent recent) throws SQLException {
-        List<StreamSettings> streams = settings.orders().streams().stream()
-                .filter(stream -> stream.topic().equals(topic.name()))
-                .toList();
+        List<StreamSettings> streams = settings.orders().streamsIn(topic.name());
         List<PartitionProgress> progress = SourceProgress.progress(connection, generation);
-        Map<String, Long> tables = streams.isEmpty() ? Map.of() : tables(topic, progress);
-        List<StreamSettings> absent = streams.stream()
-                .filter(stream -> tables.keySet().stream().noneMatch(table -> isTableOf(stream, table)))
-                .toList();
+        Map<TableName, Long> tables =
+                streams.isEmpty() || !settings.orders().isChangeData() ? Map.of() : tables(topic, progress);
+        List<StreamSettings> absent = new ArrayList<>(streams);
+        tables.keySet().forEach(table -> OrderSettings.streamOf(streams, table).ifPresent(absent::remove));
         List<String> others = tables.entrySet().stream()
-                .filter(table -> streams.stream().noneMatch(stream -> isTableOf(stream, table.getKey())))
-                .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
-                .map(Map.Entry::getKey)
+                .filter(table -> OrderSettings.streamOf(streams, table.getKey()).isEmpty())
+                .sorted(Map.Entry.<TableName, Long>comparingByValue().reversed())
+                .map(table -> table.getKey().toString())
                 .limit(10)
                 .toList();
         if (!others.isEmpty() && 2 * absent.size() > streams.size()) {
@@ -89,8 +89,7 @@ record InputQuality(Connection connection, Topics topics, TopicReader reader, Se
         // Heartbeats and DDL alone are what a shop without customers sends, so they count only if nothing else has ever
         // come.
         boolean neverAccepted = progress.stream().allMatch(one -> one.accepted() == 0);
-        boolean skipsRows =
-                settings.orders().format() == OrderSettings.Format.JSON || (others.isEmpty() && !tables.isEmpty());
+        boolean skipsRows = !settings.orders().isChangeData() || (others.isEmpty() && !tables.isEmpty());
         if (recent.skipped() < FEWEST_SKIPPED
                 || !(neverAccepted || (skipsRows && 100 * recent.accepted() < recent.all()))) {
             return Optional.empty();
@@ -98,10 +97,11 @@ record InputQuality(Connection connection, Topics topics, TopicReader reader, Se
         return Optional.of("they fail a filter, or are tombstones, empty arrays or notices without a row");
     }
 
-    /** The tables that the last stored messages change, each with its database, and the number of messages for each. */
-    private Map<String, Long> tables(Topic topic, List<PartitionProgress> progress) {
-        Map<String, Long> tables = new HashMap<>();
-        OrderDecoder decoder = new OrderDecoder(settings, topic.name());
+    /** The tables that the last stored messages change, and the number of records for each. */
+    private Map<TableName, Long> tables(Topic topic, List<PartitionProgress> progress) {
+        PartitionDecoder<SourceChange, List<SourceChange>> decoder =
+                PartitionDecoder.toList(new ChangeDecoder(settings, topic.name()), SourceChange::time);
+        Map<TableName, Long> tables = new HashMap<>();
         Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
         for (PartitionProgress one : progress) {
             TopicPartition partition = new TopicPartition(topic.name(), one.partition());
@@ -109,14 +109,13 @@ record InputQuality(Connection connection, Topics topics, TopicReader reader, Se
                     partition,
                     Math.max(beginnings.getOrDefault(partition, 0L), one.nextOffset() - SAMPLE),
                     one.nextOffset(),
-                    record -> decoder.tableOf(Message.of(record, one.generation()))
-                            .ifPresent(table -> tables.merge(table, 1L, Long::sum)));
+                    record -> {
+                        decoder.add(record, one.generation());
+                        decoder.take().records().forEach(change -> tables.merge(change.table(), 1L, Long::sum));
+                    });
         }
+        tables.remove(TableName.NONE);
         return tables;
-    }
-
-    private static boolean isTableOf(StreamSettings stream, String table) {
-        return table.equals(stream.table()) || table.endsWith("." + stream.table());
     }
 
     private static String share(double part, ReaderHealth.Recent recent, String topic) {

@@ -9,6 +9,7 @@ import io.lowwater.cli.status.JobState.Partition;
 import io.lowwater.cli.support.Failures;
 import io.lowwater.cli.term.Table;
 import io.lowwater.cli.term.Text;
+import io.lowwater.config.Setting;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
 import java.io.PrintWriter;
@@ -102,6 +103,14 @@ final class Status {
                 }
             }
             survey.deadLetters().forEach(json.putObject("dead_letters")::put);
+            ArrayNode skipped = json.putArray("skipped");
+            survey.tables()
+                    .skipped()
+                    .forEach((cause, tables) -> tables.forEach(table -> skipped.addObject()
+                            .put("cause", Setting.word(cause))
+                            .put("table", table.getKey().toString())
+                            .put("records", table.getValue())));
+            json.put("rows_with_a_field_left_out", survey.leavingOut());
             json.put(
                     "lateness_p99_ms",
                     survey.advice().lateness() < 0 ? null : survey.advice().lateness());

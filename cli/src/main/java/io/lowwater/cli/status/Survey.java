@@ -9,6 +9,8 @@ import io.lowwater.core.Times;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.orders.Join;
+import io.lowwater.orders.changedata.SourceTables;
+import io.lowwater.orders.changedata.TableCounts;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import io.lowwater.progress.PartitionProgress;
@@ -32,8 +34,15 @@ import org.apache.kafka.common.TopicPartition;
  * The pipeline at one moment. It asks only Kafka and PostgreSQL, so it works wherever the jobs run.
  *
  * @param problems what is wrong with the input or the output topics, whether or not the jobs run
+ * @param leavingOut the number of change-data rows that lack a large field
  */
-record Survey(Map<Job, JobState> jobs, Map<String, Long> deadLetters, List<String> problems, Advice advice) {
+record Survey(
+        Map<Job, JobState> jobs,
+        Map<String, Long> deadLetters,
+        List<String> problems,
+        Advice advice,
+        TableCounts tables,
+        long leavingOut) {
     static Survey take(Settings settings) {
         return Database.with(settings.postgres(), connection -> {
             Map<Job, JobState> jobs = new EnumMap<>(Job.class);
@@ -51,7 +60,10 @@ record Survey(Map<Job, JobState> jobs, Map<String, Long> deadLetters, List<Strin
                     connection,
                     "select reason, count(*) from dead_letters group by 1 order by 2 desc, 1",
                     row -> letters.put(row.getString(1), row.getLong(2)));
-            return new Survey(jobs, letters, problems, Advice.take(connection, settings));
+            boolean changeData = settings.orders().isChangeData();
+            TableCounts tables = changeData ? TableCounts.stored(connection) : new TableCounts();
+            long leavingOut = changeData ? SourceTables.rowsLeavingOut(connection) : 0;
+            return new Survey(jobs, letters, problems, Advice.take(connection, settings), tables, leavingOut);
         });
     }
 

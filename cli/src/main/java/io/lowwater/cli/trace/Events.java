@@ -4,6 +4,7 @@ import io.lowwater.cli.input.Parsed;
 import io.lowwater.cli.term.Text;
 import io.lowwater.core.Times;
 import io.lowwater.format.JsonObject;
+import io.lowwater.orders.changedata.SourceChange;
 import java.io.PrintWriter;
 import java.util.function.UnaryOperator;
 
@@ -22,11 +23,16 @@ final class Events {
     /** Starts a row of the input, and reports what of it is refused. */
     public void begin(Parsed row) {
         line = row.line();
+        boolean changes = row.changes().stream().anyMatch(change -> change.outcome() == SourceChange.Outcome.READ);
         if (!row.problems().isEmpty()
-                || (row.readings().isEmpty() && row.orders().isEmpty())) {
+                || (row.readings().isEmpty() && row.orders().isEmpty() && !changes)) {
             heading(row.problems().isEmpty() ? "skipped: no record for this pipeline" : "a bad record");
         }
-        row.problems().forEach(why -> event("rejected", why, event -> event.text("reason", why)));
+        row.problems().forEach(this::rejected);
+    }
+
+    void rejected(String why) {
+        event("rejected", why, event -> event.text("reason", why));
     }
 
     void heading(String record) {

@@ -3,6 +3,7 @@ package io.lowwater.cli.trace;
 import io.lowwater.cli.input.Parsed;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.OrderStream;
+import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
 import io.lowwater.flink.EventClock;
 import io.lowwater.format.JsonObject;
@@ -11,11 +12,14 @@ import io.lowwater.orders.Join;
 import io.lowwater.orders.JoinRow;
 import io.lowwater.orders.OrderChange;
 import io.lowwater.orders.OrderRecord;
+import io.lowwater.orders.changedata.ChangesInMemory;
+import io.lowwater.orders.changedata.SourceChange;
 import java.util.function.Consumer;
 
 /** Drives one of the orders job's joins one record at a time, and explains it. */
 final class OrderTrace implements Consumer<Parsed> {
     private final OrderSettings orders;
+    private final ChangesInMemory changes;
     private final Join description;
     private final Events events;
     private final EventClock left;
@@ -27,8 +31,9 @@ final class OrderTrace implements Consumer<Parsed> {
      *
      * @param oneTopic whether both inputs share a topic, and so a watermark
      */
-    public OrderTrace(OrderSettings orders, OrderStream partners, boolean oneTopic, Events events) {
-        this.orders = orders;
+    public OrderTrace(Settings settings, OrderStream partners, boolean oneTopic, Events events) {
+        orders = settings.orders();
+        changes = new ChangesInMemory(settings);
         this.events = events;
         description = Join.of(orders.join(partners));
         left = new EventClock(orders.watermarkDelay());
@@ -40,6 +45,15 @@ final class OrderTrace implements Consumer<Parsed> {
     public void accept(Parsed row) {
         events.begin(row);
         row.orders().forEach(this::add);
+        for (SourceChange change : row.changes()) {
+            if (change.truncates()) {
+                events.heading("a truncate of " + change.table());
+            }
+            changes.apply(change, this::add, letter -> {
+                events.heading("a change that cannot be applied");
+                events.rejected(letter.detail());
+            });
+        }
     }
 
     private void add(OrderRecord record) {

@@ -77,7 +77,7 @@ public final class TraceCommand extends Subcommand {
         input.check(kinds);
         Map<String, String> given = options.given(System.getenv());
         OrderSettings orders = Settings.of(given).orders();
-        if (orders.format() != OrderSettings.Format.JSON) {
+        if (orders.isChangeData()) {
             // One file holds every table's changes.
             given.putIfAbsent("orders.cdc.topic", "traced-changes");
         }
@@ -85,7 +85,7 @@ public final class TraceCommand extends Subcommand {
         Events events = new Events(out(), json);
         Consumer<Parsed> trace = subject == Subject.SENSORS
                 ? new SensorTrace(settings.sensors(), events)
-                : new OrderTrace(orders, partners.stream(), orders.cdcTopic() != null, events);
+                : new OrderTrace(settings, partners.stream(), orders.cdcTopic() != null, events);
         List<Source> sources = sockets.isEmpty()
                 ? List.of(Source.file(file))
                 : sockets.stream().map(Source::socket).toList();

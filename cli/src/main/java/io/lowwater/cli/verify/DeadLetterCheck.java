@@ -4,6 +4,8 @@ import io.lowwater.format.DeadLetter;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Compares {@code dead_letters} with what the current settings refuse. A range applies to Kafka's timestamps here. */
 final class DeadLetterCheck {
@@ -15,6 +17,9 @@ final class DeadLetterCheck {
     private final Connection connection;
     private final Range range;
     private final Staging<Expected> expected;
+
+    /** The reasons that depend on what was stored when the record came. */
+    private final List<String> unforeseeable = new ArrayList<>(List.of("behind_horizon", "too_many_pairs"));
 
     private record Expected(DeadLetter letter, boolean inRange) {}
 
@@ -45,6 +50,11 @@ final class DeadLetterCheck {
                 letter.payload().length);
     }
 
+    /** Lets the dead letters of changes that found no stored row stand, although none is expected. */
+    void excuseUnappliedChanges() {
+        unforeseeable.addAll(List.of("partial_row", "unknown_key"));
+    }
+
     /** Records that the partition was read without gaps from {@code first} to {@code end}, and is stored up to {@code next}. */
     void covers(int generation, int partition, long first, long next, long end) throws SQLException {
         Sql.update(connection, "insert into covered values (?, ?, ?, ?, ?)", generation, partition, first, next, end);
@@ -64,9 +74,10 @@ final class DeadLetterCheck {
                        format('%s, partition %s, offset %s is surplus: the current settings do not refuse it',
                               d.topic, d.kafka_partition, d.kafka_offset)
                 from dead_letters d join covered c on (c.generation, c.part) = (d.generation, d.kafka_partition)
-                where d.reason not in ('behind_horizon', 'too_many_pairs') and""" + " " + allTime + """
+                where d.reason <> all (?) and""" + " " + allTime + """
                  and ((d.kafka_offset >= c.first and d.kafka_offset < c.next) or d.kafka_offset >= greatest(c.next, c.last))
-                and not exists (select from refused e where""" + " " + SAME_PLACE + ")");
+                and not exists (select from refused e where""" + " " + SAME_PLACE + ")", (Object)
+                unforeseeable.toArray(String[]::new));
         long rows = Sql.one(connection, "select count(*) from refused where in_range", row -> row.getLong(1));
         long left = Scripts.count(
                 connection,

@@ -5,12 +5,16 @@ import io.lowwater.config.Settings;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Position;
 import io.lowwater.core.Times;
+import io.lowwater.format.DeadLetter;
 import io.lowwater.orders.Join;
 import io.lowwater.orders.JoinTables;
 import io.lowwater.orders.LateOrder;
 import io.lowwater.orders.OrderDecoder;
 import io.lowwater.orders.OrderRecord;
 import io.lowwater.orders.OrderRecord.Kind;
+import io.lowwater.orders.changedata.ChangeDecoder;
+import io.lowwater.orders.changedata.ChangeReplay;
+import io.lowwater.orders.changedata.LogPlace;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.CopyRows;
 import io.lowwater.postgres.Sql;
@@ -44,12 +48,16 @@ final class JoinCheck {
     boolean compare(Range range, long horizon) throws SQLException {
         Staging<OrderRecord> staging = new Staging<>(connection, "order_records", COLUMNS, JoinCheck::encode);
         Account account = new Account();
-        for (String topic : settings.orders().sourceTopics()) {
-            replay.source(
-                    topic,
-                    new OrderDecoder(settings, topic),
-                    account,
-                    (record, pending) -> stage(staging, record, pending));
+        if (settings.orders().isChangeData()) {
+            stageChanges(staging, account);
+        } else {
+            for (String topic : settings.orders().sourceTopics()) {
+                replay.source(
+                        topic,
+                        new OrderDecoder(settings, topic),
+                        account,
+                        (record, pending) -> stage(staging, record, pending));
+            }
         }
         staging.finish();
         Scripts.run(connection, "versions.sql", Map.of());
@@ -76,7 +84,11 @@ final class JoinCheck {
                     "quantity", partners.hasQuantity() ? "quantity" : "null::numeric",
                     "lower", join.settings().lower(),
                     "upper", join.settings().upper(),
-                    "withdrawals", new JoinTables(connection, join).withdrawalsQuery()));
+                    "withdrawals",
+                            new JoinTables(connection, join).withdrawalsQuery()
+                                    + (settings.orders().isChangeData()
+                                            ? " union all " + ChangeReplay.ordersWithoutBaseQuery()
+                                            : "")));
             values.putAll(Map.of(
                     "from",
                     range.from(),
@@ -118,8 +130,37 @@ final class JoinCheck {
             Sql.update(connection, "create index on " + differences + " (order_id)");
             new JoinTables(connection, join)
                     .replace(settings, differences, ids -> winners(join, ids), replay::isPending);
+            if (settings.orders().isChangeData()) {
+                ChangeReplay.repair(connection, differences);
+            }
             findings.repaired(Scripts.count(connection, differences));
         }
+    }
+
+    /** If Kafka has removed changes, one that finds no row here may have found it in the job, so no dead letter is expected of it. */
+    private void stageChanges(Staging<OrderRecord> staging, Account account) throws SQLException {
+        ChangeLog log = new ChangeLog(connection, settings);
+        for (String topic : settings.orders().sourceTopics()) {
+            replay.source(topic, new ChangeDecoder(settings, topic), account, log::add);
+        }
+        boolean whole = account.removedThrough == Times.NONE;
+        if (!whole) {
+            replay.letters().excuseUnappliedChanges();
+        }
+        log.replay(new ChangeReplay.Results() {
+            @Override
+            public void record(OrderRecord record, LogPlace cause) {
+                stage(staging, record, replay.isPending(cause.position()));
+            }
+
+            @Override
+            public void refused(DeadLetter letter, LogPlace cause) {
+                if (whole && !replay.isPending(cause.position())) {
+                    account.refused++;
+                    replay.letters().expect(letter, cause.timestamp());
+                }
+            }
+        });
     }
 
     private List<OrderRecord> winners(Join join, List<String> orderIds) throws SQLException {
@@ -154,12 +195,12 @@ final class JoinCheck {
     }
 
     private static OrderRecord record(ResultSet row) throws SQLException {
-        Kind changeData = row.getObject(5) == null ? Kind.WITHDRAWAL : Kind.ROW;
         return new OrderRecord(
                 OrderStream.valueOf(row.getString(1)),
-                row.getLong(4) == OrderRecord.ROW_KEY ? changeData : Kind.EVENT,
+                Kind.of(row.getLong(4), row.getObject(5) != null),
                 row.getString(2),
                 row.getString(3),
+                row.getLong(4),
                 row.getLong(5),
                 row.getString(6),
                 row.getBigDecimal(7),

@@ -43,6 +43,10 @@ final class Replay {
         this.err = err;
     }
 
+    DeadLetterCheck letters() {
+        return letters;
+    }
+
     /** Whether the snapshot's progress had not reached the position, in a topic that has been read. */
     boolean isPending(Position position) {
         return position.offset()

@@ -19,7 +19,7 @@ with seen as (
     from dwd_${name}_outer, lateral (values (order_time), (${noun}_time)) as t (moment)
     where moment is not null
     union all
-    -- A stored withdrawal has no time, and Kafka may have removed it.
+    -- Kafka may have removed a stored withdrawal, which has no time, or the row that a partial update was merged into.
     select order_id, ${whole_from} - 1, false from (${withdrawals}) as withdrawn where ${removed}
 )
 select order_id, bool_or(pending) as pending

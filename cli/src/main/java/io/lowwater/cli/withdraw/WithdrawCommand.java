@@ -1,0 +1,85 @@
+package io.lowwater.cli.withdraw;
+
+import io.lowwater.Job;
+import io.lowwater.LowwaterException;
+import io.lowwater.cli.catchup.CatchUp;
+import io.lowwater.cli.support.Subcommand;
+import io.lowwater.cli.term.Progress;
+import io.lowwater.cli.term.Text;
+import io.lowwater.config.OrderStream;
+import io.lowwater.config.Settings;
+import io.lowwater.core.Times;
+import io.lowwater.orders.changedata.ChangeStore;
+import io.lowwater.orders.changedata.Floor;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.PinnedSettings;
+import io.lowwater.postgres.WriteSession;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Map;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code lowwater withdraw}. It stores what is withdrawn first, so it may be stopped and repeated at any point. */
+@Command(
+        name = "withdraw",
+        description = "Takes out of the results the change-data rows that a new snapshot no longer has.",
+        footer = "  lowwater withdraw lines --not-seen-since 2024-05-01T12:00:00Z --dry-run")
+public final class WithdrawCommand extends Subcommand {
+    private static final Duration PATIENCE = Duration.ofHours(1);
+
+    @Parameters(index = "0", paramLabel = "STREAM", description = "orders, lines or payments.")
+    private OrderStream stream;
+
+    @Option(
+            names = "--not-seen-since",
+            paramLabel = "TIME",
+            required = true,
+            description = "Withdraws the rows that no message has mentioned from this Kafka timestamp on.")
+    private String since;
+
+    @Option(names = "--dry-run", description = "Counts what would go, and withdraws nothing.")
+    private boolean dryRun;
+
+    @Override
+    public Integer call() {
+        Settings settings = options.load();
+        require(settings.orders().isChangeData(), "--not-seen-since is for change data, but orders.format is json");
+        long time = time("--not-seen-since", since, settings);
+        require(
+                time <= System.currentTimeMillis(),
+                "--not-seen-since lies in the future, so every new row would be withdrawn");
+        // A snapshot that is still in Kafka would bring its rows back, but they would be missing until then.
+        for (Job job : CatchUp.briefly(settings, PATIENCE)) {
+            if (job != Job.SENSORS) {
+                throw new LowwaterException("the " + job.word()
+                        + " job is not running, and records wait for it; start it, and withdraw again");
+            }
+        }
+        long rows = Database.with(
+                settings.postgres(), connection -> withdraw(connection, settings, Floor.notSeenSince(stream, time)));
+        out().println((dryRun ? "Would withdraw " : "Withdrew ") + Text.count(rows, "row") + " of " + stream.word()
+                + " that no message has mentioned since " + Times.iso(time) + ".");
+        return 0;
+    }
+
+    private long withdraw(Connection connection, Settings settings, Floor floor) throws SQLException {
+        PinnedSettings.check(connection, settings);
+        PinnedSettings.claim(connection, settings);
+        try (WriteSession session = WriteSession.own(settings, () -> {});
+                ChangeStore store = new ChangeStore(settings, new ChangeStore.Transactions() {
+                    @Override
+                    public <T> T commit(Database.Work<T> work) throws SQLException, InterruptedException {
+                        return session.commit(Map.of(), work);
+                    }
+                });
+                Progress progress = Progress.ofCount(err(), "Rows", Progress.UNKNOWN)) {
+            return store.withdrawBelow(floor, dryRun, progress::update);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new LowwaterException("interrupted while waiting for PostgreSQL", e);
+        }
+    }
+}

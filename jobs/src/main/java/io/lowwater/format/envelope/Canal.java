@@ -1,0 +1,73 @@
+package io.lowwater.format.envelope;
+
+import io.lowwater.core.Limits;
+import io.lowwater.format.JsonSelection;
+import io.lowwater.format.JsonValue;
+import io.lowwater.format.Refusal.Reason;
+import io.lowwater.format.envelope.Envelope.Operation;
+import io.lowwater.format.envelope.Envelope.SourceLog;
+import java.math.BigDecimal;
+import java.nio.CharBuffer;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Set;
+
+/** Canal's flat messages, which TiCDC and Flink write too. */
+final class Canal {
+    /** The codes of {@link java.sql.Types} that Canal gives to numeric columns. */
+    private static final Set<String> NUMERIC_TYPES = Set.of("-6", "-5", "2", "3", "4", "5", "6", "7", "8");
+
+    private Canal() {}
+
+    static Envelope read(CharBuffer text) {
+        JsonValue message = JsonSelection.EVERYTHING.read(text);
+        String type = Envelope.required(message, "type", "Canal");
+        JsonValue data = message.get("data");
+        if (!type.equals("TRUNCATE")
+                && (message.get("isDdl").text().equals("true")
+                        || (type.matches("QUERY|TIDB_WATERMARK") && data.isNull()))) {
+            return Envelope.notice();
+        }
+        Operation operation =
+                switch (type) {
+                    case "INSERT", "INIT" -> Operation.INSERT;
+                    case "UPDATE" -> Operation.SPARSE_UPDATE;
+                    case "DELETE" -> Operation.DELETE;
+                    case "TRUNCATE" -> Operation.TRUNCATE;
+                    default -> throw Envelope.unknown("Canal", "type", type);
+                };
+        if (operation != Operation.TRUNCATE && !data.isArray()) {
+            throw Reason.BAD_ENVELOPE.because(
+                    "the message has no array in data, which Canal always writes; check orders.format");
+        }
+        List<Envelope.Row> rows = new ArrayList<>();
+        Iterator<JsonValue> old = message.get("old").members().iterator();
+        data.members().forEach(row -> rows.add(new Envelope.Row(row, old.hasNext() ? old.next() : JsonValue.ABSENT)));
+        return new Envelope(
+                Envelope.tableName(message.get("database"), JsonValue.ABSENT, message.get("table")),
+                operation,
+                rows,
+                Envelope.texts(message.get("pkNames")),
+                new SourceLog(
+                        SourceLog.numberIn(message.get("es")),
+                        SourceLog.numberIn(message.find("_tidb.commitTs")),
+                        false),
+                types(message.get("sqlType")));
+    }
+
+    /** Canal sends every value as text. An id stays as it is written, since it may start with zeros. */
+    private static ColumnTypes types(JsonValue sqlTypes) {
+        return (column, isId) -> {
+            if (isId
+                    || !NUMERIC_TYPES.contains(sqlTypes.get(column.name()).text())
+                    || !Limits.isNumber(column.text())) {
+                return column;
+            }
+            BigDecimal number = new BigDecimal(column.text());
+            return Math.abs(number.scale()) <= Limits.EXTRA_EXPONENT
+                    ? JsonValue.ofNumber(column.name(), number)
+                    : column;
+        };
+    }
+}

@@ -1,0 +1,115 @@
+package io.lowwater.orders.changedata;
+
+import io.lowwater.config.OrderSettings;
+import io.lowwater.config.OrderStream;
+import io.lowwater.config.Settings;
+import io.lowwater.config.StreamSettings;
+import io.lowwater.config.TableName;
+import io.lowwater.core.Times;
+import io.lowwater.format.Decoder;
+import io.lowwater.format.Message;
+import io.lowwater.format.Refusal.Reason;
+import io.lowwater.format.envelope.Envelope;
+import io.lowwater.format.envelope.Envelope.Operation;
+import io.lowwater.orders.changedata.SourceChange.Outcome;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/**
+ * Decodes a topic of change data. Every record that has an envelope gives one {@link SourceChange}, since a refused or filtered
+ * change still ends the row's earlier version, and skipped ones are counted. A message always gives the same outcomes.
+ */
+public final class ChangeDecoder extends Decoder<SourceChange> {
+    private static final int MOST_TABLES = 10_000;
+
+    private final OrderSettings orders;
+    private final List<StreamSettings> streams;
+    private final Map<OrderStream, RowChangeReader> readers = new HashMap<>();
+
+    /** Which stream reads each table that has been seen lately. Matching the patterns costs more than decoding a row. */
+    private final Map<TableName, Optional<StreamSettings>> tables = new HashMap<>();
+
+    public ChangeDecoder(Settings settings, String topic) {
+        orders = settings.orders();
+        streams = orders.streamsIn(topic);
+        streams.forEach(stream -> readers.put(stream.stream(), new RowChangeReader(settings, stream)));
+    }
+
+    @Override
+    protected void skipEmpty(Message message, Outcomes<SourceChange> outcomes) {
+        skip(Outcome.TOMBSTONE, TableName.NONE, LogPlace.inKafka(message.timestamp(), message.position(0)), outcomes);
+    }
+
+    @Override
+    protected int decodeElement(Element element, Outcomes<SourceChange> outcomes) {
+        if (!element.isObject()) {
+            throw Reason.MALFORMED.because("expected a JSON object");
+        }
+        Message message = element.message();
+        Envelope envelope = Envelope.read(orders.format(), element.text(), message.key());
+        LogPlace first = place(envelope, message, element.index());
+        if (envelope.rows().isEmpty() && envelope.operation() != Operation.TRUNCATE) {
+            skip(Outcome.NOTICE, envelope.table(), first, outcomes);
+            return 1;
+        }
+        StreamSettings stream = streamOf(envelope.table()).orElse(null);
+        if (stream == null) {
+            skip(Outcome.OTHER_TABLE, envelope.table(), first, outcomes);
+            return 1;
+        }
+        if (envelope.operation() == Operation.TRUNCATE) {
+            outcomes.accept(new SourceChange(Outcome.READ, envelope.table(), stream.stream(), first, Times.NONE, null));
+            return 1;
+        }
+        int index = element.index();
+        for (Envelope.Row row : envelope.rows()) {
+            Supplier<byte[]> payload = envelope.rows().size() == 1 ? element::payload : row.values()::sourceBytes;
+            RowChangeReader.Result result = Objects.requireNonNull(readers.get(stream.stream()))
+                    .read(envelope, row, place(envelope, message, index), payload);
+            if (result.change().outcome() == Outcome.READ) {
+                outcomes.accept(result.change());
+            } else {
+                outcomes.implied(result.change());
+                if (result.refusal() != null) {
+                    outcomes.refuse(result.refusal().letter(message, index, payload.get()));
+                } else {
+                    outcomes.skip(message.position(index));
+                }
+            }
+            index++;
+        }
+        return envelope.rows().size();
+    }
+
+    private Optional<StreamSettings> streamOf(TableName table) {
+        if (!table.equals(TableName.NONE)) {
+            if (tables.size() > MOST_TABLES) {
+                tables.clear();
+            }
+            return tables.computeIfAbsent(table, name -> OrderSettings.streamOf(streams, name));
+        }
+        if (streams.size() > 1) {
+            throw Reason.BAD_ENVELOPE.because(
+                    "the message names no table, so it needs a topic of its own; unset orders.cdc.topic, "
+                            + "and send each table to its stream's topic");
+        }
+        return Optional.of(streams.get(0));
+    }
+
+    private static LogPlace place(Envelope envelope, Message message, int index) {
+        return new LogPlace(
+                message.timestamp(),
+                message.position(index),
+                envelope.log().time(),
+                envelope.log().position());
+    }
+
+    private static void skip(Outcome cause, TableName table, LogPlace place, Outcomes<SourceChange> outcomes) {
+        outcomes.implied(new SourceChange(cause, table, null, place, Times.NONE, null));
+        outcomes.skip(place.position());
+    }
+}

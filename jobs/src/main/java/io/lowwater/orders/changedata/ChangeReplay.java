@@ -1,0 +1,122 @@
+package io.lowwater.orders.changedata;
+
+import io.lowwater.config.Settings;
+import io.lowwater.format.DeadLetter;
+import io.lowwater.orders.OrderRecord;
+import io.lowwater.postgres.CopyRows;
+import io.lowwater.postgres.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Applies changes to a temporary table of source rows that starts empty, for {@code verify}. It needs one transaction. */
+public final class ChangeReplay {
+    private static final String TABLE = "replayed_rows";
+
+    private final Connection connection;
+    private final Settings settings;
+    private final ChangeRules rules;
+    private final SourceRows rows = new SourceRows(TABLE);
+    private final List<Floor> truncates = new ArrayList<>();
+
+    /** Takes what follows from the changes, each with the place of the change or the truncate behind it. */
+    public interface Results {
+        void record(OrderRecord record, LogPlace cause);
+
+        void refused(DeadLetter letter, LogPlace cause);
+    }
+
+    public ChangeReplay(Connection connection, Settings settings) throws SQLException {
+        this.connection = connection;
+        this.settings = settings;
+        rules = new ChangeRules(settings);
+        Sql.update(
+                connection,
+                "create temporary table " + TABLE + " (like source_rows including indexes); "
+                        + "create temporary table baseless_keys (stream text, row_key text collate \"C\")");
+    }
+
+    /** Applies the next changes of the log. */
+    public void apply(List<SourceChange> changes, Results results) throws SQLException {
+        SourceRows.Loaded loaded = rows.load(
+                connection,
+                changes.stream().flatMap(ChangeRules::keys).distinct().toList());
+        List<SourceRow.Key> baseless = new ArrayList<>();
+        for (SourceChange change : changes) {
+            if (change.truncates()) {
+                truncates.add(Floor.of(settings.orders(), change));
+            }
+            rules.apply(change, loaded.rows(), List.of(), new ChangeRules.Effects() {
+                @Override
+                public void current(OrderRecord record) {
+                    results.record(record, change.place());
+                }
+
+                @Override
+                public void left(OrderRecord withdrawal) {
+                    results.record(withdrawal, change.place());
+                }
+
+                @Override
+                public void refused(DeadLetter letter) {
+                    results.refused(letter, change.place());
+                }
+
+                @Override
+                public void foundNoRow(SourceRow.Key key) {
+                    baseless.add(key);
+                }
+            });
+        }
+        rows.save(connection, loaded);
+        new CopyRows().copy(connection, "baseless_keys", "stream, row_key", baseless, (key, out) -> out.text(
+                        key.stream().word())
+                .text(key.text()));
+    }
+
+    /** Withdraws what lies below the truncates that came, and below the stored floors. */
+    public void finish(Results results) throws SQLException {
+        Set<Floor> floors = new LinkedHashSet<>(truncates);
+        floors.addAll(SourceRows.floors(connection));
+        for (Floor floor : floors) {
+            List<SourceRow.Key> keys = rows.keysNear(connection, floor, "");
+            while (!keys.isEmpty()) {
+                SourceRows.Loaded loaded = rows.load(connection, keys);
+                ChangeRules.withhold(loaded.rows(), floor)
+                        .forEach(withdrawal -> results.record(withdrawal, floor.place()));
+                rows.save(connection, loaded);
+                keys = rows.keysNear(
+                        connection, floor, keys.get(keys.size() - 1).text());
+            }
+        }
+    }
+
+    /** A query for the {@code order_id} of each row that had an update before any whole version, and so may lack columns here. */
+    public static String ordersWithoutBaseQuery() {
+        return "select order_id from baseless_keys join " + TABLE + " using (stream, row_key) union all "
+                + "select order_id from baseless_keys join source_rows using (stream, row_key)";
+    }
+
+    /**
+     * Replaces the stored source rows of some orders by the replayed ones, but for those that the job has changed since.
+     *
+     * @param orders a table with the {@code order_id} of each
+     */
+    public static void repair(Connection connection, String orders) throws SQLException {
+        SourceRows.lockExclusive(connection);
+        String replaced = Stream.of(SourceRows.COLUMNS.split(", "))
+                .map(column -> column + " = excluded." + column)
+                .collect(Collectors.joining(", "));
+        Sql.update(connection, """
+                insert into source_rows as r select * from %s where order_id in (select order_id from %s)
+                on conflict (row_key, stream, source_table) do update set %s
+                where case when (r.generation, r.kafka_partition) = (excluded.generation, excluded.kafka_partition)
+                           then r.kafka_offset <= excluded.kafka_offset else r.kafka_timestamp <= excluded.kafka_timestamp end""".formatted(TABLE, orders, replaced));
+        connection.commit();
+    }
+}

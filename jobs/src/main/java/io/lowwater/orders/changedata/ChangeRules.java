@@ -1,0 +1,269 @@
+package io.lowwater.orders.changedata;
+
+import io.lowwater.config.OrderStream;
+import io.lowwater.config.Settings;
+import io.lowwater.format.DeadLetter;
+import io.lowwater.format.JsonValue;
+import io.lowwater.format.Refusal;
+import io.lowwater.format.Refusal.Reason;
+import io.lowwater.orders.OrderRecord;
+import io.lowwater.orders.changedata.SourceChange.Effect;
+import io.lowwater.orders.changedata.SourceChange.Outcome;
+import io.lowwater.orders.changedata.SourceChange.RowChange;
+import io.lowwater.orders.changedata.SourceRow.State;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What a change does to the source rows, and what the joins must be told of it. It touches no database. */
+final class ChangeRules {
+    private final Map<OrderStream, StreamColumns> streams;
+
+    /** Takes what follows from a change. */
+    interface Effects {
+        /** Takes the row as it is now: a record, or its withdrawal. A change that comes again gives the row's newest state again. */
+        void current(OrderRecord record);
+
+        /** Takes the withdrawal of ids that the row has left. A change that comes again does not give it again. */
+        void left(OrderRecord withdrawal);
+
+        void refused(DeadLetter letter);
+
+        /** Notes an update that may have needed stored columns, and found none. */
+        default void foundNoRow(SourceRow.Key key) {}
+    }
+
+    ChangeRules(Settings settings) {
+        streams = StreamColumns.of(settings);
+    }
+
+    /** The keys whose rows {@link #apply} may need for the change. */
+    static Stream<SourceRow.Key> keys(SourceChange change) {
+        RowChange row = change.row();
+        return row == null
+                ? Stream.empty()
+                : Stream.of(row.key(), row.oldKey(), row.undecodedKey())
+                        .filter(Objects::nonNull)
+                        .map(text -> key(change, text));
+    }
+
+    /** Withholds the live rows that the floor covers, and returns their withdrawals. */
+    static List<OrderRecord> withhold(RowSet rows, Floor floor) {
+        List<OrderRecord> withdrawals = new ArrayList<>();
+        for (SourceRow row : rows.all()) {
+            if (row.state() == State.LIVE && floor.covers(row)) {
+                rows.put(row.withheld());
+                row.withdrawal().ifPresent(withdrawals::add);
+            }
+        }
+        return withdrawals;
+    }
+
+    void apply(SourceChange change, RowSet rows, List<Floor> floors, Effects out) {
+        RowChange row = change.row();
+        if (row == null) {
+            return;
+        }
+        StreamColumns stream = Objects.requireNonNull(streams.get(change.stream()));
+        SourceRow underOldKey = row.oldKey() == null ? null : leaveKey(change, row, row.oldKey(), rows, out);
+        SourceRow known = find(rows, change, row, row.key());
+        if (known == null && row.undecodedKey() != null) {
+            known = findAdopted(rows.withKey(key(change, row.undecodedKey())), row);
+        }
+        if (known != null && !known.place().precedes(change.place())) {
+            tellCurrent(stream, known, out);
+            return;
+        }
+        SourceRow base = underOldKey != null && underOldKey.image() != null ? underOldKey : known;
+        if (base == null && (row.effect() == Effect.MERGE || row.effect() == Effect.COMPLETE)) {
+            out.foundNoRow(key(change, row.key()));
+        }
+        if (row.effect() == Effect.COMPLETE && base != null && base.state() == State.DELETED) {
+            // Only a connector that sends changes again updates a deleted row, and the delete will come again too.
+            tellCurrent(stream, base, out);
+            return;
+        }
+        Refusal obstacle = change.outcome() == Outcome.READ ? obstacle(stream, row, base) : null;
+        if (obstacle != null) {
+            out.refused(letter(stream, change, row, obstacle));
+            return;
+        }
+        store(stream, change, row, known, base, rows, floors, out);
+    }
+
+    private void store(
+            StreamColumns stream,
+            SourceChange change,
+            RowChange row,
+            @Nullable SourceRow known,
+            @Nullable SourceRow base,
+            RowSet rows,
+            List<Floor> floors,
+            Effects out) {
+        LogPlace place = change.place().after(known == null ? null : known.place());
+        byte[] image = mergedImage(stream, row, base);
+        OrderRecord record = null;
+        if (image != null && change.outcome() == Outcome.READ) {
+            try {
+                record = record(stream, row.recordKey(), image, place);
+            } catch (Refusal refusal) {
+                out.refused(letter(
+                        stream,
+                        change,
+                        row,
+                        Reason.PARTIAL_ROW.because(
+                                "merged with the stored row, the update is no record: " + refusal.detail())));
+            }
+        }
+        RecordIdentity earlier = known == null ? null : known.identity();
+        // A row that was never seen may still be in the joins, as when its table has been renamed.
+        RecordIdentity last = earlier != null || row.effect() == Effect.INSERT ? earlier : row.identity();
+        State state = row.effect() == Effect.DELETE ? State.DELETED : State.WITHHELD;
+        SourceRow next = new SourceRow(
+                key(change, row.key()),
+                change.table().toString(),
+                record == null ? state : State.LIVE,
+                record == null ? last : RecordIdentity.of(record),
+                image,
+                place);
+        if (known != null) {
+            rows.remove(known);
+        }
+        if (earlier != null && !earlier.equals(next.identity())) {
+            out.left(earlier.withdrawal(next.key().stream(), place));
+        }
+        if (record != null && floors.stream().noneMatch(floor -> floor.covers(next))) {
+            rows.put(next);
+            out.current(record);
+        } else {
+            rows.put(record == null ? next : next.withheld());
+            next.withdrawal().ifPresent(out::current);
+        }
+    }
+
+    /** Why the change cannot be applied to what is stored, or null if it can. */
+    private static @Nullable Refusal obstacle(StreamColumns stream, RowChange row, @Nullable SourceRow base) {
+        if (row.effect() == Effect.COMPLETE && (base == null || base.image() == null)) {
+            return Reason.PARTIAL_ROW.because(
+                    "the change lacks the columns that it left as they were, and no earlier version of the row is stored; "
+                            + "set REPLICA IDENTITY FULL in PostgreSQL or binlog_row_image=FULL in MySQL, and take a new snapshot");
+        }
+        if (row.effect() == Effect.REPLACE_KNOWN && base == null) {
+            return stream.unknownKey(
+                    "the update has no old values and no row has its ids, so it may have moved the row from others");
+        }
+        boolean isAnotherRow = row.effect() == Effect.INSERT
+                && base != null
+                && base.state() == State.LIVE
+                && Stream.of(row.keyColumns()).noneMatch(stream::isOwnId)
+                && !ownId(base.identity()).equals(ownId(row.identity()));
+        return isAnotherRow
+                ? stream.unknownKey("another row has the same " + String.join(" and ", row.keyColumns())
+                        + ", so that is no primary key")
+                : null;
+    }
+
+    /** Ends the row under the key that an update has taken from it. Returns what it was, unless a later change has come first. */
+    private static @Nullable SourceRow leaveKey(
+            SourceChange change, RowChange row, String oldKey, RowSet rows, Effects out) {
+        SourceRow old = find(rows, change, row, oldKey);
+        if (old != null && !old.place().precedes(change.place())) {
+            return null;
+        }
+        SourceRow gone = new SourceRow(
+                key(change, oldKey),
+                change.table().toString(),
+                State.DELETED,
+                old == null ? null : old.identity(),
+                null,
+                change.place().after(old == null ? null : old.place()));
+        if (old != null) {
+            rows.remove(old);
+        }
+        rows.put(gone);
+        gone.withdrawal().ifPresent(out::left);
+        return old;
+    }
+
+    private static byte @Nullable [] mergedImage(StreamColumns stream, RowChange row, @Nullable SourceRow base) {
+        if (row.image() == null || (row.effect() != Effect.MERGE && row.effect() != Effect.COMPLETE)) {
+            return row.image();
+        }
+        if (base == null || base.image() == null) {
+            return row.effect() == Effect.MERGE ? row.image() : null;
+        }
+        RowImage image = RowImage.read(row.image());
+        image.completeFrom(RowImage.read(base.image()), image.unchanged().isEmpty());
+        return image.fit(stream::isCarried);
+    }
+
+    /** A live row is no record any more if the settings have changed since it was stored. */
+    private static void tellCurrent(StreamColumns stream, SourceRow row, Effects out) {
+        if (row.state() != State.LIVE || row.identity() == null || row.image() == null) {
+            row.withdrawal().ifPresent(out::current);
+            return;
+        }
+        try {
+            OrderRecord record = record(stream, row.identity().key(), row.image(), row.place());
+            if (record != null && RecordIdentity.of(record).equals(row.identity())) {
+                out.current(record);
+            }
+        } catch (Refusal underNewSettings) {
+            row.withdrawal().ifPresent(out::current);
+        }
+    }
+
+    /** Null if the filter drops the row. */
+    private static @Nullable OrderRecord record(StreamColumns stream, long recordKey, byte[] image, LogPlace place) {
+        JsonValue columns = RowImage.read(image).asObject();
+        return stream.reader().keeps(columns)
+                ? stream.reader().row(recordKey, columns, place.timestamp(), place.position())
+                : null;
+    }
+
+    private static @Nullable SourceRow find(RowSet rows, SourceChange change, RowChange row, String key) {
+        List<SourceRow> sameKey = rows.withKey(key(change, key));
+        String table = change.table().toString();
+        for (SourceRow one : sameKey) {
+            if (one.table().equals(table)) {
+                return one;
+            }
+        }
+        return findAdopted(sameKey, row);
+    }
+
+    /** Of several adopted rows with one key, a change is of the one in its own order, or else of the newest. */
+    private static @Nullable SourceRow findAdopted(List<SourceRow> sameKey, RowChange row) {
+        return sameKey.stream()
+                .filter(SourceRow::isAdopted)
+                .max(Comparator.comparing(
+                                (SourceRow one) -> orderId(one.identity()).equals(orderId(row.identity())))
+                        .thenComparingLong(one -> one.place().timestamp()))
+                .orElse(null);
+    }
+
+    private static DeadLetter letter(StreamColumns stream, SourceChange change, RowChange row, Refusal why) {
+        byte[] payload = row.payload() != null
+                ? row.payload()
+                : RowImage.read(Objects.requireNonNull(row.image())).asObject().toJson();
+        return (row.identity() == null ? why : why.of(row.identity().orderId()))
+                .letter(stream.settings().topic(), change.place().position(), payload);
+    }
+
+    private static SourceRow.Key key(SourceChange change, String text) {
+        return new SourceRow.Key(Objects.requireNonNull(change.stream()), text);
+    }
+
+    private static String orderId(@Nullable RecordIdentity identity) {
+        return identity == null ? "" : identity.orderId();
+    }
+
+    /** An order's own id is its order id. */
+    private static String ownId(@Nullable RecordIdentity identity) {
+        return identity == null || identity.id().isEmpty() ? orderId(identity) : identity.id();
+    }
+}

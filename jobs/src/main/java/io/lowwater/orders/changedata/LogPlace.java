@@ -1,0 +1,60 @@
+package io.lowwater.orders.changedata;
+
+import io.lowwater.core.Position;
+import io.lowwater.format.envelope.Envelope.SourceLog;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a change stands in Kafka, and in the source's own log.
+ *
+ * @param timestamp Kafka's timestamp. That of a stored row never falls, so the joins can order the row's versions by it.
+ */
+public record LogPlace(long timestamp, Position position, long sourceTime, long sourcePosition) {
+    /** Changes that lie further apart go by their time, since a failover can set the source's positions back. */
+    private static final long POSITIONS_HOLD_MILLIS = 60_000;
+
+    /** The place of a change that tells nothing of the source's log. */
+    static LogPlace inKafka(long timestamp, Position position) {
+        return new LogPlace(timestamp, position, SourceLog.UNKNOWN, SourceLog.UNKNOWN);
+    }
+
+    /**
+     * Within a partition the offsets decide, with no clock. All changes of one row share a partition unless partitions were added.
+     * Across partitions the source's log decides, and where that does not tell, Kafka's timestamps.
+     */
+    boolean precedes(LogPlace other) {
+        if (position.source() == other.position.source()) {
+            return position.compareTo(other.position) < 0;
+        }
+        int order = inSourceLog(other);
+        order = order != 0 ? order : Long.compare(timestamp, other.timestamp);
+        return (order != 0 ? order : position.compareTo(other.position)) < 0;
+    }
+
+    /** Whether the source's own position says that this came first, as it does of a change that a connector sends again. */
+    boolean precedesInSource(LogPlace other) {
+        return hasPositions(other) && inSourceLog(other) < 0;
+    }
+
+    /** This place, with a timestamp that makes it a greater version than the one before it. */
+    LogPlace after(@Nullable LogPlace earlier) {
+        if (earlier == null) {
+            return this;
+        }
+        long least = earlier.timestamp + (position.source() == earlier.position.source() ? 0 : 1);
+        return new LogPlace(Math.max(timestamp, least), position, sourceTime, sourcePosition);
+    }
+
+    private int inSourceLog(LogPlace other) {
+        long apart = sourceTime == SourceLog.UNKNOWN || other.sourceTime == SourceLog.UNKNOWN
+                ? 0
+                : sourceTime - other.sourceTime;
+        return hasPositions(other) && sourcePosition != other.sourcePosition && Math.abs(apart) <= POSITIONS_HOLD_MILLIS
+                ? Long.compare(sourcePosition, other.sourcePosition)
+                : Long.signum(apart);
+    }
+
+    private boolean hasPositions(LogPlace other) {
+        return sourcePosition != SourceLog.UNKNOWN && other.sourcePosition != SourceLog.UNKNOWN;
+    }
+}

@@ -1,0 +1,44 @@
+package io.lowwater.orders.changedata;
+
+import io.lowwater.config.Settings;
+import io.lowwater.orders.StoredRecords;
+import io.lowwater.postgres.Privileges;
+import io.lowwater.postgres.Pruner;
+import io.lowwater.postgres.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+
+/** What the commands do to the tables of change data, beside the jobs' own writing. */
+public final class SourceTables {
+    /** What the orders job and the reconciler do to these tables. */
+    public static final List<Privileges> PRIVILEGES = List.of(
+            new Privileges(SourceRows.TABLE, "select, insert, update, delete"),
+            new Privileges("source_floors", "select, insert, delete"),
+            new Privileges("source_keys", "select, insert"),
+            new Privileges("unadopted_orders", "select, insert, delete"),
+            new Privileges("source_tables", "select, insert, update"));
+
+    private static final int KEYS_AT_ONCE = 2000;
+
+    private SourceTables() {}
+
+    /** The number of live rows that lack a field because it is too large. */
+    public static long rowsLeavingOut(Connection connection) throws SQLException {
+        return Sql.number(connection, "select count(*) from source_rows where leaves_out");
+    }
+
+    /** Deletes the source rows whose last change lies behind the horizon, and whose order no join has any more. */
+    public static void prune(Pruner pruner, Settings settings, long horizon) throws SQLException {
+        try (StoredRecords stored = new StoredRecords(settings)) {
+            String behind =
+                    "row_key = any (?) and kafka_timestamp < ? and " + stored.isNotStored("source_rows.order_id");
+            Sql.inPages(
+                    pruner.connection(),
+                    "row_key",
+                    SourceRows.TABLE,
+                    KEYS_AT_ONCE,
+                    page -> pruner.delete(null, SourceRows.TABLE, behind, page.toArray(String[]::new), horizon));
+        }
+    }
+}

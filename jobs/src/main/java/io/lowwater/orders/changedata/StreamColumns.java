@@ -1,0 +1,194 @@
+package io.lowwater.orders.changedata;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lowwater.config.OrderStream;
+import io.lowwater.config.Settings;
+import io.lowwater.config.StreamSettings;
+import io.lowwater.format.Field;
+import io.lowwater.format.JsonValue;
+import io.lowwater.format.Refusal;
+import io.lowwater.format.Refusal.Reason;
+import io.lowwater.orders.OrderRecord;
+import io.lowwater.orders.RowReader;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.StringJoiner;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** What the columns of one stream's tables are for, and how they identify a row. */
+final class StreamColumns {
+    /** A longer key is stored as its hash. */
+    private static final int LONGEST_KEY = 200;
+
+    private final StreamSettings settings;
+    private final RowReader reader;
+    private final Field orderId;
+    private final Field ownId;
+    private final String ts;
+    private final Set<String> idsAndLabel;
+    private final Set<String> used = new HashSet<>();
+
+    StreamColumns(Settings all, StreamSettings settings) {
+        this.settings = settings;
+        reader = new RowReader(all, settings);
+        orderId = reader.field("order_id");
+        ownId = reader.field(settings.stream().idField());
+        ts = reader.field("ts").path();
+        idsAndLabel = Set.copyOf(List.of(
+                orderId.path(),
+                ownId.path(),
+                reader.field(settings.stream().labelField()).path()));
+        used.addAll(settings.fields().values());
+    }
+
+    /** One for each stream. */
+    static Map<OrderStream, StreamColumns> of(Settings settings) {
+        Map<OrderStream, StreamColumns> all = new HashMap<>();
+        settings.orders().streams().forEach(stream -> all.put(stream.stream(), new StreamColumns(settings, stream)));
+        return all;
+    }
+
+    StreamSettings settings() {
+        return settings;
+    }
+
+    RowReader reader() {
+        return reader;
+    }
+
+    /** The key of a stream for which nothing names another. */
+    List<String> ids() {
+        return List.copyOf(new TreeSet<>(List.of(orderId.path(), ownId.path())));
+    }
+
+    boolean isOwnId(String column) {
+        return column.equals(ownId.path());
+    }
+
+    boolean isIdOrLabel(String column) {
+        return idsAndLabel.contains(column);
+    }
+
+    /** Whether the column would only stand among the other fields. */
+    boolean isCarried(String column) {
+        return !used.contains(column)
+                && !isFiltered(column)
+                && used.stream().noneMatch(path -> path.startsWith(column + "."));
+    }
+
+    /** Whether the row has all that decides if it is a record: its ids, its time and the filter's column. */
+    boolean decides(JsonValue row) {
+        return Stream.of(
+                        orderId.path(),
+                        ownId.path(),
+                        ts,
+                        settings.filter() == null ? ts : settings.filter().field())
+                .noneMatch(path -> row.find(path).isAbsent());
+    }
+
+    /** Whether the order id is one that Debezium puts in place of a value that PostgreSQL has not logged. */
+    boolean hasFillerId(JsonValue row) {
+        return orderId.in(row).text().matches("0?") || ownId.in(row).text().isEmpty();
+    }
+
+    /**
+     * The primary key: that of the settings, or else the one that the message names. It is empty if neither tells.
+     *
+     * <p>A key that names no column of the row is not the connector's. Lines that are keyed by their order alone are so for
+     * partitioning.
+     */
+    List<String> primaryKey(List<String> named, JsonValue row) {
+        if (!settings.primaryKey().isEmpty()) {
+            return List.copyOf(new TreeSet<>(settings.primaryKey()));
+        }
+        SortedSet<String> columns = new TreeSet<>();
+        for (String name : named) {
+            // Maxwell writes the names in its keys in lower case.
+            Optional<JsonValue> column = row.get(name).isAbsent()
+                    ? row.members().stream()
+                            .filter(member -> member.name().equalsIgnoreCase(name))
+                            .findFirst()
+                    : Optional.of(row.get(name));
+            if (column.isEmpty()) {
+                return List.of();
+            }
+            columns.add(new Field("a column's name", "").label(column.get().name()));
+        }
+        return !isOwnId(orderId.path()) && columns.equals(Set.of(orderId.path())) ? List.of() : List.copyOf(columns);
+    }
+
+    /** The row's key as text, such as {@code line_id=10}. A release fixes this form. */
+    String key(List<String> columns, JsonValue row) {
+        StringJoiner key = new StringJoiner(",");
+        for (String column : columns) {
+            key.add(column + "=" + keyValue(column, row).replace("\\", "\\\\").replace(",", "\\,"));
+        }
+        return key.length() <= LONGEST_KEY ? key.toString() : HexFormat.of().formatHex(sha256(key.toString()));
+    }
+
+    /** Rows with equal ids are one record only if the ids hold the whole primary key. */
+    long recordKey(List<String> columns, String key) {
+        boolean amongIds = columns.stream().allMatch(column -> isOwnId(column) || column.equals(orderId.path()));
+        return amongIds
+                ? OrderRecord.ROW_KEY
+                : OrderRecord.FIRST_ROW_KEY | (ByteBuffer.wrap(sha256(key)).getLong() >>> 3);
+    }
+
+    /** Null if the row's ids are absent or invalid. */
+    @Nullable
+    RecordIdentity identity(JsonValue row, long recordKey) {
+        try {
+            return new RecordIdentity(
+                    orderId.id(orderId.in(row)),
+                    settings.stream() == OrderStream.ORDERS ? "" : ownId.id(ownId.in(row)),
+                    recordKey);
+        } catch (Refusal invalid) {
+            return null;
+        }
+    }
+
+    /** The refusal of a change whose row cannot be told. */
+    Refusal unknownKey(String why) {
+        return Reason.UNKNOWN_KEY.because(
+                why + "; set " + settings.stream().prefix() + ".primary-key to the columns of the table's primary key, "
+                        + "or keep the connector's own Kafka keys, and then run `lowwater verify --repair`");
+    }
+
+    private String keyValue(String column, JsonValue row) {
+        JsonValue value = row.find(column);
+        if (column.equals(ts)) {
+            return Long.toString(reader.time(row));
+        }
+        if (isOwnId(column) || column.equals(orderId.path())) {
+            return (isOwnId(column) ? ownId : orderId).id(value);
+        }
+        if (value.isNull() || value.isContainer()) {
+            throw unknownKey("the row has no value for " + column + ", which is to be part of its key");
+        }
+        return Field.storable(column, value.text());
+    }
+
+    private boolean isFiltered(String column) {
+        return settings.filter() != null && (settings.filter().field() + ".").startsWith(column + ".");
+    }
+
+    private static byte[] sha256(String text) {
+        try {
+            return MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
+        } catch (NoSuchAlgorithmException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+}
