@@ -1,0 +1,110 @@
+package io.lowwater.cli.connectors;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lowwater.cli.stack.ChildProcess;
+import io.lowwater.cli.support.Ports;
+import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.cli.testing.Services;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Debezium in a standalone Kafka Connect worker. */
+final class Debezium implements Connector {
+    private final Path folder;
+    private final ShopDatabase shop;
+    private final Path offsets;
+    private final Path worker;
+    private final Path connector;
+    private ChildProcess process;
+
+    /** Takes the name of the connector's file among the examples. */
+    Debezium(Path folder, ShopDatabase shop, String example) throws IOException {
+        this.folder = folder;
+        this.shop = shop;
+        offsets = folder.resolve("connect.offsets");
+        String kafka = Services.settings().get("kafka.bootstrap-servers");
+        Map<String, String> options = new HashMap<>();
+        options.put("bootstrap.servers", kafka);
+        options.put("listeners", "http://" + Ports.LOOPBACK + ":" + Ports.any());
+        options.put("offset.storage.file.filename", offsets.toString());
+        // The worker then stores its offsets only when it stops cleanly, so a kill always leads to a replay.
+        options.put("offset.flush.interval.ms", "3600000");
+        // Debezium is on the class path here, and a search of that for plugins would take many seconds.
+        options.put("plugin.path", Files.createDirectories(folder.resolve("plugins")).toString());
+        options.put("plugin.discovery", "service_load");
+        worker = Examples.copy("connect.properties", folder, options);
+        connector = Examples.copy(
+                example,
+                folder,
+                Map.of("database.port", "" + shop.port(), "schema.history.internal.kafka.bootstrap.servers", kafka));
+    }
+
+    @Override
+    public void startWithSnapshot() throws IOException {
+        resume();
+        Pipeline.eventually().until(() -> {
+            checkAlive();
+            return Files.readString(log()).contains("Starting streaming");
+        });
+    }
+
+    @Override
+    public void savePosition() throws IOException {
+        process.close();
+        assertThat(offsets).isNotEmptyFile();
+        resume();
+    }
+
+    @Override
+    public void kill() {
+        process.kill();
+    }
+
+    @Override
+    public void resume() throws IOException {
+        Files.write(log(), new byte[0]);
+        process = Tools.java(
+                "debezium",
+                folder,
+                "org.apache.kafka.connect.cli.ConnectStandalone",
+                worker.toString(),
+                connector.toString());
+    }
+
+    @Override
+    public void losePosition() throws Exception {
+        process.close();
+        Files.delete(offsets);
+        if (shop instanceof PostgresShop) {
+            Pipeline.eventually()
+                    .until(() -> shop.rows("select from pg_replication_slots where active")
+                            .isEmpty());
+            shop.execute("select pg_drop_replication_slot('debezium')");
+        }
+    }
+
+    /** A worker outlives a task that has failed, so this looks at its log too. */
+    @Override
+    public void checkAlive() throws IOException {
+        process.checkAlive();
+        assertThat(Files.readAllLines(log()))
+                .as("the log %s", log())
+                .filteredOn(line -> line.contains("unrecoverable exception"))
+                .isEmpty();
+    }
+
+    @Override
+    public void close() {
+        if (process != null) {
+            process.kill();
+        }
+    }
+
+    private Path log() {
+        return folder.resolve("debezium.log");
+    }
+}

@@ -1,0 +1,29 @@
+package io.lowwater.cli.connectors;
+
+import io.lowwater.cli.testing.Pipeline;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.CleanupMode;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The real Debezium on PostgreSQL, with the defaults of both. A failed run leaves their logs in its folder. */
+@Tag("ci")
+class DebeziumPostgresIT {
+    @Test
+    void theDwdLayerEqualsTheJoinInTheSource(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder) throws Exception {
+        try (ShopDatabase shop = new PostgresShop(folder.resolve("shop"));
+                Pipeline pipeline = Scenario.pipeline("debezium-postgres.yaml");
+                Debezium debezium = new Debezium(folder.resolve("connect"), shop, "debezium-postgres.properties")) {
+            Scenario scenario = new Scenario(pipeline, shop, debezium);
+            scenario.snapshot();
+            scenario.change();
+            scenario.killAndReplay(scenario::truncate);
+            scenario.truncate();
+            scenario.change();
+            scenario.outage();
+            scenario.change();
+            scenario.finish();
+        }
+    }
+}

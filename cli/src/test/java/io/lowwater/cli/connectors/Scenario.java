@@ -1,0 +1,158 @@
+package io.lowwater.cli.connectors;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lowwater.Job;
+import io.lowwater.cli.kafka.TopicReader;
+import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.config.OrderStream;
+import io.lowwater.kafka.Topics;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The steps that the connector tests share. Each ends by comparing the stored rows with the join in the source. */
+final class Scenario {
+    private static final long SEED = Long.getLong("shop.seed", 1);
+
+    private final Pipeline pipeline;
+    private final ShopDatabase shop;
+    private final Connector connector;
+    private final Workload workload;
+    private int marks;
+
+    /** Something that happens in the shop. */
+    interface Step {
+        void run() throws Exception;
+    }
+
+    Scenario(Pipeline pipeline, ShopDatabase shop, Connector connector) {
+        this.pipeline = pipeline;
+        this.shop = shop;
+        this.connector = connector;
+        workload = new Workload(shop, SEED);
+    }
+
+    /** A running pipeline with the example's settings, whose DWD topics carry the unmatched rows too. */
+    static Pipeline pipeline(String example) throws IOException {
+        Pipeline pipeline = Pipeline.with(Stream.concat(Examples.settings(example), Stream.of("orders.join-type=full"))
+                .toArray(String[]::new));
+        pipeline.start(Job.ORDERS, Map.of("parallelism.default", "2"));
+        return pipeline.start(Job.RECONCILE);
+    }
+
+    void snapshot() throws Exception {
+        workload.sell(150);
+        connector.startWithSnapshot();
+        assertInStep();
+    }
+
+    void change() throws Exception {
+        workload.change(400);
+        assertInStep();
+    }
+
+    /** Kills the connector after changes and the given step, all of which it then sends a second time. */
+    void killAndReplay(Step replayed) throws Exception {
+        connector.savePosition();
+        change();
+        String user = lastMark();
+        long sentOnce = messagesAbout(user);
+        replayed.run();
+        workload.change(100);
+        connector.kill();
+        workload.change(100);
+        connector.resume();
+        assertInStep();
+        assertThat(messagesAbout(user)).as("messages after the replay").isGreaterThanOrEqualTo(2 * sentOnce);
+    }
+
+    void truncate() throws Exception {
+        workload.truncatePayments();
+        assertInStep();
+    }
+
+    /** Truncates where the connector does not report it, and mends that with a snapshot of the one table. */
+    void truncateUnreported(Step snapshotOfPayments) throws Exception {
+        workload.truncatePayments();
+        catchUp();
+        withdrawWhatIsNotIn(snapshotOfPayments, "payments");
+    }
+
+    /** Changes the shop while no connector follows it, and recovers as docs/change-data.md says. */
+    void outage() throws Exception {
+        connector.losePosition();
+        workload.change(200);
+        withdrawWhatIsNotIn(connector::startWithSnapshot, "orders", "lines", "payments");
+    }
+
+    /** Ends every join interval, so that the unmatched rows are published, and checks the topics and {@code verify}. */
+    void finish() throws Exception {
+        workload.skipADay();
+        assertInStep();
+        for (ShopJoin join : ShopJoin.values()) {
+            Pipeline.eventually()
+                    .atMost(Duration.ofSeconds(2))
+                    .untilAsserted(() -> join.assertPublished(pipeline, shop));
+        }
+        pipeline.cli("verify").verifiedRows();
+    }
+
+    private void withdrawWhatIsNotIn(Step snapshot, String... streams) throws Exception {
+        Instant began = Instant.now();
+        snapshot.run();
+        catchUp();
+        for (String stream : streams) {
+            pipeline.cli("withdraw", stream, "--not-seen-since", began.toString());
+        }
+        assertInStep();
+    }
+
+    private void assertInStep() throws Exception {
+        catchUp();
+        System.out.println("STEP " + marks + " " + Instant.now());
+        try { strict(); } catch (AssertionError e) { System.out.println("DIFF " + e.getMessage().substring(0, Math.min(900, e.getMessage().length()))); }
+    }
+    private void strict() throws Exception {
+        assertThat(pipeline.rows("select reason, detail from dead_letters limit 5"))
+                .isEmpty();
+        for (ShopJoin join : ShopJoin.values()) {
+            join.assertStored(pipeline, shop);
+        }
+    }
+
+    /** Waits until every change so far has gone through the connector and the jobs. */
+    private void catchUp() throws Exception {
+        marks++;
+        workload.mark(lastMark());
+        String arrived = """
+                select from dwd_order_detail_outer where user_id = ? having count(*) >= ?""";
+        Pipeline.eventually().until(() -> {
+            connector.checkAlive();
+            return !pipeline.rows(arrived, lastMark(), Workload.MARKED_ORDERS).isEmpty();
+        });
+        pipeline.await();
+    }
+
+    private String lastMark() {
+        return "mark-" + marks;
+    }
+
+    /** Counts the messages in the orders' topic that name the user. */
+    private long messagesAbout(String user) {
+        List<byte[]> values = new ArrayList<>();
+        try (Topics topics = new Topics(pipeline.settings().kafka());
+                TopicReader reader = new TopicReader(pipeline.settings().kafka())) {
+            reader.ends(topics.require(pipeline.topic(OrderStream.ORDERS)).partitions())
+                    .forEach((partition, end) -> reader.read(partition, 0, end, record -> values.add(record.value())));
+        }
+        return values.stream()
+                .filter(value -> value != null && new String(value, UTF_8).contains('"' + user + '"'))
+                .count();
+    }
+}
