@@ -12,11 +12,11 @@ import java.util.Map;
 import java.util.Objects;
 
 /** Runs the batch queries, which are resources beside this class. */
-final class Scripts {
+public final class Scripts {
     private Scripts() {}
 
     /** Each {@code ${name}} is replaced by a number or one of the schema's own names, never by a user's text. */
-    static void run(Connection connection, String name, Map<String, Object> values) throws SQLException {
+    public static void run(Connection connection, String name, Map<String, Object> values) throws SQLException {
         try (InputStream in = Objects.requireNonNull(Scripts.class.getResourceAsStream(name));
                 Statement statement = connection.createStatement()) {
             String script = new String(in.readAllBytes(), StandardCharsets.UTF_8);
@@ -32,7 +32,7 @@ final class Scripts {
         }
     }
 
-    static long count(Connection connection, String rows) throws SQLException {
+    public static long count(Connection connection, String rows) throws SQLException {
         return Sql.number(connection, "select count(*) from " + rows);
     }
 }

@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** A temporary table that decoded records stream into, so that the batch answer is literally a query. */
-final class Staging<T> {
+public final class Staging<T> {
     private static final int BATCH = 2000;
     private static final int BATCH_BYTES = 4 << 20;
     private static final String COMMON =
@@ -29,7 +29,8 @@ final class Staging<T> {
     private record Staged<T>(T record, Position position, boolean pending) {}
 
     /** Creates the table: a record's position, whether it is pending, and the given columns. */
-    Staging(Connection connection, String table, String columns, CopyRows.Encoder<T> encoder) throws SQLException {
+    public Staging(Connection connection, String table, String columns, CopyRows.Encoder<T> encoder)
+            throws SQLException {
         this.connection = connection;
         this.table = table;
         this.encoder = encoder;
@@ -44,7 +45,7 @@ final class Staging<T> {
     }
 
     /** Adds a record that may be large, and takes about so many bytes. */
-    void add(T record, Position position, boolean pending, int size) {
+    public void add(T record, Position position, boolean pending, int size) {
         batch.add(new Staged<>(record, position, pending));
         bytes += size;
         if (batch.size() >= BATCH || bytes >= BATCH_BYTES) {
@@ -56,7 +57,7 @@ final class Staging<T> {
         }
     }
 
-    void finish() throws SQLException {
+    public void finish() throws SQLException {
         flush();
         Sql.update(connection, "analyze " + table);
     }
@@ -75,8 +76,8 @@ final class Staging<T> {
     }
 
     /** Carries a database's failure out of a decoder's callback. */
-    static final class Failed extends RuntimeException {
-        final SQLException cause;
+    public static final class Failed extends RuntimeException {
+        public final SQLException cause;
 
         Failed(SQLException cause) {
             super(cause);

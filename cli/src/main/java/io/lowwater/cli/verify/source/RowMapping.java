@@ -1,0 +1,167 @@
+package io.lowwater.cli.verify.source;
+
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.lowwater.LowwaterException;
+import io.lowwater.config.OrderStream;
+import io.lowwater.config.Settings;
+import io.lowwater.config.StreamSettings;
+import io.lowwater.config.StreamSettings.RowFilter;
+import io.lowwater.config.TableName;
+import io.lowwater.core.Limits;
+import io.lowwater.core.Times;
+import java.math.BigDecimal;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Applies a stream's settings to one source table. A row is a map from a column's name to its value, without the nulls. */
+final class RowMapping {
+    private final StreamSettings stream;
+    private final Times times;
+    private final Map<String, SourceField> fields = new HashMap<>();
+    private final @Nullable SourceField filtered;
+    private final List<Column> others;
+
+    RowMapping(Settings settings, StreamSettings stream, TableName table, List<Column> columns) {
+        this.stream = stream;
+        times = settings.orders().epochUnit().times(settings.timeZone(stream));
+        OrderStream kind = stream.stream();
+        for (String field : kind.fields()) {
+            String name = stream.fields().getOrDefault(field, field);
+            boolean required = !name.equals(field)
+                    || List.of("order_id", kind.idField(), "ts").contains(field);
+            if (required || SourceField.find(columns, name).isPresent()) {
+                fields.put(field, require(table, columns, name, kind.prefix() + ".fields." + field.replace('_', '-')));
+            }
+        }
+        RowFilter filter = stream.filter();
+        filtered = filter == null ? null : require(table, columns, filter.field(), kind.prefix() + ".filter");
+        others = columns.stream()
+                .filter(column -> !fields.containsValue(new SourceField(column, "")))
+                .toList();
+    }
+
+    /** The columns that a row must be read with. */
+    List<Column> columns() {
+        return Stream.concat(
+                        Stream.concat(fields.values().stream(), Stream.ofNullable(filtered))
+                                .map(SourceField::column),
+                        others.stream().filter(Column::isComparable))
+                .distinct()
+                .toList();
+    }
+
+    /** The names of the other fields that are not compared, for their type. */
+    List<String> uncompared() {
+        return others.stream()
+                .filter(column -> !column.isComparable())
+                .map(Column::name)
+                .toList();
+    }
+
+    /** The column of the order id, if rows can be looked up by it. */
+    Optional<Column> searchableOrderId() {
+        return Optional.ofNullable(fields.get("order_id"))
+                .map(SourceField::column)
+                .filter(column -> column.searchable() != null);
+    }
+
+    boolean passesFilter(Map<String, Object> row) {
+        RowFilter filter = stream.filter();
+        Object value = value(filtered, row);
+        if (filter == null) {
+            return true;
+        }
+        if (value instanceof Boolean flag) {
+            // A connector may send a BIT(1) as a boolean or as a number, and the filter is written for what it sends.
+            return filter.keeps(filter.values().contains(flag.toString()) ? flag.toString() : flag ? "1" : "0");
+        }
+        return value instanceof BigDecimal number ? filter.keepsNumber(number) : filter.keeps(text(value));
+    }
+
+    /** Returns nothing for a row without an id or a time. */
+    Optional<SourceRow> map(Map<String, Object> row) {
+        OrderStream kind = stream.stream();
+        String orderId = text("order_id", row);
+        String id = text(kind.idField(), row);
+        long time = time(text("ts", row));
+        if (orderId == null || orderId.isBlank() || id == null || id.isBlank() || time == Times.NONE) {
+            return Optional.empty();
+        }
+        return Optional.of(new SourceRow(
+                kind,
+                orderId,
+                id,
+                time,
+                text(kind.labelField(), row),
+                number(text("quantity", row)),
+                number(text(kind.amountField(), row)),
+                extra(row)));
+    }
+
+    private String extra(Map<String, Object> row) {
+        ObjectNode json = JsonNodeFactory.instance.objectNode();
+        for (Column column : others) {
+            Object value = row.get(column.name());
+            if (value instanceof BigDecimal number) {
+                json.put(column.name(), number);
+            } else if (value instanceof Boolean flag) {
+                json.put(column.name(), flag);
+            } else if (column.isComparable()) {
+                String text = text(value);
+                json.put(
+                        column.name(),
+                        text != null && text.length() > Limits.EXTRA_BYTES ? "(too long to store)" : text);
+            }
+        }
+        return json.toString();
+    }
+
+    private long time(@Nullable String text) {
+        try {
+            return text == null ? Times.NONE : times.parse(text);
+        } catch (IllegalArgumentException e) {
+            return Times.NONE;
+        }
+    }
+
+    private @Nullable String text(String field, Map<String, Object> row) {
+        return text(value(fields.get(field), row));
+    }
+
+    /** PostgreSQL cannot hold a NUL. With a stand-in for it, the row shows as one that the results lack. */
+    private static @Nullable String text(@Nullable Object value) {
+        if (value instanceof BigDecimal number && isModest(number)) {
+            return number.stripTrailingZeros().toPlainString();
+        }
+        return value == null ? null : value.toString().replace('\0', '\uFFFD');
+    }
+
+    private static @Nullable String number(@Nullable String text) {
+        if (text == null || text.isBlank()) {
+            return null;
+        }
+        return Limits.isNumber(text.strip()) && isModest(new BigDecimal(text.strip())) ? text.strip() : "NaN";
+    }
+
+    /** Whether the number can be written out without its exponent. */
+    private static boolean isModest(BigDecimal number) {
+        return Math.abs((long) number.scale()) <= Limits.NUMBER_LENGTH;
+    }
+
+    private static @Nullable Object value(@Nullable SourceField field, Map<String, Object> row) {
+        return field == null ? null : field.in(row.get(field.column().name()));
+    }
+
+    private static SourceField require(TableName table, List<Column> columns, String name, String setting) {
+        return SourceField.find(columns, name)
+                .orElseThrow(() -> new LowwaterException("the source's table " + table + " has no column " + name
+                        + "; correct " + setting + ", to one of "
+                        + columns.stream().map(Column::name).collect(Collectors.joining(", "))));
+    }
+}

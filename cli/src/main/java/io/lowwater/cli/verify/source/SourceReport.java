@@ -1,0 +1,152 @@
+package io.lowwater.cli.verify.source;
+
+import io.lowwater.cli.term.Table;
+import io.lowwater.cli.term.Text;
+import io.lowwater.cli.verify.source.JoinComparison.Count;
+import io.lowwater.cli.verify.source.JoinComparison.Verdict;
+import io.lowwater.cli.verify.source.SourceTable.Tally;
+import io.lowwater.config.OrderStream;
+import io.lowwater.core.Times;
+import java.io.PrintWriter;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Prints what a comparison with the source found, and what it left out.
+ *
+ * @param stall why the pipeline had not caught up in the last round
+ */
+record SourceReport(List<Tally> tallies, List<JoinComparison> joins, long horizon, Optional<String> stall) {
+    private static final int SHOWN = 10;
+    private static final int LONGEST_LINE = 400;
+    private static final Verdict[] COMPARED = {Verdict.SAME, Verdict.DIFFERENT};
+    private static final Verdict[] UNCOMPARED = {Verdict.UNSETTLED, Verdict.OUTSIDE_RANGE, Verdict.BEHIND_HORIZON};
+
+    /** Returns whether the stored results are right. */
+    boolean print(PrintWriter out) throws SQLException {
+        for (OrderStream stream : OrderStream.values()) {
+            account(out, stream);
+        }
+        Table table = new Table("relation", "rows checked", "orders that differ", "rows not compared");
+        for (JoinComparison join : joins) {
+            table.row(
+                    join.relation(),
+                    Text.count(total(List.of(join), COMPARED).rows()),
+                    Text.count(join.count(Verdict.DIFFERENT).orders()),
+                    Text.count(total(List.of(join), UNCOMPARED).rows()));
+        }
+        out.println();
+        table.print(out, "  ");
+        out.println();
+        for (JoinComparison join : joins) {
+            differences(out, join);
+        }
+        leftOut(out, Verdict.OUTSIDE_RANGE, "outside --from and --to");
+        if (horizon != Times.NONE) {
+            leftOut(out, Verdict.BEHIND_HORIZON, "of orders that reach behind the horizon, " + Times.iso(horizon));
+        }
+        leftOut(
+                out,
+                Verdict.UNSETTLED,
+                stall.isEmpty()
+                        ? "of orders that kept changing"
+                        : "of orders that differ, perhaps only until the jobs catch up");
+        stall.ifPresent(out::println);
+        return conclude(out);
+    }
+
+    private void account(PrintWriter out, OrderStream stream) {
+        List<Tally> tables =
+                tallies.stream().filter(tally -> tally.stream() == stream).toList();
+        if (tables.isEmpty()) {
+            out.println(stream.word() + ": the source has no table for them; " + stream.prefix() + ".table names it");
+            return;
+        }
+        long kept = tables.stream().mapToLong(Tally::kept).sum();
+        long filtered = tables.stream().mapToLong(Tally::filtered).sum();
+        long incomplete = tables.stream().mapToLong(Tally::incomplete).sum();
+        String names = tables.stream()
+                .limit(SHOWN)
+                .map(tally -> tally.table().toString())
+                .collect(Collectors.joining(", "));
+        line(
+                out,
+                stream.word() + ": " + Text.count(kept + filtered + incomplete, "source row") + " = " + Text.count(kept)
+                        + " to join + "
+                        + Text.count(filtered) + " filtered out + " + Text.count(incomplete)
+                        + " without an id or a time, in " + names
+                        + (tables.size() > SHOWN ? " and " + Text.count(tables.size() - SHOWN) + " more" : ""));
+        List<String> columns = tables.stream()
+                .flatMap(tally -> tally.uncompared().stream())
+                .distinct()
+                .toList();
+        if (!columns.isEmpty()) {
+            line(out, stream.word() + ": columns not compared, for their type: " + String.join(", ", columns));
+        }
+    }
+
+    private static void differences(PrintWriter out, JoinComparison join) throws SQLException {
+        join.differences(SHOWN).forEach(what -> line(out, join.relation() + ": " + what));
+        long more = join.count(Verdict.DIFFERENT).orders() - SHOWN;
+        if (more > 0) {
+            out.println(join.relation() + ": and " + Text.count(more) + " more");
+        }
+        long partly = join.count(Verdict.SAME).partlyCompared();
+        if (partly > 0) {
+            out.println(join.relation() + ": in " + Text.count(partly, "order")
+                    + ", some other field was not compared, since it is not stored, or is stored encoded");
+        }
+    }
+
+    private void leftOut(PrintWriter out, Verdict verdict, String why) {
+        long rows = total(joins, verdict).rows();
+        if (rows > 0) {
+            out.println("Not compared: " + Text.count(rows, "row") + " " + why + ".");
+        }
+    }
+
+    private boolean conclude(PrintWriter out) {
+        long different = total(joins, Verdict.DIFFERENT).orders();
+        long checked = total(joins, COMPARED).rows();
+        long uncompared = total(joins, UNCOMPARED).rows();
+        long unjoined = tallies.stream()
+                .mapToLong(tally -> tally.filtered() + tally.incomplete())
+                .sum();
+        String rest = uncompared == 0
+                ? ""
+                : " " + Text.count(uncompared, "row") + (uncompared == 1 ? " was" : " were") + " not compared.";
+        if (different > 0) {
+            out.println(Text.count(different, "difference") + " from the source." + rest);
+            out.println("Check that the connector is up to date, and look in dead_letters. If changes were lost, "
+                    + SourceCheck.CURE + ".");
+        } else if (checked == 0 && uncompared > 0) {
+            out.println("Nothing is verified: none of the " + Text.count(uncompared, "row") + " could be compared.");
+        } else if (checked == 0 && unjoined > 0) {
+            out.println("Nothing is verified: none of the " + Text.count(unjoined, "source row")
+                    + " belongs in a result; check the filters, ids and times.");
+        } else if (stall.isPresent()) {
+            out.println("Not verified: the jobs are behind." + rest);
+        } else {
+            out.println(
+                    checked == 0
+                            ? "No differences, and no rows to check."
+                            : "No differences: the " + Text.count(checked, "row")
+                                    + " checked equal the join in the source." + rest);
+            return true;
+        }
+        return false;
+    }
+
+    private static Count total(List<JoinComparison> joins, Verdict... verdicts) {
+        return joins.stream()
+                .flatMap(join -> Stream.of(verdicts).map(join::count))
+                .reduce(Count.NONE, Count::plus);
+    }
+
+    private static void line(PrintWriter out, String text) {
+        out.println(Text.safe(Text.shorten(text, LONGEST_LINE)));
+    }
+}

@@ -1,0 +1,42 @@
+package io.lowwater.cli.verify.source;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lowwater.cli.testing.Cli;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SourceUrlTest {
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "jdbc:sqlserver://127.0.0.1;password=hunter2",
+                "postgresql://me:hunter2@127.0.0.1/shop",
+                "jdbc:mysql://me:hunter2@127.0.0.1/shop",
+                "jdbc:postgresql://127.0.0.1/shop&password=hunter2"
+            })
+    void anotherKindOfUrlIsRefusedWithoutBeingQuoted(String url) {
+        assertThat(Cli.run("verify", "--source", url).exits(2).err())
+                .contains("another kind of URL", "jdbc:postgresql://HOST")
+                .doesNotContain("hunter2");
+    }
+
+    @Test
+    void optionsAreDecodedAsTheUrlsOwnDriverWould() {
+        SourceUrl mysql = SourceUrl.parse("jdbc:mysql://127.0.0.1:3306/shop?user=me&password=a%26b=c", null);
+        assertThat(mysql.address()).isEqualTo("jdbc:mysql://127.0.0.1:3306/shop");
+        assertThat(mysql.options()).containsEntry("password", "a&b=c");
+        assertThat(SourceUrl.parse("jdbc:mariadb://[::1]/shop?password=5%+", null)
+                        .options())
+                .containsEntry("password", "5%+");
+    }
+
+    @Test
+    void repairIsRefusedWithTheRealCure() {
+        assertThat(Cli.run("verify", "--repair", "--source", "jdbc:mysql://127.0.0.1/shop")
+                        .exits(2)
+                        .err())
+                .contains("new snapshot", "lowwater withdraw STREAM --not-seen-since TIME");
+    }
+}
