@@ -85,6 +85,7 @@ class ArchitectureTest {
     @CsvSource({
         "window_rows, sensors",
         "order_detail_rows|payment_rows|_heads|join_bounds|rowsTable, orders",
+        "source_rows|source_floors|source_keys|unadopted_orders|source_tables, changedata",
         "source_progress|source_topics|progress_marks|(from|into) watermarks, progress",
         "pinned_settings|hold_horizons|(from|update) pipeline, postgres"
     })

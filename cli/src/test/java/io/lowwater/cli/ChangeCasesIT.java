@@ -27,10 +27,9 @@ class ChangeCasesIT {
                     "pg-default-move.jsonl",
                     "pg-default-toast.jsonl",
                     "decimal-id.jsonl",
-                    "variable-scale-id.jsonl",
-                    "string-decimal.jsonl");
+                    "variable-scale-id.jsonl");
             assertThat(send(pipeline, "pg-full-big-column.jsonl.gz")).contains("A field is left out of 2 rows");
-            assertThat(details(pipeline, "1", "2", "3", "4", "5", "6", "1001", "1002", "4001"))
+            assertThat(details(pipeline, "1", "2", "3", "4", "5", "6", "1001", "1002"))
                     .containsExactly(
                             "1 10 30.00",
                             "1001 1 null",
@@ -38,8 +37,6 @@ class ChangeCasesIT {
                             "2 null 10.00",
                             "3 20 10.00",
                             "4 40 10.00",
-                            "4001 1 1500",
-                            "4001 2 1500",
                             "5 50 10.00",
                             "6 60 99.00");
             assertThat(
@@ -49,6 +46,8 @@ class ChangeCasesIT {
             assertThat(pipeline.cli("status").out())
                     .contains("A field is left out of 2 rows")
                     .doesNotContain("Dead letters");
+            send(pipeline, "string-decimal.jsonl");
+            assertThat(details(pipeline, "4001")).containsExactly("4001 1 1500", "4001 2 1500");
             pipeline.cli("verify").verifiedRows();
         }
     }

@@ -34,7 +34,9 @@ final class Debezium implements Connector {
         // The worker then stores its offsets only when it stops cleanly, so a kill always leads to a replay.
         options.put("offset.flush.interval.ms", "3600000");
         // Debezium is on the class path here, and a search of that for plugins would take many seconds.
-        options.put("plugin.path", Files.createDirectories(folder.resolve("plugins")).toString());
+        options.put(
+                "plugin.path",
+                Files.createDirectories(folder.resolve("plugins")).toString());
         options.put("plugin.discovery", "service_load");
         worker = Examples.copy("connect.properties", folder, options);
         connector = Examples.copy(
@@ -80,9 +82,8 @@ final class Debezium implements Connector {
         process.close();
         Files.delete(offsets);
         if (shop instanceof PostgresShop) {
-            Pipeline.eventually()
-                    .until(() -> shop.rows("select from pg_replication_slots where active")
-                            .isEmpty());
+            Pipeline.eventually().until(() -> shop.rows("select from pg_replication_slots where active")
+                    .isEmpty());
             shop.execute("select pg_drop_replication_slot('debezium')");
         }
     }

@@ -49,7 +49,9 @@ final class MySqlShop implements ShopDatabase {
         Driver driver = driver();
         connection = lifetime.own(() -> Pipeline.eventually()
                 .ignoreExceptionsInstanceOf(SQLException.class)
-                .until(() -> driver.connect(url("") + "?user=root&sslMode=DISABLED", new Properties()), Objects::nonNull));
+                .until(
+                        () -> driver.connect(url("") + "?user=root&sslMode=DISABLED", new Properties()),
+                        Objects::nonNull));
         execute("create database shop");
         connection.setCatalog("shop");
         for (String statement : Examples.statements("mysql.sql")) {
@@ -69,7 +71,7 @@ final class MySqlShop implements ShopDatabase {
 
     @Override
     public String readerUrl() {
-        return url("shop") + "?user=cdc&password=change-me";
+        return url("shop") + "?user=cdc&password=change-me&allowPublicKeyRetrieval=true";
     }
 
     @Override

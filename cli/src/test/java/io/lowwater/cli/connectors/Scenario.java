@@ -101,6 +101,11 @@ final class Scenario {
                     .untilAsserted(() -> join.assertPublished(pipeline, shop));
         }
         pipeline.cli("verify").verifiedRows();
+        assertThat(pipeline.cli("verify", "--source", shop.readerUrl(), "--grace=100ms")
+                        .ok()
+                        .out())
+                .contains("checked equal the join in the source")
+                .doesNotContain("were not compared");
     }
 
     private void withdrawWhatIsNotIn(Step snapshot, String... streams) throws Exception {
@@ -108,17 +113,14 @@ final class Scenario {
         snapshot.run();
         catchUp();
         for (String stream : streams) {
-            pipeline.cli("withdraw", stream, "--not-seen-since", began.toString());
+            pipeline.cli("withdraw", stream, "--not-seen-since", began.toString())
+                    .ok();
         }
         assertInStep();
     }
 
     private void assertInStep() throws Exception {
         catchUp();
-        System.out.println("STEP " + marks + " " + Instant.now());
-        try { strict(); } catch (AssertionError e) { System.out.println("DIFF " + e.getMessage().substring(0, Math.min(900, e.getMessage().length()))); }
-    }
-    private void strict() throws Exception {
         assertThat(pipeline.rows("select reason, detail from dead_letters limit 5"))
                 .isEmpty();
         for (ShopJoin join : ShopJoin.values()) {

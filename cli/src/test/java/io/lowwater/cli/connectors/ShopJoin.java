@@ -52,7 +52,8 @@ enum ShopJoin {
     void assertStored(Pipeline pipeline, ShopDatabase shop) throws SQLException {
         List<String> stored = pipeline.rows("select row_to_json(r) from " + relation + " r").stream()
                 .map(Cells::parse)
-                .map(row -> describe(row) + " " + row.get("match_status").asText().replace("waiting", "no_partner"))
+                .map(row ->
+                        describe(row) + " " + row.get("match_status").asText().replace("waiting", "no_partner"))
                 .toList();
         Rows.assertSame(
                 stored,
@@ -105,6 +106,7 @@ enum ShopJoin {
     private void addSide(String side, String noun, String fields, String carried) {
         columns.add(new Column(side, "ts", "/" + noun + "_time"));
         Stream.of(fields.split(" ")).forEach(name -> columns.add(new Column(side, name, "/" + name)));
-        Stream.of(carried.split(" ")).forEach(name -> columns.add(new Column(side, name, "/" + noun + "_extra/" + name)));
+        Stream.of(carried.split(" "))
+                .forEach(name -> columns.add(new Column(side, name, "/" + noun + "_extra/" + name)));
     }
 }

@@ -8,11 +8,11 @@ import java.util.List;
 import java.util.Map;
 
 /** Installs and starts the programs that are no part of the build. */
-final class Tools {
+public final class Tools {
     private Tools() {}
 
     /** Installs the tool unless it is there already, and returns its folder. */
-    static Path install(String tool) {
+    public static Path install(String tool) {
         return Path.of(Cli.exec(Map.of(), ".ci/install", tool).ok().out().strip());
     }
 

@@ -138,8 +138,12 @@ final class Workload {
         switch (random.nextInt(4)) {
             case 0 -> run("delete from payments" + where);
             case 1 -> run("update payments set payment_id = %s" + where, ++ids);
-            case 2 -> run("update payments set order_id = %s" + where, anyOrder().id());
-            default -> run("update payments set amount = %s, fee = null" + where, decimal(2).negate());
+            case 2 ->
+                run("update payments set order_id = %s" + where, anyOrder().id());
+            default ->
+                run(
+                        "update payments set amount = %s, fee = null" + where,
+                        decimal(2).negate());
         }
     }
 
@@ -149,7 +153,15 @@ final class Workload {
     }
 
     private void addLine(long id, long orderId, LocalDateTime ts) throws SQLException {
-        insert("order_lines", id, orderId, ts, "sku" + random.nextInt(30), decimal(3), decimal(random.nextInt(3)), null);
+        insert(
+                "order_lines",
+                id,
+                orderId,
+                ts,
+                "sku" + random.nextInt(30),
+                decimal(3),
+                decimal(random.nextInt(3)),
+                null);
     }
 
     private void addPayment(long orderId, LocalDateTime ts) throws SQLException {
@@ -164,7 +176,8 @@ final class Workload {
     private Row any(String key, String table) throws SQLException {
         List<List<String>> rows = shop.rows("select %s, ts from %s order by 1 desc".formatted(key, table));
         List<String> row = rows.get(random.nextInt(random.nextBoolean() ? Math.min(10, rows.size()) : rows.size()));
-        return new Row(Long.parseLong(row.get(0)), LocalDateTime.ofInstant(Cells.instant(row.get(1)), ShopDatabase.ZONE));
+        return new Row(
+                Long.parseLong(row.get(0)), LocalDateTime.ofInstant(Cells.instant(row.get(1)), ShopDatabase.ZONE));
     }
 
     /** Whole seconds apart, so that some partners fall exactly on a bound. */

@@ -12,7 +12,7 @@ import io.lowwater.config.OrderStream;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-/** What the jobs store and send, byte for byte as release 0.1.0 does. Every later release must read these forms. */
+/** What the jobs store and send, byte for byte. Release 0.1.0 lacks only the {@code key} of a late change-data row. Every later release must read these forms. */
 class StoredFormsIT {
     @Test
     void aWindowOfTwoPartitionsAndALateReading() {
@@ -78,8 +78,9 @@ class StoredFormsIT {
             OrderSettings orders = pipeline.settings().orders();
             String change =
                     "{'table':'payments','type':'%s','data':{'order_id':7,'payment_id':'p','ts':10,'amount':%s,'n':1}}";
-            pipeline.send(orders.cdcTopic(), change.formatted("insert", 1), change.formatted("update", "2.0"))
-                    .await();
+            // Changes of one row that are applied together give one record, so each is awaited.
+            pipeline.send(orders.cdcTopic(), change.formatted("insert", 1)).await();
+            pipeline.send(orders.cdcTopic(), change.formatted("update", "2.0")).await();
             pipeline.send(orders.cdcTopic(), change.formatted("delete", 2)).await();
 
             String place = "'topic':'%s','generation':2,'partition':0,'offset':%s,'index':0,'timestamp':%s,"
@@ -87,15 +88,16 @@ class StoredFormsIT {
             assertThat(messages(pipeline, orders.lateTopic()))
                     .containsExactly(
                             json(
-                                    "7 {'stream':'payments','kind':'row','order_id':'7','payment_id':'p','ts':10000,"
-                                            + "'method':null,'amount':2.0,'extra':'{\\'n\\':1}'," + place,
+                                    "7 {'stream':'payments','kind':'row','order_id':'7','payment_id':'p',"
+                                            + "'key':9223372036854775807,'ts':10000,'method':null,'amount':2.0,'extra':'{\\'n\\':1}',"
+                                            + place,
                                     orders.cdcTopic(),
                                     1,
                                     pipeline.lastTimestamp() - 1,
                                     id(pipeline)),
                             json(
                                     "7 {'stream':'payments','kind':'withdrawal','order_id':'7','payment_id':'p',"
-                                            + place,
+                                            + "'key':9223372036854775807," + place,
                                     orders.cdcTopic(),
                                     2,
                                     pipeline.lastTimestamp(),

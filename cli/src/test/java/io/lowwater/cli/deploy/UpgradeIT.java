@@ -8,6 +8,7 @@ import io.lowwater.cli.support.Folders;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.cli.testing.PostgresChanges;
 import io.lowwater.cli.testing.Readings;
 import io.lowwater.cli.testing.Services;
 import io.lowwater.config.PostgresSettings;
@@ -16,6 +17,7 @@ import io.lowwater.postgres.Database;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +44,53 @@ class UpgradeIT {
         }
         try (Stream<Path> releases = Files.list(FIXTURES)) {
             assertThat(releases).isNotEmpty().allSatisfy(UpgradeIT::restore);
+        }
+    }
+
+    /**
+     * Release 0.1.0 stored these rows from Debezium on PostgreSQL. It left line 30 under two orders and the id 1001 in base64,
+     * and lines 40 and 41 wait on its late topic.
+     */
+    @Test
+    void rowsThatTheReleaseStoredFromChangeDataAreUpdatedAndDeleted() throws Exception {
+        Path release = Cli.ROOT.resolve("cli/src/test/resources/change-data/release-0.1.0");
+        String rows =
+                "select order_id, line_id, total_amount, order_extra ->> 'note' from dwd_order_detail_outer order by 1, 2";
+        try (Pipeline pipeline = Pipeline.with("name=released", "orders.format=debezium", "orders.cdc.topic=cdc")) {
+            restoreDatabase(pipeline, release.resolve("database.sql"));
+            send(pipeline, pipeline.settings().orders().cdcTopic(), release.resolve("changes.tsv"));
+            send(pipeline, pipeline.settings().orders().lateTopic(), release.resolve("late.tsv"));
+            PostgresChanges shop = new PostgresChanges(pipeline)
+                    .order("u", 1, PostgresChanges.TIME, "'total_amount':20,'note':'__debezium_unavailable_value'")
+                    .deleteLine(11)
+                    .line("u", 1, 20)
+                    .deleteLine(40);
+            pipeline.start(Job.ORDERS).awaitRunningJobs().start(Job.RECONCILE).await();
+            shop.line("u", 1, 41);
+
+            assertThat(pipeline.await().rows(rows))
+                    .containsExactly(
+                            "1 10 20 long",
+                            "1 20 20 long",
+                            "1 41 20 long",
+                            "2 30 10 null",
+                            "3 30 10 null",
+                            "9 90 10 null",
+                            "A+k= null null null");
+
+            assertThat(pipeline.cli("verify").exits(1).out()).contains("order 2: ", "order A+k=: ", "order 1001: ");
+            pipeline.cli("verify", "--repair").ok();
+            shop.deleteLine(30);
+            assertThat(pipeline.await().rows(rows))
+                    .containsExactly(
+                            "1 10 20 long",
+                            "1 20 20 long",
+                            "1 41 20 long",
+                            "1001 null null null",
+                            "2 null 10 null",
+                            "3 null 10 null",
+                            "9 90 10 null");
+            pipeline.cli("verify").verifiedRows();
         }
     }
 
@@ -85,32 +134,14 @@ class UpgradeIT {
     }
 
     private static void restore(Path release) throws Exception {
-        try (Pipeline pipeline = pipeline(release);
-                Topics topics = new Topics(pipeline.settings().kafka());
-                Connection connection = Database.connect(pipeline.settings().postgres())) {
-            connection
-                    .createStatement()
-                    .execute("drop schema fixture cascade;" + Files.readString(release.resolve("database.sql")));
-            // These topics stand in for the release's own, with the same messages at the same offsets.
-            for (String name : pipeline.settings().readTopics()) {
-                connection
-                        .createStatement()
-                        .execute("update fixture.source_topics set topic_id = '%s' where topic = '%s'"
-                                .formatted(topics.require(name).id(), name));
-            }
-            pipeline.cli("init").ok();
+        try (Pipeline pipeline = pipeline(release)) {
+            restoreDatabase(pipeline, release.resolve("database.sql"));
             Readings readings = new Readings(pipeline, 1);
             Orders orders = new Orders(pipeline, 1);
             readings.send(3000);
             orders.send(150);
             for (int i = 0; i < 2; i++) {
-                for (String line : Files.readAllLines(release.resolve("late-" + i + ".tsv"))) {
-                    pipeline.send(
-                            pipeline.settings().lateTopics().get(i),
-                            null,
-                            line.split("\t")[0],
-                            line.split("\t")[1].getBytes(UTF_8));
-                }
+                send(pipeline, pipeline.settings().lateTopics().get(i), release.resolve("late-" + i + ".tsv"));
             }
             for (Job job : Job.values()) {
                 pipeline.start(
@@ -132,7 +163,30 @@ class UpgradeIT {
                     .allMatch(line -> line.startsWith("topic "));
             pipeline.cli("verify").verifiedRows();
             assertThat(pipeline.rows("select from sensor_latest")).hasSize(20);
-            connection.createStatement().execute("drop schema fixture cascade");
+            pipeline.execute("drop schema fixture cascade");
+        }
+    }
+
+    /** Puts a release's dump in place of the pipeline's schema, and migrates it. */
+    private static void restoreDatabase(Pipeline pipeline, Path dump) throws Exception {
+        String schema = pipeline.settings().postgres().schema();
+        try (Topics topics = new Topics(pipeline.settings().kafka());
+                Connection connection = Database.connect(pipeline.settings().postgres());
+                Statement statement = connection.createStatement()) {
+            statement.execute("drop schema " + schema + " cascade;" + Files.readString(dump));
+            // These topics stand in for the release's own, with the same messages at the same offsets.
+            for (String name : pipeline.settings().readTopics()) {
+                statement.execute("update %s.source_topics set topic_id = '%s' where topic = '%s'"
+                        .formatted(schema, topics.require(name).id(), name));
+            }
+        }
+        pipeline.cli("init").ok();
+    }
+
+    /** Each line is a key, a tab and a value. */
+    private static void send(Pipeline pipeline, String topic, Path messages) throws Exception {
+        for (String line : Files.readAllLines(messages)) {
+            pipeline.send(topic, null, line.split("\t")[0], line.split("\t")[1].getBytes(UTF_8));
         }
     }
 

@@ -4,6 +4,7 @@ import io.lowwater.config.OrderStream;
 import io.lowwater.config.Setting;
 import io.lowwater.core.Position;
 import io.lowwater.orders.changedata.SourceRow.State;
+import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.CopyFirst;
 import io.lowwater.postgres.CopyRows;
 import io.lowwater.postgres.Sql;
@@ -41,14 +42,14 @@ final class SourceRows {
 
     /** Keeps floors and adopted rows from changing until the transaction ends. */
     static void lockShared(Connection connection) throws SQLException {
-        Sql.update(
-                connection,
-                "select hold_horizons(), pg_advisory_xact_lock_shared('source_rows'::regclass::oid::bigint)");
+        Catalog.holdHorizons(connection);
+        Sql.update(connection, "select pg_advisory_xact_lock_shared('source_rows'::regclass::oid::bigint)");
     }
 
     /** Waits for all who apply changes, and keeps them waiting until the transaction ends. */
     static void lockExclusive(Connection connection) throws SQLException {
-        Sql.update(connection, "select hold_horizons(), pg_advisory_xact_lock('source_rows'::regclass::oid::bigint)");
+        Catalog.holdHorizons(connection);
+        Sql.update(connection, "select pg_advisory_xact_lock('source_rows'::regclass::oid::bigint)");
     }
 
     /** Reads and locks the rows with these keys, in all tables. */

@@ -127,7 +127,7 @@ public final class SourceCheck {
         for (JoinComparison join : joins) {
             join.compare(round);
         }
-        Sql.update(connection, "drop table source_rows");
+        Sql.update(connection, "drop table source_copy");
         connection.setAutoCommit(true);
         return new Outcome(tallies, horizon, stall);
     }
@@ -135,7 +135,7 @@ public final class SourceCheck {
     private static List<SourceTable.Tally> stage(
             Connection connection, SourceDatabase source, @Nullable List<String> orderIds, PrintWriter err)
             throws SQLException {
-        Staging<SourceRow> staging = new Staging<>(connection, "source_rows", SourceRow.COLUMNS, SourceRow::encode);
+        Staging<SourceRow> staging = new Staging<>(connection, "source_copy", SourceRow.COLUMNS, SourceRow::encode);
         AtomicLong read = new AtomicLong();
         try (Progress progress = Progress.ofCount(err, "Source rows", Progress.UNKNOWN)) {
             List<SourceTable.Tally> tallies = source.read(orderIds, row -> {

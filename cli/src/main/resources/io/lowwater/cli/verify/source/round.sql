@@ -2,7 +2,7 @@
 
 create temporary view wanted as
 select ctid as place, stream, order_id, id, ts, label, quantity::numeric, amount::numeric, extra
-from source_rows
+from source_copy
 where stream in ('ORDERS', '${stream}') and ${scope};
 
 create temporary table stored as

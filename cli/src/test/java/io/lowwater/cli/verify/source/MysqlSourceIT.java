@@ -4,8 +4,8 @@ import static io.lowwater.Job.ORDERS;
 import static io.lowwater.Job.RECONCILE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lowwater.cli.connectors.Tools;
 import io.lowwater.cli.stack.ChildProcess;
-import io.lowwater.cli.support.Executables;
 import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Pipeline;
 import java.nio.file.Path;
@@ -19,7 +19,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Needs MySQL 8's {@code mysqld} on the PATH. */
+/** {@code verify --source} against MySQL 8. The script .ci/mysql runs this. */
 @Tag("long")
 class MysqlSourceIT {
     private static final String SHOP = """
@@ -107,8 +107,7 @@ class MysqlSourceIT {
     }
 
     private static ChildProcess mysqld(Path folder, String... options) {
-        Path program =
-                Executables.onPath("mysqld").orElseThrow(() -> new AssertionError("put MySQL 8's mysqld on the PATH"));
+        Path program = Tools.install("mysql-8").resolve("bin/mysqld");
         List<String> common = List.of(
                 program.toString(),
                 "--no-defaults",

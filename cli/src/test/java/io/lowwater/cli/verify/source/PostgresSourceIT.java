@@ -201,7 +201,8 @@ class PostgresSourceIT {
         assertThat(verify().exits(1).out())
                 .contains(
                         "order 1: order 1 has note = \"ring once\" in the source, and \"ring twice\" stored",
-                        "dwd_order_detail_outer: order 2: missing row {",
+                        "dwd_order_detail_outer: order 2: ",
+                        "missing row {\"amount\": 5, \"line_id\": \"c\"",
                         "\"total_amount\": \"NaN\"",
                         "dwd_order_detail_outer: order 9: surplus row {",
                         "6 differences from the source.",
