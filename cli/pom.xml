@@ -112,6 +112,12 @@
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
     </dependency>
+    <!-- The compiler reads the PostgreSQL driver's annotations. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <scope>provided</scope>
+    </dependency>
     <!-- The check against a source database reads MySQL and MariaDB with it. -->
     <dependency>
       <groupId>org.mariadb.jdbc</groupId>

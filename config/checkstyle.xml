@@ -7,6 +7,7 @@
   <module name="FileLength">
     <property name="max" value="450"/>
   </module>
+  <module name="SuppressWarningsFilter"/>
   <module name="TreeWalker">
     <module name="AvoidStarImport"/>
     <module name="UnusedImports"/>
@@ -27,6 +28,7 @@
     <module name="MethodLength">
       <property name="max" value="80"/>
     </module>
+    <module name="SuppressWarningsHolder"/>
     <module name="ParameterNumber">
       <property name="max" value="7"/>
     </module>

@@ -27,7 +27,7 @@ create table payments (
     ts         datetime(3) not null,
     amount     decimal(12, 2) not null,
     method     varchar(20) not null,
-    fee        decimal(8, 4)
+    fee        decimal(8, 4) default 0.3
 );
 
 create user cdc identified by 'change-me';

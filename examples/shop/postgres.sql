@@ -27,7 +27,7 @@ create table payments (
     ts         timestamp(3) not null,
     amount     numeric(12, 2) not null,
     method     text not null,
-    fee        numeric(8, 4)
+    fee        numeric(8, 4) default 0.3
 );
 
 create role cdc with login replication password 'change-me';

@@ -42,6 +42,7 @@ comment on column source_rows.leaves_out is 'Whether the row is live, and lacks 
 create table source_floors (
     stream          text not null,
     source_table    text not null,
+    is_only_table   boolean not null,
     is_truncate     boolean not null,
     kafka_timestamp bigint not null,
     generation      integer not null,

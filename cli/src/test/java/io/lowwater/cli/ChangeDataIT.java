@@ -34,6 +34,24 @@ class ChangeDataIT {
     }
 
     @Test
+    void keysThatAreUsedAgainAfterATruncateBelongToTheNewRows() {
+        try (Pipeline pipeline = pipeline("kafka.partitions=3")) {
+            PostgresChanges shop = new PostgresChanges(pipeline);
+            shop.at(0, 100).serialLine(1, 10).serialLine(2, 11).at(0, 300).serialLine(1, 20);
+            pipeline.await();
+            shop.at(1, 200).truncateLines();
+            pipeline.await();
+            shop.at(0, 400).serialLine(2, 21);
+
+            assertThat(pipeline.await().rows(LINES)).containsExactly("1 20", "1 21");
+            assertThat(pipeline.rows("select reason, kafka_offset from dead_letters"))
+                    .as("the warning about the insert that overtook the truncate")
+                    .containsExactly("unknown_key 2");
+            pipeline.cli("verify").verifiedRows();
+        }
+    }
+
+    @Test
     void withdrawClearsWhatASnapshotLacksAndAReplayDoesNotBringItBack() {
         try (Pipeline pipeline = pipeline()) {
             PostgresChanges shop = new PostgresChanges(pipeline)
@@ -64,6 +82,10 @@ class ChangeDataIT {
                             .exits(2)
                             .err())
                     .contains("in the future");
+            assertThat(pipeline.cli("withdraw", "orders", since, "--dry-run")
+                            .ok()
+                            .out())
+                    .contains("those are all of its rows");
             pipeline.stop(ORDERS);
             shop.line("r", 1, 10);
             pipeline.flush();

@@ -88,7 +88,8 @@ public record OrderSettings(
         }
     }
 
-    /** Settings that tell Debezium's numbers in text by their form. */
+    /** Settings that tell Debezium's numbers in text by their form. Programs call this released constructor. */
+    @SuppressWarnings("checkstyle:ParameterNumber")
     public OrderSettings(
             Format format,
             @Nullable String cdcTopic,

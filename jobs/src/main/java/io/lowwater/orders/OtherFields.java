@@ -11,7 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a record's other fields as JSON that {@code jsonb} is sure to accept. */
-final class OtherFields {
+public final class OtherFields {
     private final List<JsonValue> used;
     private final StringBuilder out = new StringBuilder();
 
@@ -26,6 +26,16 @@ final class OtherFields {
         }
         OtherFields others = new OtherFields(used);
         return others.container(object) ? others.finish() : null;
+    }
+
+    /** Whether the value, taken alone, may stand among the other fields. */
+    public static boolean accepts(JsonValue value) {
+        try {
+            new OtherFields(List.of()).value(value);
+            return true;
+        } catch (Refusal refusal) {
+            return false;
+        }
     }
 
     /** Returns false for a container that held nothing but used values. */

@@ -37,7 +37,8 @@ public final class ChangeReport {
         });
         if (leavingOut > 0) {
             lines.add("A field is left out of " + Text.count(leavingOut, "row")
-                    + ", since a row's other fields may take only " + Limits.EXTRA_BYTES / 1024 + " KiB.");
+                    + ", since a row's other fields may take only " + Limits.EXTRA_BYTES / 1024
+                    + " KiB, and must be JSON that PostgreSQL can store.");
         }
         counts.warnings(orders).forEach(warning -> lines.add("Warning: " + warning + "."));
         return lines;
@@ -62,7 +63,7 @@ public final class ChangeReport {
             case FILTER -> "by a filter";
             case OTHER_TABLE -> "of other tables";
             case NOTICE -> "without a row, such as DDL or a heartbeat";
-            case TOMBSTONE -> "without a value";
+            case TOMBSTONE -> "without a value, such as a tombstone";
             case READ, REFUSED -> throw new IllegalArgumentException(outcome + " is no cause for skipping");
         };
     }

@@ -43,11 +43,16 @@ final class DeadLetterCheck {
     }
 
     void expect(DeadLetter letter, long timestamp) {
-        expected.add(
-                new Expected(letter, timestamp >= range.from() && timestamp < range.to()),
-                letter.position(),
-                false,
-                letter.payload().length);
+        stage(letter, timestamp >= range.from() && timestamp < range.to());
+    }
+
+    /** Lets the dead letter stand if it is stored, and does not miss it otherwise. */
+    void allow(DeadLetter letter) {
+        stage(letter, false);
+    }
+
+    private void stage(DeadLetter letter, boolean inRange) {
+        expected.add(new Expected(letter, inRange), letter.position(), false, letter.payload().length);
     }
 
     /** Lets the dead letters of changes that found no stored row stand, although none is expected. */

@@ -160,6 +160,11 @@ final class JoinCheck {
                     replay.letters().expect(letter, cause.timestamp());
                 }
             }
+
+            @Override
+            public void warned(DeadLetter letter) {
+                replay.letters().allow(letter);
+            }
         });
     }
 

@@ -11,6 +11,7 @@ import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
 import io.lowwater.orders.changedata.ChangeStore;
 import io.lowwater.orders.changedata.Floor;
+import io.lowwater.orders.changedata.SourceTables;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.WriteSession;
@@ -38,7 +39,7 @@ public final class WithdrawCommand extends Subcommand {
             paramLabel = "TIME",
             required = true,
             description = "Withdraws the rows that no message has mentioned from this Kafka timestamp on.")
-    private String since;
+    private String since = "";
 
     @Option(names = "--dry-run", description = "Counts what would go, and withdraws nothing.")
     private boolean dryRun;
@@ -62,6 +63,13 @@ public final class WithdrawCommand extends Subcommand {
                 settings.postgres(), connection -> withdraw(connection, settings, Floor.notSeenSince(stream, time)));
         out().println((dryRun ? "Would withdraw " : "Withdrew ") + Text.count(rows, "row") + " of " + stream.word()
                 + " that no message has mentioned since " + Times.iso(time) + ".");
+        if (rows > 0
+                && !Database.with(
+                        settings.postgres(), connection -> SourceTables.hasSeenSince(connection, stream, time))) {
+            out().println(
+                            "Warning: those are all of its rows. Unless the source's table is empty, it was not in the snapshot; "
+                                    + "take a snapshot of it, which brings withdrawn rows back.");
+        }
         return 0;
     }
 

@@ -40,6 +40,16 @@ public final class PostgresChanges {
                 "{'order_id':%d,'line_id':%d,'ts':'%s','amount':5}".formatted(order, id, TIME));
     }
 
+    /** Inserts a line of order 1 into a table whose primary key is a serial number. */
+    public PostgresChanges serialLine(int serial, int id) {
+        return send(
+                "order_lines",
+                "{'id':" + serial + "}",
+                "c",
+                null,
+                "{'id':%d,'order_id':1,'line_id':%d,'ts':'%s'}".formatted(serial, id, TIME));
+    }
+
     /** The old row has fillers in all but its primary key, as under the default replica identity. */
     public PostgresChanges deleteLine(int id) {
         return send(

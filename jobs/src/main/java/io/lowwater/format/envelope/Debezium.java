@@ -118,7 +118,7 @@ public final class Debezium {
                 operation,
                 List.of(new Envelope.Row(columns, JsonValue.ABSENT)),
                 key,
-                SourceLog.NONE,
+                new SourceLog(SourceLog.UNKNOWN, SourceLog.UNKNOWN, true),
                 schema.isAbsent() ? null : new DebeziumTypes(schema));
     }
 
@@ -147,8 +147,10 @@ public final class Debezium {
         if (file.matches() && source.get("pos").isLong()) {
             position = (Long.parseLong(file.group(1)) << 38) + SourceLog.numberIn(source.get("pos"));
         }
+        // Some connectors give a snapshot's rows the time zero.
+        long time = SourceLog.numberIn(source.get("ts_ms"));
         return new SourceLog(
-                SourceLog.numberIn(source.get("ts_ms")),
+                time == 0 ? SourceLog.UNKNOWN : time,
                 position,
                 source.get("connector").text().equals("postgresql"));
     }

@@ -114,7 +114,7 @@ final class DebeziumTypes implements ColumnTypes {
     private static JsonValue time(JsonValue value, ChronoUnit unit) {
         Duration signed = Duration.of(Long.parseLong(value.text()), unit);
         Duration time = signed.abs();
-        String fraction = Long.toString(NANOS_PER_SECOND + time.getNano())
+        String fraction = Long.toString(NANOS_PER_SECOND + time.toNanosPart())
                 .replaceFirst("1", ".")
                 .replaceFirst("\\.?0*$", "");
         return JsonValue.ofString(

@@ -49,9 +49,9 @@ public record Envelope(
      *
      * @param time its time there in epoch milliseconds, or {@link #UNKNOWN}
      * @param position a number that grows along the log, or {@link #UNKNOWN}
-     * @param isPostgres whether it is PostgreSQL's, which by default has no old values but the primary key
+     * @param mayLackOldValues whether a change may have no old values but its primary key, as by default in PostgreSQL
      */
-    public record SourceLog(long time, long position, boolean isPostgres) {
+    public record SourceLog(long time, long position, boolean mayLackOldValues) {
         public static final long UNKNOWN = -1;
         static final SourceLog NONE = new SourceLog(UNKNOWN, UNKNOWN, false);
 

@@ -29,6 +29,9 @@ public final class ChangeReplay {
         void record(OrderRecord record, LogPlace cause);
 
         void refused(DeadLetter letter, LogPlace cause);
+
+        /** Takes a warning that the job may or may not have stored, since it read the partitions in another order. */
+        void warned(DeadLetter letter);
     }
 
     public ChangeReplay(Connection connection, Settings settings) throws SQLException {
@@ -48,9 +51,7 @@ public final class ChangeReplay {
                 changes.stream().flatMap(ChangeRules::keys).distinct().toList());
         List<SourceRow.Key> baseless = new ArrayList<>();
         for (SourceChange change : changes) {
-            if (change.truncates()) {
-                truncates.add(Floor.of(settings.orders(), change));
-            }
+            Floor.of(settings.orders(), change).ifPresent(truncates::add);
             rules.apply(change, loaded.rows(), List.of(), new ChangeRules.Effects() {
                 @Override
                 public void current(OrderRecord record) {
@@ -65,6 +66,11 @@ public final class ChangeReplay {
                 @Override
                 public void refused(DeadLetter letter) {
                     results.refused(letter, change.place());
+                }
+
+                @Override
+                public void warned(DeadLetter letter) {
+                    results.warned(letter);
                 }
 
                 @Override

@@ -33,6 +33,11 @@ final class ChangeRules {
 
         void refused(DeadLetter letter);
 
+        /** Takes a warning about a change that was applied. Whether it comes may depend on the order of the partitions. */
+        default void warned(DeadLetter letter) {
+            refused(letter);
+        }
+
         /** Notes an update that may have needed stored columns, and found none. */
         default void foundNoRow(SourceRow.Key key) {}
     }
@@ -92,11 +97,19 @@ final class ChangeRules {
             out.refused(letter(stream, change, row, obstacle));
             return;
         }
-        store(stream, change, row, known, base, rows, floors, out);
+        if (base != null && replacesAnotherRow(stream, change, row, base, floors)) {
+            out.warned(letter(
+                    stream,
+                    change,
+                    row,
+                    stream.unknownKey("the insert has replaced another row with the same "
+                            + String.join(" and ", row.keyColumns())
+                            + ", which is right only if that row was truncated or its delete was lost")));
+        }
+        store(change, row, known, base, rows, floors, out);
     }
 
     private void store(
-            StreamColumns stream,
             SourceChange change,
             RowChange row,
             @Nullable SourceRow known,
@@ -104,6 +117,7 @@ final class ChangeRules {
             RowSet rows,
             List<Floor> floors,
             Effects out) {
+        StreamColumns stream = Objects.requireNonNull(streams.get(change.stream()));
         LogPlace place = change.place().after(known == null ? null : known.place());
         byte[] image = mergedImage(stream, row, base);
         OrderRecord record = null;
@@ -156,15 +170,20 @@ final class ChangeRules {
             return stream.unknownKey(
                     "the update has no old values and no row has its ids, so it may have moved the row from others");
         }
-        boolean isAnotherRow = row.effect() == Effect.INSERT
-                && base != null
+        return null;
+    }
+
+    /** Whether an insert takes the key of a live row, which suggests that the key is not the table's primary key. */
+    private static boolean replacesAnotherRow(
+            StreamColumns stream, SourceChange change, RowChange row, SourceRow base, List<Floor> floors) {
+        return stream.keyMayNotBeUnique()
+                && change.outcome() == Outcome.READ
+                && row.effect() == Effect.INSERT
                 && base.state() == State.LIVE
                 && Stream.of(row.keyColumns()).noneMatch(stream::isOwnId)
-                && !ownId(base.identity()).equals(ownId(row.identity()));
-        return isAnotherRow
-                ? stream.unknownKey("another row has the same " + String.join(" and ", row.keyColumns())
-                        + ", so that is no primary key")
-                : null;
+                && !ownId(base.identity()).equals(ownId(row.identity()))
+                && !change.place().precedesInSource(base.place())
+                && floors.stream().noneMatch(floor -> floor.covers(base));
     }
 
     /** Ends the row under the key that an update has taken from it. Returns what it was, unless a later change has come first. */

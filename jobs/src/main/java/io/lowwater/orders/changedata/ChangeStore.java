@@ -53,11 +53,12 @@ public final class ChangeStore implements AutoCloseable {
                 }
             }
         }
-        List<OrderRecord> records = commit(connection -> applyToRows(connection, changes));
-        for (SourceChange change : changes) {
-            if (change.truncates()) {
-                withdrawBelow(Floor.of(settings.orders(), change), false, count -> {});
-            }
+        List<Floor> truncates = changes.stream()
+                .flatMap(change -> Floor.of(settings.orders(), change).stream())
+                .toList();
+        List<OrderRecord> records = commit(connection -> applyToRows(connection, changes, truncates));
+        for (Floor truncate : truncates) {
+            withdrawBelow(truncate, false, count -> {});
         }
         return records;
     }
@@ -95,9 +96,11 @@ public final class ChangeStore implements AutoCloseable {
     }
 
     /** Ids that a row has left are withdrawn in the same transaction, since the source row keeps no trace of them for a replay. */
-    private List<OrderRecord> applyToRows(Connection connection, List<SourceChange> changes) throws SQLException {
+    private List<OrderRecord> applyToRows(Connection connection, List<SourceChange> changes, List<Floor> truncates)
+            throws SQLException {
         SourceRows.lockShared(connection);
-        List<Floor> floors = SourceRows.floors(connection);
+        List<Floor> floors = new ArrayList<>(SourceRows.floors(connection));
+        floors.addAll(truncates);
         SourceRows.Loaded loaded = rows.load(
                 connection,
                 changes.stream().flatMap(ChangeRules::keys).distinct().toList());

@@ -20,9 +20,8 @@ public final class ChangesInMemory {
 
     /** Gives the records and withdrawals that the change makes, or its dead letter. */
     public void apply(SourceChange change, Consumer<OrderRecord> records, Consumer<DeadLetter> letters) {
-        if (change.truncates()) {
-            ChangeRules.withhold(rows, Floor.of(orders, change)).forEach(records);
-        }
+        Floor.of(orders, change)
+                .ifPresent(floor -> ChangeRules.withhold(rows, floor).forEach(records));
         rules.apply(change, rows, List.of(), new ChangeRules.Effects() {
             @Override
             public void current(OrderRecord record) {

@@ -6,31 +6,36 @@ import io.lowwater.config.TablePattern;
 import io.lowwater.core.Position;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 
 /**
  * A place below which a stream's rows no longer count: a truncate, or the time of {@code withdraw --not-seen-since}. It holds for
  * changes that are applied later too, since a truncate reaches only one of the topic's partitions.
  *
  * @param table the truncated table's whole name, or empty for all of the stream
+ * @param isOnlyTable whether the stream is set to a single name, so that its rows are this table's unless they name another schema
  * @param place of a withdrawal, only the timestamp is set
  */
-public record Floor(OrderStream stream, String table, boolean isTruncate, LogPlace place) {
+public record Floor(OrderStream stream, String table, boolean isOnlyTable, boolean isTruncate, LogPlace place) {
 
     /** The floor of the rows that no message has mentioned from this Kafka timestamp on. */
     public static Floor notSeenSince(OrderStream stream, long time) {
-        return new Floor(stream, "", false, LogPlace.inKafka(time, new Position(0, 0, 0, 0)));
+        return new Floor(stream, "", false, false, LogPlace.inKafka(time, new Position(0, 0, 0, 0)));
     }
 
-    /** A stream that is set to one name has one table, whichever database its messages name. */
-    static Floor of(OrderSettings orders, SourceChange truncate) {
-        OrderStream stream = Objects.requireNonNull(truncate.stream());
+    /** The floor that the change sets, if it is a truncate. */
+    static Optional<Floor> of(OrderSettings orders, SourceChange change) {
+        if (!change.truncates()) {
+            return Optional.empty();
+        }
+        OrderStream stream = Objects.requireNonNull(change.stream());
         List<TablePattern> tables = orders.stream(stream).tables();
-        boolean isOneTable = tables.size() == 1 && !tables.get(0).hasWildcard();
-        return new Floor(stream, isOneTable ? "" : truncate.table().toString(), true, truncate.place());
+        boolean isOnlyTable = tables.size() == 1 && !tables.get(0).hasWildcard();
+        return Optional.of(new Floor(stream, change.table().toString(), isOnlyTable, true, change.place()));
     }
 
     boolean covers(SourceRow row) {
-        if (row.key().stream() != stream || !(table.isEmpty() || table.equals(row.table()))) {
+        if (row.key().stream() != stream || !isOfTable(row)) {
             return false;
         }
         return isTruncate
@@ -47,5 +52,19 @@ public record Floor(OrderStream stream, String table, boolean isTruncate, LogPla
 
     boolean hasScopeOf(Floor other) {
         return stream == other.stream && table.equals(other.table) && isTruncate == other.isTruncate;
+    }
+
+    private boolean isOfTable(SourceRow row) {
+        return table.isEmpty()
+                || table.equals(row.table())
+                || (isOnlyTable && (row.isAdopted() || !differInSchema(table, row.table())));
+    }
+
+    /** The part before the table's own name is PostgreSQL's schema, or MySQL's database. */
+    private static boolean differInSchema(String one, String other) {
+        String[] parts = one.split("\\.", -1);
+        String[] others = other.split("\\.", -1);
+        int schema = parts.length - 2;
+        return parts.length == others.length && schema >= 0 && !parts[schema].equals(others[schema]);
     }
 }

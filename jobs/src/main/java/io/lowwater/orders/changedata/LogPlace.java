@@ -19,7 +19,7 @@ public record LogPlace(long timestamp, Position position, long sourceTime, long 
     }
 
     /**
-     * Within a partition the offsets decide, with no clock. All changes of one row share a partition unless partitions were added.
+     * Within a partition the offsets decide, with no clock. All changes of one key share a partition, except after partitions were added, and for an update that gives the row another key.
      * Across partitions the source's log decides, and where that does not tell, Kafka's timestamps.
      */
     boolean precedes(LogPlace other) {

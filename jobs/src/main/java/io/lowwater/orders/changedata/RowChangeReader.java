@@ -77,7 +77,7 @@ final class RowChangeReader {
         /** Under PostgreSQL's default replica identity, only the primary key of a deleted row is true. */
         private Outcome delete() {
             JsonValue values = decode(row.values()).asObject();
-            if (!keyIsKnown && envelope.log().isPostgres() && stream.hasFillerId(values)) {
+            if (!keyIsKnown && envelope.log().mayLackOldValues() && stream.hasFillerId(values)) {
                 throw stream.unknownKey(
                         "the delete has fillers in place of the row's ids, and nothing names its primary key");
             }
@@ -136,7 +136,10 @@ final class RowChangeReader {
             return switch (envelope.operation()) {
                 case SPARSE_UPDATE -> stream.decides(values) ? Effect.MERGE : Effect.COMPLETE;
                 case UPDATE ->
-                    !keyIsKnown && envelope.log().isPostgres() && row.old().isNull() && keyColumns.size() > 1
+                    !keyIsKnown
+                                    && envelope.log().mayLackOldValues()
+                                    && row.old().isNull()
+                                    && keyColumns.size() > 1
                             ? Effect.REPLACE_KNOWN
                             : Effect.REPLACE;
                 default -> Effect.INSERT;

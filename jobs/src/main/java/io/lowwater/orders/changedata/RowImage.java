@@ -6,6 +6,9 @@ import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.lowwater.core.Limits;
 import io.lowwater.format.JsonSelection;
 import io.lowwater.format.JsonValue;
+import io.lowwater.format.Refusal;
+import io.lowwater.format.Refusal.Reason;
+import io.lowwater.orders.OtherFields;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,9 +22,12 @@ import java.util.function.Predicate;
  * form that a release fixes.
  *
  * @param unchanged the columns for which a change has only a placeholder
- * @param leftOut the columns that are too large to carry along
+ * @param leftOut the columns that cannot be carried along
  */
 record RowImage(Map<String, JsonValue> columns, Set<String> unchanged, Set<String> leftOut) {
+
+    /** The stored form adds two levels, and must be readable again. */
+    private static final int DEEPEST_COLUMN = Limits.NESTING - 2;
 
     static RowImage of(Collection<JsonValue> columns) {
         RowImage image = new RowImage(new LinkedHashMap<>(), new TreeSet<>(), new TreeSet<>());
@@ -58,8 +64,9 @@ record RowImage(Map<String, JsonValue> columns, Set<String> unchanged, Set<Strin
         unchanged.clear();
     }
 
-    /** Leaves out the largest carried columns until the rest are within {@link Limits#EXTRA_BYTES}, and returns the stored form. */
+    /** Leaves out the carried columns that cannot be stored, and the largest until the rest are within {@link Limits#EXTRA_BYTES}, and returns the stored form. */
     byte[] fit(Predicate<String> isCarried) {
+        leaveOutUnstorable(isCarried);
         byte[] stored = write();
         if (stored.length <= Limits.EXTRA_BYTES) {
             return stored;
@@ -75,6 +82,25 @@ record RowImage(Map<String, JsonValue> columns, Set<String> unchanged, Set<Strin
             leftOut.add(sizes.get(i).getKey());
         }
         return write();
+    }
+
+    private void leaveOutUnstorable(Predicate<String> isCarried) {
+        for (JsonValue column : List.copyOf(columns.values())) {
+            boolean tooDeep = depth(column) > DEEPEST_COLUMN;
+            if ((tooDeep || !OtherFields.accepts(column)) && isCarried.test(column.name())) {
+                columns.remove(column.name());
+                leftOut.add(column.name());
+            } else if (tooDeep) {
+                throw Reason.TOO_LARGE.because(
+                        Refusal.quote(column.name()) + " is nested more than " + DEEPEST_COLUMN + " deep");
+            }
+        }
+    }
+
+    private static int depth(JsonValue value) {
+        return value.isContainer()
+                ? 1 + value.members().stream().mapToInt(RowImage::depth).max().orElse(0)
+                : 0;
     }
 
     private byte[] write() {

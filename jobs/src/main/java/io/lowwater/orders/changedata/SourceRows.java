@@ -18,7 +18,6 @@ import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 
 /** The statements on {@code source_rows}, or on a temporary table of its form, and on {@code source_floors}. */
 final class SourceRows {
@@ -71,7 +70,7 @@ final class SourceRows {
 
     /** Writes what has changed since the rows were loaded. If another writer has added one of them, the transaction is to be repeated. */
     void save(Connection connection, Loaded loaded) throws SQLException {
-        Map<SourceRow, String> gone = new IdentityHashMap<>(loaded.addresses());
+        IdentityHashMap<SourceRow, String> gone = new IdentityHashMap<>(loaded.addresses());
         List<SourceRow> added = new ArrayList<>(loaded.rows().all());
         added.removeIf(row -> gone.remove(row) != null);
         if (!gone.isEmpty()) {
@@ -95,11 +94,13 @@ final class SourceRows {
         return Sql.list(
                 connection,
                 "select distinct row_key from " + table
-                        + " where row_key > ? and stream = ? and state = 'live' and ? in ('', source_table) "
-                        + "and kafka_timestamp < ? order by 1 limit " + KEYS_AT_ONCE,
+                        + " where row_key > ? and stream = ? and state = 'live' "
+                        + "and (? or ? in ('', source_table)) " + "and kafka_timestamp < ? order by 1 limit "
+                        + KEYS_AT_ONCE,
                 row -> new SourceRow.Key(floor.stream(), row.getString(1)),
                 after,
                 floor.stream().word(),
+                floor.isOnlyTable(),
                 floor.table(),
                 floor.isTruncate() ? Long.MAX_VALUE : floor.place().timestamp());
     }
@@ -107,8 +108,13 @@ final class SourceRows {
     static List<Floor> floors(Connection connection) throws SQLException {
         return Sql.list(
                 connection,
-                "select stream, source_table, is_truncate, " + PLACE + " from source_floors",
-                row -> new Floor(stream(row.getString(1)), row.getString(2), row.getBoolean(3), place(row, 4)));
+                "select stream, source_table, is_only_table, is_truncate, " + PLACE + " from source_floors",
+                row -> new Floor(
+                        stream(row.getString(1)),
+                        row.getString(2),
+                        row.getBoolean(3),
+                        row.getBoolean(4),
+                        place(row, 5)));
     }
 
     /** Stores the floor, unless a later one for the same rows is stored. The caller holds the exclusive lock. */
@@ -126,11 +132,14 @@ final class SourceRows {
                 .copy(
                         connection,
                         "source_floors",
-                        "stream, source_table, is_truncate, " + PLACE,
+                        "stream, source_table, is_only_table, is_truncate, " + PLACE,
                         List.of(floor),
                         (one, out) -> encode(
                                 one.place(),
-                                out.text(one.stream().word()).text(one.table()).bool(one.isTruncate())));
+                                out.text(one.stream().word())
+                                        .text(one.table())
+                                        .bool(one.isOnlyTable())
+                                        .bool(one.isTruncate())));
     }
 
     static OrderStream stream(String word) {

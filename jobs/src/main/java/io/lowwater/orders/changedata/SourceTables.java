@@ -1,5 +1,6 @@
 package io.lowwater.orders.changedata;
 
+import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
 import io.lowwater.orders.StoredRecords;
 import io.lowwater.postgres.Privileges;
@@ -26,6 +27,12 @@ public final class SourceTables {
     /** The number of live rows that lack a field because it is too large. */
     public static long rowsLeavingOut(Connection connection) throws SQLException {
         return Sql.number(connection, "select count(*) from source_rows where leaves_out");
+    }
+
+    /** Whether a message has mentioned any row of the stream from this Kafka timestamp on. */
+    public static boolean hasSeenSince(Connection connection, OrderStream stream, long time) throws SQLException {
+        return Sql.exists(
+                connection, "select from source_rows where stream = ? and kafka_timestamp >= ?", stream.word(), time);
     }
 
     /** Deletes the source rows whose last change lies behind the horizon, and whose order no join has any more. */

@@ -2,6 +2,7 @@ package io.lowwater.orders.changedata;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lowwater.config.OrderSettings;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
 import io.lowwater.config.StreamSettings;
@@ -24,6 +25,7 @@ import java.util.Set;
 import java.util.SortedSet;
 import java.util.StringJoiner;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,11 +34,15 @@ final class StreamColumns {
     /** A longer key is stored as its hash. */
     private static final int LONGEST_KEY = 200;
 
+    private static final Pattern FILLER_ID = Pattern.compile("0?|0{8}(-0{4}){3}-0{12}");
+    private static final Pattern FILLER_TIME = Pattern.compile("0?|1970-01-01.*");
+
     private final StreamSettings settings;
     private final RowReader reader;
     private final Field orderId;
     private final Field ownId;
     private final String ts;
+    private final boolean isDebezium;
     private final Set<String> idsAndLabel;
     private final Set<String> used = new HashSet<>();
 
@@ -46,6 +52,7 @@ final class StreamColumns {
         orderId = reader.field("order_id");
         ownId = reader.field(settings.stream().idField());
         ts = reader.field("ts").path();
+        isDebezium = all.orders().format() == OrderSettings.Format.DEBEZIUM;
         idsAndLabel = Set.copyOf(List.of(
                 orderId.path(),
                 ownId.path(),
@@ -73,6 +80,11 @@ final class StreamColumns {
         return List.copyOf(new TreeSet<>(List.of(orderId.path(), ownId.path())));
     }
 
+    /** Debezium's {@code message.key.columns} can put any columns in the Kafka key. The other tools name the primary key. */
+    boolean keyMayNotBeUnique() {
+        return isDebezium && settings.primaryKey().isEmpty();
+    }
+
     boolean isOwnId(String column) {
         return column.equals(ownId.path());
     }
@@ -98,9 +110,16 @@ final class StreamColumns {
                 .noneMatch(path -> row.find(path).isAbsent());
     }
 
-    /** Whether the order id is one that Debezium puts in place of a value that PostgreSQL has not logged. */
+    /**
+     * Whether an id is one that Debezium puts in place of a value that PostgreSQL has not logged. Lines may be numbered from
+     * zero, so their own id counts as a filler only beside a time that is one too.
+     */
     boolean hasFillerId(JsonValue row) {
-        return orderId.in(row).text().matches("0?") || ownId.in(row).text().isEmpty();
+        String id = ownId.in(row).text();
+        return FILLER_ID.matcher(orderId.in(row).text()).matches()
+                || id.isEmpty()
+                || (FILLER_ID.matcher(id).matches()
+                        && FILLER_TIME.matcher(row.find(ts).text()).matches());
     }
 
     /**

@@ -49,7 +49,87 @@ class ChangeRulesTest {
         assertThat(new Changes("debezium").keyed("{'amount':5}", two).refusals())
                 .singleElement()
                 .asString()
-                .contains("no primary key");
+                .contains("replaced another row with the same amount", "orders.lines.primary-key");
+    }
+
+    @Test
+    void aKeyThatIsUsedAgainGoesToTheNewRowEvenBeforeTheTruncateArrives() {
+        String first = at(100, postgres("c", null, line(1, 10, 5).replace("{", "{'id':1,")));
+        String second = at(300, postgres("c", null, line(2, 11, 6).replace("{", "{'id':1,")));
+        Changes changes = new Changes("debezium").keyed("{'id':1}", first, second);
+        assertThat(changes.send(1, NOW, null, at(200, postgres("t", null, null)))
+                        .rows())
+                .containsExactly("2/11 6");
+
+        Changes told = new Changes("debezium", "orders.lines.primary-key=id").send(first, second);
+        assertThat(told.rows()).containsExactly("2/11 6");
+        assertThat(told.letters).isEmpty();
+    }
+
+    @Test
+    void aDeleteThatHasOnlyTheOrderIdNamesTheSettingButALineNumberedZeroIsDeleted() {
+        String[] messages = {
+            postgres("c", null, line(1, 10, 5)),
+            postgres("d", "{'order_id':1,'line_id':0,'ts':'1970-01-01T00:00:00Z'}", null)
+        };
+        assertThat(new Changes("debezium").keyed("{'order_id':1}", messages).refusals())
+                .singleElement()
+                .asString()
+                .contains("orders.lines.primary-key");
+        assertThat(new Changes("debezium", "orders.lines.primary-key=order_id")
+                        .send(messages)
+                        .rows())
+                .isEmpty();
+
+        Changes full =
+                new Changes("debezium").send(postgres("c", null, line(1, 0, 5)), postgres("d", line(1, 0, 5), null));
+        assertThat(full.rows()).isEmpty();
+        assertThat(full.letters).isEmpty();
+    }
+
+    @Test
+    void flattenedLinesWithoutAKeyNameTheSetting() {
+        String[] messages = {
+            line(1, 10, 5).replace("}", ",'__deleted':'false'}"),
+            line(2, 10, 5).replace("}", ",'__deleted':'false'}"),
+            "{'line_id':10,'order_id':0,'__deleted':'true'}"
+        };
+        assertThat(new Changes("debezium").send(messages).refusals())
+                .hasSize(3)
+                .allMatch(letter -> letter.contains("orders.lines.primary-key"));
+        Changes told = new Changes("debezium", "orders.lines.primary-key=line_id").send(messages[0], messages[1]);
+        assertThat(told.rows()).containsExactly("2/10 5");
+        assertThat(told.send(messages[2]).rows()).isEmpty();
+    }
+
+    @Test
+    void aCarriedColumnThatCannotBeStoredIsLeftOut() {
+        String deep = "[".repeat(63) + "]".repeat(63);
+        String columns = ",'deep':" + deep + ",'huge':{'a':1e500},'nul':'\\u0000','kept':1,'__deleted':'false'}";
+        Changes changes = new Changes("debezium").keyed(KEY, line(1, 10, 5).replace("}", columns));
+        assertThat(changes.live()).extracting(OrderRecord::extra).containsExactly("{\"kept\":1}");
+        assertThat(changes.letters).isEmpty();
+
+        changes.keyed(KEY, line(1, 10, 5).replace("}", ",'sku_id':" + deep + ",'__deleted':'false'}"));
+        assertThat(changes.refusals()).singleElement().asString().contains("too_large", "sku_id");
+    }
+
+    @Test
+    void aTruncateSparesATableOfTheSameNameInAnotherSchemaAndALaterSnapshotWithoutATime() {
+        String source = "'source':{";
+        Changes changes = new Changes("debezium")
+                .send(0, NOW, KEY, postgres("c", null, line(1, 10, 5)).replace(source, source + "'schema':'shop',"))
+                .send(
+                        0,
+                        NOW + 9,
+                        KEY,
+                        postgres("r", null, line(1, 11, 5)).replace(source, source + "'schema':'staging','ts_ms':0,"))
+                .send(
+                        1,
+                        NOW + 5,
+                        null,
+                        postgres("t", null, null).replace(source, source + "'schema':'staging','ts_ms':7,"));
+        assertThat(changes.rows()).containsExactlyInAnyOrder("1/10 5", "1/11 5");
     }
 
     @Test

@@ -120,8 +120,10 @@ record SourceReport(List<Tally> tallies, List<JoinComparison> joins, long horizo
                 : " " + Text.count(uncompared, "row") + (uncompared == 1 ? " was" : " were") + " not compared.";
         if (different > 0) {
             out.println(Text.count(different, "difference") + " from the source." + rest);
-            out.println("Check that the connector is up to date, and look in dead_letters. If changes were lost, "
-                    + SourceCheck.CURE + ".");
+            out.println(
+                    "Check that the connector is up to date, and look in dead_letters. If a null is stored as its column's "
+                            + "default, set replace.null.with.default=false in Kafka Connect's converter. After that, or if changes were lost, "
+                            + SourceCheck.CURE + ".");
         } else if (checked == 0 && uncompared > 0) {
             out.println("Nothing is verified: none of the " + Text.count(uncompared, "row") + " could be compared.");
         } else if (checked == 0 && unjoined > 0) {
