@@ -26,6 +26,18 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- Maxwell parses its filter with one class of this library. -->
+    <dependency>
+      <groupId>com.amazonaws</groupId>
+      <artifactId>aws-java-sdk-core</artifactId>
+      <version>1.11.128</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <!-- Maxwell's own client is too old for a Kafka 4 broker. -->
     <dependency>
       <groupId>org.apache.kafka</groupId>

@@ -119,7 +119,7 @@ final class ChangeRules {
             Effects out) {
         StreamColumns stream = Objects.requireNonNull(streams.get(change.stream()));
         LogPlace place = change.place().after(known == null ? null : known.place());
-        byte[] image = mergedImage(stream, row, base);
+        byte[] image = mergedImage(stream, row, base, known);
         OrderRecord record = null;
         if (image != null && change.outcome() == Outcome.READ) {
             try {
@@ -208,7 +208,8 @@ final class ChangeRules {
         return old;
     }
 
-    private static byte @Nullable [] mergedImage(StreamColumns stream, RowChange row, @Nullable SourceRow base) {
+    private static byte @Nullable [] mergedImage(
+            StreamColumns stream, RowChange row, @Nullable SourceRow base, @Nullable SourceRow known) {
         if (row.image() == null || (row.effect() != Effect.MERGE && row.effect() != Effect.COMPLETE)) {
             return row.image();
         }
@@ -216,7 +217,12 @@ final class ChangeRules {
             return row.effect() == Effect.MERGE ? row.image() : null;
         }
         RowImage image = RowImage.read(row.image());
-        image.completeFrom(RowImage.read(base.image()), image.unchanged().isEmpty());
+        boolean sparse = image.unchanged().isEmpty();
+        image.completeFrom(RowImage.read(base.image()), sparse);
+        if (known != null && known.image() != null && !known.equals(base)) {
+            // When a key change is sent again, only the row under the new key is still whole.
+            image.completeFrom(RowImage.read(known.image()), sparse);
+        }
         return image.fit(stream::isCarried);
     }
 

@@ -178,6 +178,21 @@ class ChangeRulesTest {
     }
 
     @Test
+    void minimalUpdatesThatAreSentAgainAcrossKeyChangesLoseNoColumn() {
+        String[] updates = {
+            maxwell("update", "{'line_id':10,'order_id':2,'ts':1714557600}", "{}"),
+            maxwell("update", "{'line_id':11}", "{'line_id':10}"),
+            maxwell("update", "{'line_id':12}", "{'line_id':11}")
+        };
+        Changes changes = new Changes("maxwell", "orders.lines.primary-key=line_id")
+                .send(maxwell("insert", line(1, 10, 5), null))
+                .send(updates)
+                .send(updates);
+        assertThat(changes.rows()).containsExactly("2/12 5");
+        assertThat(changes.letters).isEmpty();
+    }
+
+    @Test
     void aFilteredRowComesInThroughAnUpdateThatHasOnlyTheFiltersColumn() {
         Changes changes = new Changes("maxwell", "orders.lines.filter=state=paid", "orders.lines.primary-key=line_id")
                 .send(
