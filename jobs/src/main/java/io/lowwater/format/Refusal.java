@@ -22,6 +22,7 @@ public final class Refusal extends RuntimeException {
         BAD_NUMBER,
         OUT_OF_RANGE,
         FUTURE_TIME,
+        PAST_TIME,
         TOO_LARGE,
         BAD_ENVELOPE,
         UNKNOWN_SCALE,
