@@ -1,7 +1,7 @@
 -- Two roles without logins: what the jobs need, and what analysts need. Run it after each `lowwater init`, as a role
 -- that may create roles, with the pipeline's schema first on the search path. Then, for example:
 --   create role flink login password '...' in role lowwater_writer;
--- `init`, `prune` and `verify --repair` run as the schema's owner.
+-- `init`, `prune`, `withdraw` and `verify --repair` run as the schema's owner.
 do $$
 begin
     if to_regrole('lowwater_writer') is null then
@@ -13,18 +13,18 @@ begin
     execute format('grant usage on schema %I to lowwater_writer, lowwater_reader', current_schema());
 end $$;
 
-grant select on lowwater_migrations, pipeline to lowwater_writer;
-grant select, insert on source_topics, late_readings, source_keys to lowwater_writer;
+grant select on lowwater_migrations, pipeline, withdrawals to lowwater_writer;
+grant select, insert on source_topics, late_readings, source_keys, kept_since to lowwater_writer;
 grant insert on dead_letters, progress_marks to lowwater_writer;
 grant select, insert, update
     on pinned_settings, join_bounds, source_progress, window_rows, order_detail_heads, payment_heads, source_tables
     to lowwater_writer;
 grant select, insert, update, delete on watermarks, order_detail_rows, payment_rows, source_rows to lowwater_writer;
-grant select, insert, delete on source_floors, unadopted_orders to lowwater_writer;
+grant select, insert, delete on source_floors, unadopted_orders, reading_chunks to lowwater_writer;
 
 -- The last two lines let `export`, `show`, `wait` and the health dashboard work.
 grant select
-    on sensor_windows, sensor_latest, late_readings, dead_letters,
+    on sensor_windows, measure_windows, sensor_latest, sensor_readings, withdrawals, late_readings, dead_letters,
        dwd_order_detail, dwd_order_detail_outer, dwd_payment, dwd_payment_outer,
        lowwater_migrations,
        source_topics, source_progress, watermarks

@@ -7,6 +7,7 @@ import io.lowwater.config.SensorSettings;
 import io.lowwater.core.Position;
 import io.lowwater.core.Times;
 import io.lowwater.progress.TaskWatermark;
+import io.lowwater.sensors.kept.KeptReading;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -29,7 +30,8 @@ class WindowBatchSizeIT {
             List<LateReading> late = new ArrayList<>();
             SensorWindows windows = new SensorWindows(
                     sensors,
-                    one -> updates.add(new WindowOperator.Update(new WindowShare[] {one}, NO_WATERMARK)),
+                    one -> updates.add(
+                            new WindowOperator.Update(new KeptReading[0], new WindowShare[] {one}, NO_WATERMARK)),
                     late::add);
             Random random = new Random(seed);
             for (int offset = 0; offset < 8000; offset++) {

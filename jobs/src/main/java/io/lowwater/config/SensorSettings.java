@@ -2,6 +2,7 @@ package io.lowwater.config;
 
 import java.io.Serializable;
 import java.time.Duration;
+import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -26,7 +27,8 @@ public record SensorSettings(
         Duration watermarkDelay,
         WatermarkMode watermarkMode,
         Set<String> markers,
-        Duration allowedLateness)
+        Duration allowedLateness,
+        DeviceSettings devices)
         implements Serializable {
 
     /** Which clock gives a reading its time. */
@@ -43,22 +45,28 @@ public record SensorSettings(
     }
 
     /** Where a reading's fields are in its JSON object. Dots lead into nested objects. */
-    public record Fields(String sensorId, String ts, String temperature) implements Serializable {}
+    public record Fields(String sensorId, String ts, String temperature) implements Serializable {
+        public IdTemplate idTemplate() {
+            return IdTemplate.parse(sensorId);
+        }
+    }
 
     private static final Setting<String> TOPIC =
             Setting.topic("sensors.topic", "sensor-readings", "The topic of readings.");
     private static final Setting<String> LATE_TOPIC =
             Setting.topic("sensors.late-topic", "sensor-readings-late", "The topic of readings that missed a window.");
     private static final Setting<String> SENSOR_ID = Setting.text(
-            "sensors.fields.sensor-id", "sensor_id", "The field with the sensor's id. Dots lead into nested objects.");
+            "sensors.fields.sensor-id",
+            "sensor_id",
+            "The field with the sensor's id, or a template such as `{model}/{id}`, `{kafka.key}` or `{kafka.header.NAME}`. In any field's name, dots lead into nested objects, and `[0]` into an array.");
     private static final Setting<String> TS = Setting.text("sensors.fields.ts", "ts", "The field with the time.");
-    private static final Setting<String> TEMPERATURE =
-            Setting.text("sensors.fields.temperature", "temperature", "The field with the value.");
+    private static final Setting<String> TEMPERATURE = Setting.text(
+            "sensors.fields.temperature", "temperature", "The field with the value of the measure `temperature`.");
     private static final Setting<EpochUnit> EPOCH_UNIT = EpochUnit.setting("sensors.epoch-unit");
     private static final Setting<Double> VALID_MIN =
-            Setting.number("sensors.valid.min", "A lower reading is a dead letter.");
+            Setting.number("sensors.valid.min", "A lower temperature is a dead letter.");
     private static final Setting<Double> VALID_MAX =
-            Setting.number("sensors.valid.max", "A higher reading is a dead letter.");
+            Setting.number("sensors.valid.max", "A higher temperature is a dead letter.");
     private static final Setting<Time> TIME = Setting.choice(
             "sensors.time",
             Time.EVENT,
@@ -77,37 +85,90 @@ public record SensorSettings(
     static final List<Setting<?>> ALL = Stream.of(
                     List.<Setting<?>>of(
                             TOPIC, LATE_TOPIC, SENSOR_ID, TS, TEMPERATURE, EPOCH_UNIT, VALID_MIN, VALID_MAX),
+                    DeviceSettings.ALL,
                     WindowShape.ALL,
                     List.<Setting<?>>of(TIME, DELAY, MODE, MARKERS, LATENESS))
             .flatMap(List::stream)
             .toList();
 
     public SensorSettings {
-        if (validMin > validMax) {
-            throw new SettingsException(VALID_MIN.key() + " is above " + VALID_MAX.key());
-        }
+        checkRange(validMin, validMax);
         if (watermarkMode == WatermarkMode.PUNCTUATED && markers.isEmpty()) {
             throw new SettingsException(MODE.key() + " is punctuated, so " + MARKERS.key() + " must name a sensor");
         }
         if (watermarkMode == WatermarkMode.PUNCTUATED && time == Time.PROCESSING) {
             throw new SettingsException(MODE.key() + " must be periodic while " + TIME.key() + " is processing");
         }
+        if (devices.keepsReadings() && time == Time.PROCESSING) {
+            throw new SettingsException(
+                    TIME.key()
+                            + " is processing, in which a reading that is read again gets another time, so readings cannot be kept; use ingestion");
+        }
     }
 
-    static SensorSettings of(SettingValues values) {
+    /** Settings for plain readings of one measure. Programs call this released constructor. */
+    @SuppressWarnings("checkstyle:ParameterNumber")
+    public SensorSettings(
+            String topic,
+            String lateTopic,
+            Fields fields,
+            EpochUnit epochUnit,
+            double validMin,
+            double validMax,
+            WindowShape window,
+            Time time,
+            Duration watermarkDelay,
+            WatermarkMode watermarkMode,
+            Set<String> markers,
+            Duration allowedLateness) {
+        this(
+                topic,
+                lateTopic,
+                fields,
+                epochUnit,
+                validMin,
+                validMax,
+                window,
+                time,
+                watermarkDelay,
+                watermarkMode,
+                markers,
+                allowedLateness,
+                DeviceSettings.DEFAULT);
+    }
+
+    static SensorSettings of(SettingValues values, ZoneId zone) {
+        Fields fields = new Fields(values.get(SENSOR_ID), values.get(TS), values.get(TEMPERATURE));
+        double validMin = values.find(VALID_MIN).orElse(Double.NEGATIVE_INFINITY);
+        double validMax = values.find(VALID_MAX).orElse(Double.POSITIVE_INFINITY);
         return new SensorSettings(
                 values.get(TOPIC),
                 values.get(LATE_TOPIC),
-                new Fields(values.get(SENSOR_ID), values.get(TS), values.get(TEMPERATURE)),
+                fields,
                 values.get(EPOCH_UNIT),
-                values.find(VALID_MIN).orElse(Double.NEGATIVE_INFINITY),
-                values.find(VALID_MAX).orElse(Double.POSITIVE_INFINITY),
+                validMin,
+                validMax,
                 WindowShape.of(values),
                 values.get(TIME),
                 values.get(DELAY),
                 values.get(MODE),
                 Set.copyOf(values.find(MARKERS).orElse(List.of())),
-                values.get(LATENESS));
+                values.get(LATENESS),
+                DeviceSettings.of(values, zone, temperature(fields, validMin, validMax)));
+    }
+
+    /** The declared measures, or else the one measure {@code temperature}. */
+    public List<Measure> measures() {
+        return devices.declaresMeasures() ? devices.measures() : List.of(temperature(fields, validMin, validMax));
+    }
+
+    public List<String> measureNames() {
+        return measures().stream().map(Measure::name).toList();
+    }
+
+    private static Measure temperature(Fields fields, double validMin, double validMax) {
+        checkRange(validMin, validMax);
+        return new Measure(Measure.TEMPERATURE, List.of(fields.temperature()), validMin, validMax);
     }
 
     /** Whether only markers move the watermark. Processing time follows the wall clock regardless. */
@@ -120,5 +181,18 @@ public record SensorSettings(
         Map<String, String> pinned = new TreeMap<>(window.asSettings());
         pinned.put(TIME.key(), Setting.word(time));
         return pinned;
+    }
+
+    /** What writers compare with the recorded settings: {@link #pinned}, and whether readings are kept, which is recorded once they are. */
+    public Map<String, String> checked() {
+        Map<String, String> checked = pinned();
+        checked.put(DeviceSettings.KEEP_READINGS_KEY, Boolean.toString(devices.keepsReadings()));
+        return checked;
+    }
+
+    private static void checkRange(double validMin, double validMax) {
+        if (validMin > validMax) {
+            throw new SettingsException(VALID_MIN.key() + " is above " + VALID_MAX.key());
+        }
     }
 }

@@ -43,7 +43,7 @@ public record Settings(
     public static Settings of(Map<String, String> given) {
         List<String> keys = all().stream().map(Setting::key).toList();
         for (String key : given.keySet()) {
-            if (!keys.contains(key) && !key.startsWith(KafkaSettings.PROPERTIES)) {
+            if (!keys.contains(Measure.listedKey(key)) && !key.startsWith(KafkaSettings.PROPERTIES)) {
                 throw new SettingsException(
                         "unknown setting " + key + "; the nearest valid one is " + Spelling.nearest(key, keys));
             }
@@ -59,7 +59,7 @@ public record Settings(
                 values.get(CHECKPOINT_INTERVAL),
                 KafkaSettings.of(values),
                 PostgresSettings.of(values),
-                SensorSettings.of(values),
+                SensorSettings.of(values, zone),
                 OrderSettings.of(values));
         List<String> topics = settings.topics();
         for (String topic : topics) {

@@ -59,7 +59,14 @@ final class SettingsFile {
         for (NodeTuple entry : mapping.getValue()) {
             String key = prefix + text(entry.getKeyNode());
             Node value = entry.getValueNode();
-            if (value instanceof MappingNode nested) {
+            boolean isEmpty = value.getTag().equals(Tag.NULL)
+                    || (value instanceof MappingNode none && none.getValue().isEmpty());
+            if (isEmpty && key.matches("sensors\\.measures\\.[^.]+")) {
+                // A measure's name alone declares it.
+                entries.putIfAbsent(key + ".field", "");
+            } else if (value instanceof MappingNode && key.equals("sensors.fields.sensor-id")) {
+                throw fault(value, "YAML takes braces for a mapping; put quotes around the template");
+            } else if (value instanceof MappingNode nested) {
                 addAll(key + ".", nested, depth + 1);
             } else if (!value.getTag().equals(Tag.NULL) && entries.put(key, textOrLines(value)) != null) {
                 throw fault(entry.getKeyNode(), key + " is set twice");

@@ -19,6 +19,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The parts of a JSON document that a decoder needs. Jackson's streaming parser reads those, and skips the rest. */
 public final class JsonSelection {
@@ -37,6 +39,9 @@ public final class JsonSelection {
                     .maxNestingDepth(Limits.NESTING)
                     .build())
             .build();
+
+    /** A path whose second step is an index. The array that its first step names is selected whole. */
+    private static final Pattern KEY_OF_ARRAY = Pattern.compile("([^.\\[]+)(\\[\\d+].*|\\.\\d+([.\\[].*)?)");
 
     /** Whether the members that {@link #members} does not name are selected whole, or else skipped. */
     private final boolean keepsOthers;
@@ -99,6 +104,10 @@ public final class JsonSelection {
             return;
         }
         members.put(path, EVERYTHING);
+        Matcher array = KEY_OF_ARRAY.matcher(path);
+        if (array.matches()) {
+            members.put(array.group(1), EVERYTHING);
+        }
         int dot = path.indexOf('.');
         if (dot >= 0) {
             members.computeIfAbsent(path.substring(0, dot), key -> new JsonSelection(false))

@@ -5,12 +5,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonToken;
+import io.lowwater.config.StreamSettings.RowFilter;
+import io.lowwater.core.Limits;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * A value of a JSON document, as far as a {@link JsonSelection} has kept it. Unlike Jackson's tree, it keeps a number as it
@@ -20,6 +25,8 @@ public final class JsonValue {
     public static final JsonValue ABSENT = new JsonValue("", JsonToken.VALUE_NULL, "", List.of());
 
     private static final JsonFactory JSON = new JsonFactory();
+    private static final Pattern INDEX = Pattern.compile("\\[(\\d{1,9})]|\\d{1,9}");
+    private static final Pattern STEP_INTO_ARRAY = Pattern.compile("\\[\\d+]|\\.\\d+(?=[.\\[]|$)");
 
     private final String name;
     private final JsonToken token;
@@ -135,11 +142,46 @@ public final class JsonValue {
         return ABSENT;
     }
 
-    /** The member with this key, or else the nested one that the key's dots lead to. */
+    /** The member with this key, or else the nested value that the key's dots and indexes lead to, as in {@code a.b[0].c} or {@code a.b.0.c}. */
     public JsonValue find(String path) {
-        JsonValue found = get(path);
-        int dot = found.isAbsent() ? path.indexOf('.') : -1;
-        return dot < 0 ? found : get(path.substring(0, dot)).find(path.substring(dot + 1));
+        JsonValue found = isArray() ? element(path) : get(path);
+        int end = found.isAbsent() && isContainer() ? stepEnd(path) : -1;
+        if (end < 0) {
+            return found;
+        }
+        String step = path.substring(0, end);
+        JsonValue inner = isArray() ? element(step) : get(step);
+        if (inner.isAbsent() && path.charAt(end) == '[' && path.indexOf('.') > end) {
+            // A key may have brackets of its own.
+            return get(path.substring(0, path.indexOf('.'))).find(path.substring(path.indexOf('.') + 1));
+        }
+        return inner.find(path.substring(path.charAt(end) == '.' ? end + 1 : end));
+    }
+
+    /** Whether the value passes the filter, as the value of the filter's field. */
+    public boolean passes(RowFilter filter) {
+        return isNumber() && Limits.isNumber(text())
+                ? filter.keepsNumber(new BigDecimal(text()))
+                : filter.keeps(isNull() ? null : text());
+    }
+
+    /** Whether a step of the path may be an index of an array. */
+    public static boolean hasIndex(String path) {
+        return STEP_INTO_ARRAY.matcher(path).find();
+    }
+
+    /** Where the path's first step ends, or -1 if it has only one. */
+    private static int stepEnd(String path) {
+        int dot = path.indexOf('.');
+        int bracket = path.indexOf('[', 1);
+        return bracket >= 0 && (dot < 0 || bracket < dot) ? bracket : dot;
+    }
+
+    private JsonValue element(String step) {
+        Matcher digits = INDEX.matcher(step);
+        int index =
+                digits.matches() ? Integer.parseInt(Objects.requireNonNullElse(digits.group(1), step)) : members.size();
+        return index < members.size() ? members.get(index) : ABSENT;
     }
 
     private void write(JsonGenerator out) throws IOException {

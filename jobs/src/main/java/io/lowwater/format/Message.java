@@ -1,9 +1,9 @@
 package io.lowwater.format;
-import java.util.List;
-import org.apache.kafka.common.header.Header;
 
 import io.lowwater.core.Position;
+import java.util.List;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,10 +12,24 @@ import org.jspecify.annotations.Nullable;
  * @param timestamp Kafka's timestamp, in epoch milliseconds
  * @param value null for a tombstone
  */
-public record Message(String topic, int generation, int partition, long offset, long timestamp, byte @Nullable [] key,
-        byte @Nullable [] value, Iterable<Header> headers) {
+public record Message(
+        String topic,
+        int generation,
+        int partition,
+        long offset,
+        long timestamp,
+        byte @Nullable [] key,
+        byte @Nullable [] value,
+        Iterable<Header> headers) {
     /** A message without headers. */
-    public Message(String topic, int generation, int partition, long offset, long timestamp, byte @Nullable [] key, byte @Nullable [] value) {
+    public Message(
+            String topic,
+            int generation,
+            int partition,
+            long offset,
+            long timestamp,
+            byte @Nullable [] key,
+            byte @Nullable [] value) {
         this(topic, generation, partition, offset, timestamp, key, value, List.of());
     }
 
@@ -25,7 +39,15 @@ public record Message(String topic, int generation, int partition, long offset, 
     }
 
     public static Message of(ConsumerRecord<byte[], byte[]> raw, int generation) {
-        return new Message(raw.topic(), generation, raw.partition(), raw.offset(), raw.timestamp(), raw.key(), raw.value(), raw.headers());
+        return new Message(
+                raw.topic(),
+                generation,
+                raw.partition(),
+                raw.offset(),
+                raw.timestamp(),
+                raw.key(),
+                raw.value(),
+                raw.headers());
     }
 
     public Position position(int index) {

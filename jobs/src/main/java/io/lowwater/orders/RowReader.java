@@ -6,7 +6,6 @@ import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.config.StreamSettings.RowFilter;
-import io.lowwater.core.Limits;
 import io.lowwater.core.Position;
 import io.lowwater.core.Times;
 import io.lowwater.format.Field;
@@ -55,14 +54,7 @@ public final class RowReader {
     /** Whether the row passes the stream's filter. */
     public boolean keeps(JsonValue row) {
         RowFilter filter = stream.filter();
-        if (filter == null) {
-            return true;
-        }
-        JsonValue value = row.find(filter.field());
-        if (value.isNumber() && Limits.isNumber(value.text())) {
-            return filter.keepsNumber(new BigDecimal(value.text()));
-        }
-        return filter.keeps(value.isNull() ? null : value.text());
+        return filter == null || row.find(filter.field()).passes(filter);
     }
 
     public long time(JsonValue row) {

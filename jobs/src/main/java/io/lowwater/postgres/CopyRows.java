@@ -7,9 +7,11 @@ import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyIn;
+import org.postgresql.core.Oid;
 import org.postgresql.util.ByteConverter;
 
 /** Streams rows to {@code COPY} in its binary format, which PostgreSQL takes at twice the rate of an insert. */
@@ -109,6 +111,57 @@ public final class CopyRows {
         }
         byte[] text = value.getBytes(UTF_8);
         room(text.length).putInt(1 + text.length).put(JSONB_VERSION).put(text);
+        return this;
+    }
+
+    /** An array of text; null if it would be empty. */
+    public CopyRows texts(List<String> values) {
+        if (values.isEmpty()) {
+            return nulls(1);
+        }
+        int start = beginArray(Oid.TEXT, values.size());
+        values.forEach(this::text);
+        return endArray(start);
+    }
+
+    /** An array in which NaN stands for null; null if it would be empty. */
+    public CopyRows float8s(double[] values) {
+        if (values.length == 0) {
+            return nulls(1);
+        }
+        int start = beginArray(Oid.FLOAT8, values.length);
+        for (double value : values) {
+            if (Double.isNaN(value)) {
+                nulls(1);
+            } else {
+                float8(value);
+            }
+        }
+        return endArray(start);
+    }
+
+    public CopyRows integers(int[] values) {
+        int start = beginArray(Oid.INT4, values.length);
+        for (int value : values) {
+            integer(value);
+        }
+        return endArray(start);
+    }
+
+    /** Writes a place for the length, one dimension, a flag for nulls that PostgreSQL ignores, the type, and the bounds. */
+    private int beginArray(int elementType, int elements) {
+        int start = room(elements * (Integer.BYTES + Long.BYTES)).position();
+        buffer.putInt(0)
+                .putInt(1)
+                .putInt(0)
+                .putInt(elementType)
+                .putInt(elements)
+                .putInt(1);
+        return start;
+    }
+
+    private CopyRows endArray(int start) {
+        buffer.putInt(start, buffer.position() - start - Integer.BYTES);
         return this;
     }
 

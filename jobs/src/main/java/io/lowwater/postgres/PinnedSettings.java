@@ -25,7 +25,7 @@ public final class PinnedSettings {
 
     /** Refuses a window shape, a kind of time or a bound that differs from the recorded one, and changes nothing. */
     public static void check(Connection connection, Settings settings) throws SQLException {
-        Map<String, String> all = new HashMap<>(settings.sensors().pinned());
+        Map<String, String> all = new HashMap<>(settings.sensors().checked());
         settings.orders().joins().forEach(join -> all.putAll(join.asSettings()));
         refuseAny(conflicts(connection, all));
     }
@@ -63,10 +63,14 @@ public final class PinnedSettings {
         refuseAny(conflicts(connection, settings));
     }
 
+    /** Records a setting that has not been recorded yet. */
+    public static void record(Connection connection, String key, String value) throws SQLException {
+        Sql.update(connection, "insert into pinned_settings values (?, ?) on conflict do nothing", key, value);
+    }
+
     /** Gives the schema to the pipeline, or refuses if it belongs to another. */
     public static void claim(Connection connection, Settings settings) throws SQLException {
-        Sql.update(
-                connection, "insert into pinned_settings values (?, ?) on conflict do nothing", NAME, settings.name());
+        record(connection, NAME, settings.name());
         refuseAny(conflicts(connection, owner(settings)));
     }
 
@@ -101,7 +105,7 @@ public final class PinnedSettings {
         connection.setAutoCommit(true);
     }
 
-    private static void refuseAny(List<String> conflicts) {
+    public static void refuseAny(List<String> conflicts) {
         if (!conflicts.isEmpty()) {
             throw new Conflict(conflicts.get(0));
         }

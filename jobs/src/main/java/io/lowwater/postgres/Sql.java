@@ -1,5 +1,6 @@
 package io.lowwater.postgres;
 
+import java.sql.Array;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Statements with bound parameters. A Java array binds as a PostgreSQL array, for {@code unnest}. */
@@ -120,6 +122,13 @@ public final class Sql {
 
     public static <T> double[] doubles(Collection<T> values, ToDoubleFunction<T> field) {
         return values.stream().mapToDouble(field).toArray();
+    }
+
+    /** The elements of a column of {@code float8[]}, with NaN for null. */
+    public static double[] doubles(Array column) throws SQLException {
+        return Stream.of((@Nullable Double[]) column.getArray())
+                .mapToDouble(value -> value == null ? Double.NaN : value)
+                .toArray();
     }
 
     private static PreparedStatement prepare(Connection connection, String sql, @Nullable Object[] parameters)

@@ -1,16 +1,24 @@
 package io.lowwater.sensors;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import io.lowwater.core.Position;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
 /**
  * The figures of some readings from one Kafka partition: those of a pane, or that partition's share of a window.
  *
  * <p>A stored share holds every reading up to its last offset, which the sensors job folded, and then the late readings
  * beyond that offset, which the reconciler added. The fields are public because Flink serializes the class as a POJO.
+ *
+ * <p>A reading's measures share its position, so one offset serves them all. The inherited figures are those of the temperature, which has
+ * columns of its own in {@code window_rows} and may have no values. The other measures are in {@link #others}.
  */
-public class Figures {
+public class Figures extends MeasureFigures {
     /** One figure. Every stored form is a list of these. A new figure needs a new version of each form that is to hold it. */
     enum Figure {
         SOURCE("source", ColumnType.BIGINT),
@@ -70,25 +78,13 @@ public class Figures {
             Figure.LAST_OFFSET,
             Figure.LAST_INDEX);
 
+    private static final MeasureFigures[] NO_OTHERS = {};
+
     /** The partition, as {@link Position#source()} gives it. */
     public long source;
 
-    public double min = Double.POSITIVE_INFINITY;
-
-    /** The time of the minimum, the earliest on a tie. */
-    public long minAt;
-
-    public double max = Double.NEGATIVE_INFINITY;
-    public double sum;
-
-    /** The value of the newest reading, the highest on a tie. */
-    public double latest;
-
-    public long latestAt = Long.MIN_VALUE;
-    public long readings;
-
-    /** How many of the readings the reconciler added. */
-    public long reconciled;
+    /** The measures other than the temperature that have values. */
+    public MeasureFigures[] others = NO_OTHERS;
 
     /** The offset of the last reading that the sensors job folded, or -1 if it folded none. */
     public long lastOffset = -1;
@@ -99,9 +95,12 @@ public class Figures {
     /** The figures of one late reading. */
     static Figures ofLate(Reading reading) {
         Figures figures = new Figures();
-        figures.fold(reading.ts(), reading.temperature(), -1, 0);
+        for (Reading.Value value : reading.values()) {
+            MeasureFigures one = figures.of(value.measure());
+            one.foldValue(reading.ts(), value.number());
+            one.reconciled = 1;
+        }
         figures.source = reading.position().source();
-        figures.reconciled = 1;
         return figures;
     }
 
@@ -130,25 +129,98 @@ public class Figures {
         }
     }
 
-    /** Folds in the partition's next reading. */
-    final void fold(long time, double value, long offset, int index) {
-        lower(value, time);
-        newer(value, time);
-        max = value > max ? value : max;
-        sum += value;
-        readings++;
+    /** The number of bytes that {@link #writeOthers} takes. */
+    final int bytesOfOthers() {
+        return Short.BYTES
+                + Stream.of(others)
+                        .mapToInt(other -> 1 + other.measure.length() + NUMBERS * Double.BYTES)
+                        .sum();
+    }
+
+    /** Writes the number of other measures, and the name and the figures of each. A release fixes this form. */
+    final void writeOthers(ByteBuffer out) {
+        out.putShort((short) others.length);
+        for (MeasureFigures other : others) {
+            out.put((byte) other.measure.length()).put(other.measure.getBytes(US_ASCII));
+            other.putNumbers(out.asDoubleBuffer());
+            out.position(out.position() + NUMBERS * Double.BYTES);
+        }
+    }
+
+    final void readOthers(ByteBuffer in) {
+        for (int left = in.getShort(); left > 0; left--) {
+            byte[] name = new byte[in.get()];
+            in.get(name);
+            of(new String(name, US_ASCII).intern()).takeNumbers(in.asDoubleBuffer());
+            in.position(in.position() + NUMBERS * Double.BYTES);
+        }
+    }
+
+    /** The figures of the measure, which are added if there are none yet. */
+    final MeasureFigures of(String name) {
+        if (measure.equals(name)) {
+            return this;
+        }
+        for (MeasureFigures other : others) {
+            if (other.measure.equals(name)) {
+                return other;
+            }
+        }
+        MeasureFigures added = new MeasureFigures();
+        added.measure = name;
+        others = Arrays.copyOf(others, others.length + 1);
+        others[others.length - 1] = added;
+        return added;
+    }
+
+    /** The figures of each measure that has values. */
+    public final List<MeasureFigures> measures() {
+        return Stream.concat(Stream.<MeasureFigures>of(this), Stream.of(others))
+                .filter(one -> one.readings > 0)
+                .toList();
+    }
+
+    final boolean isEmpty() {
+        return readings == 0 && others.length == 0;
+    }
+
+    /** How many values of the other measures the reconciler added. */
+    final long othersReconciled() {
+        long values = 0;
+        for (MeasureFigures other : others) {
+            values += other.reconciled;
+        }
+        return values;
+    }
+
+    /** A copy with only the measures that pass the test. */
+    final Figures only(Predicate<String> test) {
+        Figures copy = new Figures();
+        measures().stream().filter(one -> test.test(one.measure)).forEach(one -> copy.of(one.measure)
+                .addValues(one));
+        copy.source = source;
+        copy.lastOffset = lastOffset;
+        copy.lastIndex = lastIndex;
+        return copy;
+    }
+
+    /** Folds in the partition's next reading, which has a number for each of the measures, and NaN for an absent one. */
+    final void fold(long time, String[] names, double[] values, long offset, int index) {
+        for (int i = 0; i < names.length; i++) {
+            if (!Double.isNaN(values[i])) {
+                of(names[i]).foldValue(time, values[i]);
+            }
+        }
         lastOffset = offset;
         lastIndex = index;
     }
 
     /** Adds the other's readings to these figures, and returns them. */
     final Figures add(Figures other) {
-        lower(other.min, other.minAt);
-        newer(other.latest, other.latestAt);
-        max = Math.max(max, other.max);
-        sum += other.sum;
-        readings += other.readings;
-        reconciled += other.reconciled;
+        addValues(other);
+        for (MeasureFigures one : other.others) {
+            of(one.measure).addValues(one);
+        }
         if (!covers(other.lastOffset, other.lastIndex)) {
             lastOffset = other.lastOffset;
             lastIndex = other.lastIndex;
@@ -176,8 +248,7 @@ public class Figures {
     /** Of two shares of one source, the one that reaches further wins, and then the one that folded more readings. */
     final boolean supersedes(Figures other) {
         return !other.covers(lastOffset, lastIndex)
-                || (covers(other.lastOffset, other.lastIndex)
-                        && readings - reconciled > other.readings - other.reconciled);
+                || (covers(other.lastOffset, other.lastIndex) && folded() > other.folded());
     }
 
     /** The figure as a long, which for a {@link ColumnType#FLOAT} holds the bits of the double. */
@@ -213,17 +284,10 @@ public class Figures {
         }
     }
 
-    private void lower(double value, long time) {
-        if (value < min || (value == min && time < minAt)) {
-            min = value;
-            minAt = time;
-        }
-    }
-
-    private void newer(double value, long time) {
-        if (time > latestAt || (time == latestAt && value > latest)) {
-            latest = value;
-            latestAt = time;
-        }
+    /** How many values the sensors job folded. */
+    private long folded() {
+        return measures().stream()
+                .mapToLong(one -> one.readings - one.reconciled)
+                .sum();
     }
 }

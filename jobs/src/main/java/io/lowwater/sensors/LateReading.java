@@ -1,11 +1,20 @@
 package io.lowwater.sensors;
 
+import io.lowwater.config.Measure;
 import io.lowwater.core.Limits;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.format.Decoder;
+import io.lowwater.format.Field;
 import io.lowwater.format.JsonObject;
+import io.lowwater.format.JsonValue;
 import io.lowwater.format.LateDecoder;
 import io.lowwater.format.Refusal;
+import io.lowwater.format.Refusal.Reason;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A reading that came after one of its windows had expired.
@@ -13,14 +22,49 @@ import io.lowwater.format.Refusal;
  * @param lateness the allowed lateness, in milliseconds, that it needed; negative if it was late for another reason
  */
 public record LateReading(Reading reading, long lateness) {
+    private static final String OTHER_MEASURES = "other_measures";
+
     /** Decodes this pipeline's messages on the late topic. */
     public static Decoder<LateReading> decoder(String pipelineId) {
         return new LateDecoder<>(pipelineId, fields -> {
-            double value = fields.reading("temperature");
+            List<Reading.Value> values = others(fields.message().get(OTHER_MEASURES));
+            if (values.isEmpty() || !fields.message().get(Measure.TEMPERATURE).isAbsent()) {
+                values.add(new Reading.Value(Measure.TEMPERATURE, fields.reading(Measure.TEMPERATURE)));
+            }
             long lateness = Math.min(fields.whole("lateness_ms"), Limits.LATEST_TIME - Limits.EARLIEST_TIME);
             return new LateReading(
-                    new Reading(fields.id("sensor_id"), fields.time(), value, fields.position()), lateness);
+                    new Reading(
+                            fields.id("sensor_id"),
+                            fields.time(),
+                            values.toArray(Reading.Value[]::new),
+                            fields.position()),
+                    lateness);
         });
+    }
+
+    /** The values other than the temperature as a JSON object, as the late topic and {@code late_readings} hold them; null if there are none. */
+    static @Nullable String othersAsJson(Reading reading) {
+        JsonObject json = null;
+        for (Reading.Value value : reading.values()) {
+            if (!value.isTemperature()) {
+                json = (json == null ? new JsonObject() : json).number(value.measure(), value.number());
+            }
+        }
+        return json == null ? null : json.toString();
+    }
+
+    /** Reads what {@link #othersAsJson} wrote. */
+    static List<Reading.Value> others(JsonValue object) {
+        Map<String, Reading.Value> values = new LinkedHashMap<>();
+        for (JsonValue member : object.members()) {
+            if (!Measure.isName(member.name())
+                    || member.name().equals(Measure.TEMPERATURE)
+                    || values.size() == Measure.MOST) {
+                throw Reason.MALFORMED.because(OTHER_MEASURES + " is invalid; only the jobs may write to a late topic");
+            }
+            values.put(member.name(), new Reading.Value(member.name(), new Field(member.name(), "").reading(member)));
+        }
+        return new ArrayList<>(values.values());
     }
 
     /** Its message on the late topic. A release fixes this form. */
@@ -38,10 +82,14 @@ public record LateReading(Reading reading, long lateness) {
     }
 
     private JsonObject json(String sourceTopic) {
-        JsonObject json = new JsonObject()
-                .text("sensor_id", reading.sensorId())
-                .number("ts", reading.ts())
-                .number("temperature", reading.temperature());
+        JsonObject json = new JsonObject().text("sensor_id", reading.sensorId()).number("ts", reading.ts());
+        if (!Double.isNaN(reading.temperature())) {
+            json.number(Measure.TEMPERATURE, reading.temperature());
+        }
+        String others = othersAsJson(reading);
+        if (others != null) {
+            json.raw(OTHER_MEASURES, others);
+        }
         return LateDecoder.withPosition(json, sourceTopic, reading.position());
     }
 }

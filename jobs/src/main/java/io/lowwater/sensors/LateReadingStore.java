@@ -1,9 +1,14 @@
 package io.lowwater.sensors;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lowwater.config.Measure;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.WindowShape;
 import io.lowwater.core.Position;
 import io.lowwater.format.DeadLetter;
+import io.lowwater.format.JsonSelection;
+import io.lowwater.format.JsonValue;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.CopyFirst;
 import io.lowwater.postgres.CopyRows;
@@ -43,18 +48,18 @@ final class LateReadingStore implements Store<LateReading> {
     };
 
     private static final String INSERTED_COLUMNS =
-            "sensor_id, ts, temperature, generation, kafka_partition, kafka_offset, record_index, lateness";
+            "sensor_id, ts, temperature, generation, kafka_partition, kafka_offset, record_index, lateness, other_measures";
 
     private static final String INSERT = "insert into late_readings (" + INSERTED_COLUMNS + ")\n" + """
-            select id, from_millis(ts), value, g, part, off, index,
-                   case when lateness >= 0 then lateness * interval '1 millisecond' end
-            from unnest(?::text[], ?::bigint[], ?::float8[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[],
-                        ?::bigint[]) as i (id, ts, value, g, part, off, index, lateness)
-            on conflict do nothing
+            select id, from_millis(ts), nullif(value, 'NaN'), g, part, off, index,
+           case when lateness >= 0 then lateness * interval '1 millisecond' end, others::jsonb
+    from unnest(?::text[], ?::bigint[], ?::float8[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::text[])
+         as i (id, ts, value, g, part, off, index, lateness, others)
+    on conflict do nothing
             """;
 
     private static final String COLUMNS =
-            "sensor_id, to_millis(ts), temperature, generation, kafka_partition, kafka_offset, record_index";
+            "sensor_id, to_millis(ts), temperature, generation, kafka_partition, kafka_offset, record_index, other_measures";
 
     /** Creates the missing rows and returns their keys, and locks the others. */
     private static final String CREATE_OR_LOCK =
@@ -76,7 +81,7 @@ final class LateReadingStore implements Store<LateReading> {
 
     @Override
     public int weight(LateReading late) {
-        return (int) Math.max(1, shape.size() / shape.slide() / 4);
+        return (int) Math.max(1, shape.size() / shape.slide() * late.reading().values().length / 4);
     }
 
     @Override
@@ -123,7 +128,7 @@ final class LateReadingStore implements Store<LateReading> {
                         , i.start from unnest(?::text[], ?::bigint[]) as i (id, start)
                         join late_readings on sensor_id = i.id
                              and ts >= from_millis(i.start) and ts < from_millis(i.start + ?)""",
-                row -> visitor.accept(new WindowKey(row.getString(1), row.getLong(8)), reading(row)),
+                row -> visitor.accept(new WindowKey(row.getString(1), row.getLong(9)), reading(row)),
                 Sql.texts(keys, WindowKey::sensorId),
                 Sql.longs(keys, WindowKey::start),
                 shape.size());
@@ -156,7 +161,8 @@ final class LateReadingStore implements Store<LateReading> {
             Sql.longs(readings, reading -> reading.position().partition()),
             Sql.longs(readings, reading -> reading.position().offset()),
             Sql.longs(readings, reading -> reading.position().index()),
-            Sql.longs(sorted, LateReading::lateness)
+            Sql.longs(sorted, LateReading::lateness),
+            readings.stream().map(LateReading::othersAsJson).toArray(String[]::new)
         };
         return Sql.list(connection, INSERT + "returning " + COLUMNS, LateReadingStore::reading, parameters);
     }
@@ -164,13 +170,19 @@ final class LateReadingStore implements Store<LateReading> {
     private static void encode(LateReading late, CopyRows out) {
         Reading reading = late.reading();
         Position at = reading.position();
-        out.text(reading.sensorId()).time(reading.ts()).float8(reading.temperature());
+        out.text(reading.sensorId()).time(reading.ts());
+        if (Double.isNaN(reading.temperature())) {
+            out.nulls(1);
+        } else {
+            out.float8(reading.temperature());
+        }
         out.integer(at.generation()).integer(at.partition()).bigint(at.offset()).integer(at.index());
         if (late.lateness() < 0) {
             out.nulls(1);
         } else {
             out.interval(late.lateness());
         }
+        out.jsonb(LateReading.othersAsJson(reading));
     }
 
     /**
@@ -216,6 +228,13 @@ final class LateReadingStore implements Store<LateReading> {
 
     private static Reading reading(ResultSet row) throws SQLException {
         Position position = new Position(row.getInt(4), row.getInt(5), row.getLong(6), row.getInt(7));
-        return new Reading(row.getString(1), row.getLong(2), row.getDouble(3), position);
+        String others = row.getString(8);
+        List<Reading.Value> values = LateReading.others(
+                others == null ? JsonValue.ABSENT : JsonSelection.EVERYTHING.read(others.getBytes(UTF_8)));
+        double temperature = row.getDouble(3);
+        if (!row.wasNull()) {
+            values.add(new Reading.Value(Measure.TEMPERATURE, temperature));
+        }
+        return new Reading(row.getString(1), row.getLong(2), values.toArray(Reading.Value[]::new), position);
     }
 }

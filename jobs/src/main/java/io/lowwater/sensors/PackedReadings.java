@@ -17,28 +17,26 @@ import org.jspecify.annotations.Nullable;
  * A batch of readings as entries in one array of bytes, the form in which they also cross the network. A reading that takes
  * the fast path thus never becomes an object.
  *
- * <p>An entry is five little-endian longs, followed by the sensor's id in UTF-8. An entry without an id is a punctuated
- * watermark. The record is public because Flink serializes it where operator chaining is turned off.
+ * <p>An entry is four little-endian longs, the sensor's id in UTF-8, and a double for each of the pipeline's measures, which is NaN for an absent one. An entry of the longs alone is a punctuated watermark. The record is public because Flink serializes it where operator chaining is turned off.
  *
  * @param ends where each entry ends in the bytes
  * @param idHashes the {@link String#hashCode} of each entry's id
  */
 public record PackedReadings(byte[] bytes, int[] ends, int[] idHashes, int size) {
-    static final int WATERMARK_BYTES = 40;
+    static final int WATERMARK_BYTES = 32;
 
     private static final VarHandle LONGS = MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
     // These are the offsets of an entry's parts.
     private static final int TIME = 0;
-    private static final int VALUE = 8;
-    private static final int SOURCE = 16;
-    private static final int OFFSET = 24;
-    private static final int INDEX_AND_ID_LENGTH = 32;
+    private static final int SOURCE = 8;
+    private static final int OFFSET = 16;
+    private static final int INDEX_AND_ID_LENGTH = 24;
     private static final int ID = WATERMARK_BYTES;
 
-    /** Takes a reading's parts, with its partition as {@link Position#source()} gives it. */
+    /** Takes a reading's parts, with its partition as {@link Position#source()} gives it. The array of values is reused. */
     interface ReadingConsumer {
-        void accept(String sensorId, long time, double value, long source, long offset, int index);
+        void accept(String sensorId, long time, double[] values, long source, long offset, int index);
     }
 
     static void putWatermark(ByteBuffer out, long watermark) {
@@ -56,7 +54,8 @@ public record PackedReadings(byte[] bytes, int[] ends, int[] idHashes, int size)
     }
 
     String sensorId(int entry) {
-        return new String(bytes, start(entry) + ID, length(entry) - ID, UTF_8);
+        return new String(
+                bytes, start(entry) + ID, (int) (long) LONGS.get(bytes, start(entry) + INDEX_AND_ID_LENGTH), UTF_8);
     }
 
     long time(int entry) {
@@ -70,6 +69,7 @@ public record PackedReadings(byte[] bytes, int[] ends, int[] idHashes, int size)
     /** Decodes one partition's messages into such batches. */
     static final class Packer extends PartitionDecoder<Reading, PackedReadings> {
         private final ReadingDecoder decoder;
+        private final String[] measures;
 
         private byte[] bytes = {};
         private int[] ends = {};
@@ -79,20 +79,18 @@ public record PackedReadings(byte[] bytes, int[] ends, int[] idHashes, int size)
         Packer(ReadingDecoder decoder) {
             super(decoder, Reading::ts);
             this.decoder = decoder;
+            measures = decoder.measures();
         }
 
         @Override
         protected void append(Reading reading) {
             byte[] id = reading.sensorId().getBytes(UTF_8);
             Position position = reading.position();
-            int at = begin(
-                    reading.ts(),
-                    reading.temperature(),
-                    position.source(),
-                    position.offset(),
-                    position.index(),
-                    id.length);
+            int at = begin(reading.ts(), position.source(), position.offset(), position.index(), id.length);
             System.arraycopy(id, 0, bytes, at, id.length);
+            for (int i = 0; i < measures.length; i++) {
+                putValue(at + id.length, i, reading.number(measures[i]));
+            }
             idHashes[size++] = reading.sensorId().hashCode();
         }
 
@@ -104,13 +102,15 @@ public record PackedReadings(byte[] bytes, int[] ends, int[] idHashes, int size)
                 return NO_FAST_PATH;
             }
             int length = found.idTo - found.idFrom;
-            int at = begin(
-                    found.time, found.value, Position.source(generation, raw.partition()), raw.offset(), 0, length);
+            int at = begin(found.time, Position.source(generation, raw.partition()), raw.offset(), 0, length);
             int hash = 0;
             for (int done = 0; done < length; done += Long.BYTES) {
                 long word = SwarBytes.at(message, found.idFrom + done);
                 LONGS.set(bytes, at + done, word);
                 hash = SwarBytes.hash(hash, word, Math.min(length - done, Long.BYTES));
+            }
+            for (int i = 0; i < found.values.length; i++) {
+                putValue(at + length, i, found.values[i]);
             }
             idHashes[size++] = hash;
             return found.time;
@@ -127,22 +127,26 @@ public record PackedReadings(byte[] bytes, int[] ends, int[] idHashes, int size)
             return taken;
         }
 
-        /** Writes the next entry up to its id. Returns the id's offset, after which there is room for a whole last long. */
-        private int begin(long time, double value, long source, long offset, int index, int idLength) {
+        /** Writes the next entry up to its id, and returns the id's offset. The room of the values lets the id be written in whole longs. */
+        private int begin(long time, long source, long offset, int index, int idLength) {
             int at = used();
-            if (size == ends.length || bytes.length - at < ID + idLength + Long.BYTES) {
-                bytes = Arrays.copyOf(bytes, Math.max(bytes.length, 2 * (at + ID + idLength)));
-                ends = Arrays.copyOf(ends, 2 * size + 2);
+            int end = at + ID + idLength + Double.BYTES * measures.length;
+            if (size == ends.length || bytes.length < end) {
+                bytes = Arrays.copyOf(bytes, Math.max(bytes.length, 2 * end));
+                ends = Arrays.copyOf(ends, size < ends.length ? ends.length : 2 * size + 2);
                 idHashes = Arrays.copyOf(idHashes, ends.length);
             }
             byte[] out = bytes;
             LONGS.set(out, at + TIME, time);
-            LONGS.set(out, at + VALUE, Double.doubleToRawLongBits(value));
             LONGS.set(out, at + SOURCE, source);
             LONGS.set(out, at + OFFSET, offset);
             LONGS.set(out, at + INDEX_AND_ID_LENGTH, ((long) index << Integer.SIZE) | idLength);
-            ends[size] = at + ID + idLength;
+            ends[size] = end;
             return at + ID;
+        }
+
+        private void putValue(int idEnd, int measure, double value) {
+            LONGS.set(bytes, idEnd + Double.BYTES * measure, Double.doubleToRawLongBits(value));
         }
 
         private int used() {
@@ -160,23 +164,33 @@ public record PackedReadings(byte[] bytes, int[] ends, int[] idHashes, int size)
 
         private final @Nullable String[] ids = new String[1 << SLOT_BITS];
 
+        private final double[] values;
+
+        Unpacker(int measures) {
+            values = new double[measures];
+        }
+
         void unpack(byte[] entries, ReadingConsumer readings, LongConsumer watermarks) {
             for (int at = 0; at < entries.length; ) {
                 long time = (long) LONGS.get(entries, at + TIME);
                 long indexAndIdLength = (long) LONGS.get(entries, at + INDEX_AND_ID_LENGTH);
                 int idLength = (int) indexAndIdLength;
+                int end = at + ID + idLength;
                 if (idLength == 0) {
                     watermarks.accept(time);
                 } else {
+                    for (int i = 0; i < values.length; i++, end += Double.BYTES) {
+                        values[i] = Double.longBitsToDouble((long) LONGS.get(entries, end));
+                    }
                     readings.accept(
                             id(entries, at + ID, idLength),
                             time,
-                            Double.longBitsToDouble((long) LONGS.get(entries, at + VALUE)),
+                            values,
                             (long) LONGS.get(entries, at + SOURCE),
                             (long) LONGS.get(entries, at + OFFSET),
                             (int) (indexAndIdLength >>> Integer.SIZE));
                 }
-                at += ID + idLength;
+                at = end;
             }
         }
 

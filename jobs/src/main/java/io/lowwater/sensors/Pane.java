@@ -23,7 +23,7 @@ final class Pane extends Figures {
 
     /** The pane with these saved figures. Any of its readings' times, such as that of the minimum, tells which it is. */
     static Pane of(WindowShape shape, Figures saved) {
-        Pane pane = new Pane(shape, saved.minAt);
+        Pane pane = new Pane(shape, saved.measures().get(0).minAt);
         pane.add(saved);
         return pane;
     }

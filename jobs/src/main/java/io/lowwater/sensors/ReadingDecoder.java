@@ -1,47 +1,71 @@
 package io.lowwater.sensors;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lowwater.config.DeviceSettings;
+import io.lowwater.config.Measure;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Limits;
-import io.lowwater.core.Times;
+import io.lowwater.core.Position;
 import io.lowwater.format.Decoder;
-import io.lowwater.format.Field;
 import io.lowwater.format.JsonSelection;
 import io.lowwater.format.JsonValue;
+import io.lowwater.format.LineProtocol;
+import io.lowwater.format.Message;
 import io.lowwater.format.Refusal;
 import io.lowwater.format.Refusal.Reason;
+import io.lowwater.sensors.ReadingFields.Scope;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decodes the topic of readings, each a JSON object or a bare line. But for processing time, a message always gives the
- * same outcomes.
+ * Decodes the topic of readings: JSON objects, which may hold an array of records, bare lines, or line protocol. But for processing time, a
+ * message always gives the same outcomes.
+ *
+ * <p>A record with both good and bad values has two outcomes at its one position: a reading of the good ones, and a dead letter.
  */
 public final class ReadingDecoder extends Decoder<Reading> {
     /** Senders that differ in their layout would otherwise pay for a new template with every message. */
     private static final int MISSES_PER_TEMPLATE = 64;
 
     private final SensorSettings sensors;
-    private final long maxFuture;
-    private final Field sensorId;
-    private final Field ts;
-    private final Field temperature;
-    private final Times times;
-    private final JsonSelection fields;
+    private final DeviceSettings devices;
+    private final Measure[] measures;
+    private final String[] names;
+    private final ReadingFields fields;
+    private final JsonSelection selection;
+
+    /** Whether a message's layout tells all that there is to know, but for its id, its time and its values. */
+    private final boolean suitsTemplates;
 
     private @Nullable ReadingTemplate template;
     private int misses;
 
     public ReadingDecoder(Settings settings) {
         sensors = settings.sensors();
-        maxFuture = settings.maxFuture().toMillis();
-        sensorId = new Field(sensors.fields().sensorId(), "sensors.fields.sensor-id");
-        ts = new Field(sensors.fields().ts(), "sensors.fields.ts");
-        temperature = new Field(sensors.fields().temperature(), "sensors.fields.temperature");
-        times = sensors.epochUnit().times(settings.timeZone());
-        fields = JsonSelection.of(List.of(sensorId.path(), ts.path(), temperature.path()));
+        devices = sensors.devices();
+        measures = sensors.measures().toArray(Measure[]::new);
+        names = sensors.measureNames().toArray(String[]::new);
+        fields = new ReadingFields(settings);
+        List<String> paths = fields.paths();
+        if (devices.records() != null) {
+            fields.paths().forEach(path -> paths.add(devices.records() + "." + path));
+        }
+        selection = JsonSelection.of(paths);
+        suitsTemplates =
+                sensors.fields().idTemplate().isOneField() && devices.records() == null && devices.filter() == null;
+    }
+
+    /** The names of the pipeline's measures, in the order of a {@link ReadingTemplate}'s values. */
+    String[] measures() {
+        return names.clone();
     }
 
     @Override
@@ -50,10 +74,19 @@ public final class ReadingDecoder extends Decoder<Reading> {
                 element.bytes(), element.from(), element.to(), element.message().timestamp());
         if (found != null) {
             String id = new String(element.bytes(), found.idFrom, found.idTo - found.idFrom, ISO_8859_1);
-            outcomes.accept(new Reading(id, found.time, found.value, element.position()));
-        } else {
-            outcomes.accept(element.isObject() ? fromObject(element) : fromLine(element));
+            outcomes.accept(new Reading(id, found.time, Reading.present(names, found.values), element.position()));
+            return 1;
         }
+        if (element.isObject()) {
+            return decodeObject(element, outcomes);
+        }
+        if (element.inArray()) {
+            throw Reason.MALFORMED.because("expected a JSON object in the array");
+        }
+        if (devices.format() == DeviceSettings.Format.INFLUX) {
+            return decodePoints(element, outcomes);
+        }
+        outcomes.accept(fromLine(element));
         return 1;
     }
 
@@ -64,80 +97,150 @@ public final class ReadingDecoder extends Decoder<Reading> {
         if (found == null || to - from > Limits.RECORD_BYTES || !found.match(bytes, from, to)) {
             return null;
         }
-        found.time = timeOf(found.time, kafkaTimestamp);
-        boolean valid = found.value >= sensors.validMin()
-                && found.value <= sensors.validMax()
-                && found.time >= 0
-                && found.time <= Limits.LATEST_TIME
-                && (!hasOwnTime() || kafkaTimestamp < 0 || found.time - maxFuture <= kafkaTimestamp);
-        return valid ? found : null;
+        for (int i = 0; i < measures.length; i++) {
+            if (found.values[i] < measures[i].validMin() || found.values[i] > measures[i].validMax()) {
+                return null;
+            }
+        }
+        found.time = fields.timeOf(found.time, kafkaTimestamp);
+        return fields.isUsual(found.time, kafkaTimestamp) ? found : null;
     }
 
-    private Reading fromObject(Element element) {
-        JsonValue object = fields.read(element.text());
-        String id = sensorId.id(sensorId.in(object));
-        try {
-            long ownTime = hasOwnTime() ? ts.time(times, ts.in(object)) : 0;
-            double value = temperature.reading(temperature.in(object));
-            if (misses++ % MISSES_PER_TEMPLATE == 0) {
-                template = ReadingTemplate.of(element, sensors.fields(), hasOwnTime() ? times : null);
+    /** A message with an array of records is one more record only if it has values of its own. */
+    private int decodeObject(Element element, Outcomes<Reading> outcomes) {
+        Message message = element.message();
+        JsonValue object = selection.read(element.text());
+        JsonValue records = devices.records() == null ? JsonValue.ABSENT : object.find(devices.records());
+        if (!records.isNull() && !records.isArray()) {
+            throw Reason.MALFORMED.because(devices.records() + " is " + Refusal.quote(records.text())
+                    + "; sensors.records must name an array");
+        }
+        int index = element.index();
+        for (JsonValue record : records.members()) {
+            decodeRecord(new Scope(record, object, message), index++, record::sourceBytes, outcomes);
+        }
+        boolean hasValues = records.isArray()
+                && Stream.of(fields.valueFields(object))
+                        .anyMatch(path -> path != null && !object.find(path).isNull());
+        if (!records.isArray() || hasValues) {
+            boolean sound =
+                    decodeRecord(new Scope(object, JsonValue.ABSENT, message), index++, element::payload, outcomes);
+            if (sound && suitsTemplates && misses++ % MISSES_PER_TEMPLATE == 0 && !fields.hasBlankValue(object)) {
+                template = ReadingTemplate.of(element, sensors.fields(), fields.valueFields(object), fields.ownTimes());
             }
-            return validated(id, ownTime, value, element);
+        }
+        return countOrSkip(element, index, outcomes);
+    }
+
+    private int decodePoints(Element element, Outcomes<Reading> outcomes) {
+        LineProtocol points = new LineProtocol(element.text().toString());
+        Supplier<byte[]> line = () -> points.line().getBytes(UTF_8);
+        int index = element.index();
+        for (; points.hasNext(); index++) {
+            JsonValue point;
+            try {
+                point = points.next();
+            } catch (Refusal refusal) {
+                outcomes.refuse(refusal.letter(element.message(), index, line.get()));
+                continue;
+            }
+            decodeRecord(new Scope(point, JsonValue.ABSENT, element.message()), index, line, outcomes);
+        }
+        return countOrSkip(element, index, outcomes);
+    }
+
+    /** The number of the element's records. One that has none counts as one skipped record. */
+    private static int countOrSkip(Element element, int nextIndex, Outcomes<Reading> outcomes) {
+        if (nextIndex == element.index()) {
+            outcomes.skip(element.position());
+        }
+        return Math.max(1, nextIndex - element.index());
+    }
+
+    /** Reports the record's outcomes, and returns whether it was accepted with all its values. */
+    private boolean decodeRecord(Scope scope, int index, Supplier<byte[]> payload, Outcomes<Reading> outcomes) {
+        Position position = scope.message().position(index);
+        List<Refusal> refusals = new ArrayList<>(0);
+        Reading reading = null;
+        try {
+            reading = read(scope, position, refusals);
         } catch (Refusal refusal) {
+            refusals.add(refusal);
+        }
+        if (reading != null) {
+            outcomes.accept(reading);
+        }
+        if (!refusals.isEmpty()) {
+            outcomes.refuse(refusals.get(0).letter(scope.message(), index, payload.get()));
+        } else if (reading == null) {
+            outcomes.skip(position);
+        }
+        return reading != null && refusals.isEmpty();
+    }
+
+    /** Returns null if the record is skipped, or has no good value. Adds a refusal to the list for each bad value. */
+    private @Nullable Reading read(Scope scope, Position position, List<Refusal> badValues) {
+        if (!scope.own().isObject()) {
+            throw Reason.MALFORMED.because("expected a JSON object in " + devices.records());
+        }
+        @Nullable String[] paths = fields.valueFields(scope.own());
+        if (Stream.of(paths).allMatch(Objects::isNull) || !fields.passesFilter(scope)) {
+            return null;
+        }
+        String id = fields.id(scope);
+        try {
+            long ownTime = fields.ownTime(scope);
+            List<Reading.Value> values = new ArrayList<>(paths.length);
+            for (int i = 0; i < paths.length; i++) {
+                String path = paths[i];
+                try {
+                    if (path != null) {
+                        values.add(new Reading.Value(
+                                names[i],
+                                fields.value(measures[i], path, scope.own().find(path))));
+                    }
+                } catch (Refusal refusal) {
+                    badValues.add(refusal.of(id));
+                }
+            }
+            return values.isEmpty()
+                    ? null
+                    : new Reading(
+                            id,
+                            fields.checkedTime(ownTime, scope.message().timestamp()),
+                            values.toArray(Reading.Value[]::new),
+                            position);
+        } catch (Refusal refusal) {
+            badValues.clear();
             throw refusal.of(id);
         }
     }
 
+    /** A bare line's value is a temperature. */
     private Reading fromLine(Element element) {
-        if (element.inArray()) {
-            throw Reason.MALFORMED.because("expected a JSON object in the array");
-        }
         String line = element.text().toString();
         String[] cells = line.split(",", 4);
-        boolean complete = cells.length == 3 || (cells.length == 2 && !hasOwnTime());
-        if (!complete || line.indexOf('\n') >= 0) {
-            throw Reason.MALFORMED.because("expected a JSON object, or one line such as sensor_1,1547718199,35.8");
+        int temperature = Arrays.asList(names).indexOf(Measure.TEMPERATURE);
+        boolean complete = cells.length == 3 || (cells.length == 2 && fields.ownTimes() == null);
+        if (cells[cells.length - 1].contains("=") && new LineProtocol(line).startsWithPoint()) {
+            throw Reason.MALFORMED.because(
+                    "expected a JSON object, but this looks like line protocol; set sensors.format to influx");
         }
-        String id = sensorId.id(unquote(cells[0]));
+        if (!complete || temperature < 0 || line.indexOf('\n') >= 0) {
+            throw Reason.MALFORMED.because("expected a JSON object"
+                    + (temperature < 0 ? "" : ", or one line such as sensor_1,1547718199,35.8"));
+        }
+        String id = fields.id(unquote(cells[0]));
         try {
-            long ownTime = hasOwnTime() ? ts.time(times, unquote(cells[1])) : 0;
-            return validated(id, ownTime, temperature.reading(unquote(cells[cells.length - 1])), element);
+            long ownTime = fields.ownTime(unquote(cells[1]));
+            Measure measure = measures[temperature];
+            double value = fields.value(
+                    measure, measure.fields().get(0), JsonValue.ofString("", unquote(cells[cells.length - 1])));
+            return new Reading(
+                    id, fields.checkedTime(ownTime, element.message().timestamp()), value, element.position());
         } catch (Refusal refusal) {
             throw refusal.of(id);
         }
-    }
-
-    private Reading validated(String id, long ownTime, double value, Element element) {
-        if (value < sensors.validMin()) {
-            throw outOfRange(value, "below sensors.valid.min", sensors.validMin());
-        }
-        if (value > sensors.validMax()) {
-            throw outOfRange(value, "above sensors.valid.max", sensors.validMax());
-        }
-        long time = timeOf(ownTime, element.message().timestamp());
-        if (hasOwnTime()) {
-            ts.checkNotFuture(time, element.message().timestamp(), maxFuture);
-        } else if (time < 0 || time > Limits.LATEST_TIME) {
-            throw Reason.BAD_TIME.because(
-                    "sensors.time is ingestion, but the Kafka timestamp is " + time + "; expected epoch milliseconds");
-        }
-        return new Reading(id, time, value, element.position());
-    }
-
-    private boolean hasOwnTime() {
-        return sensors.time() == SensorSettings.Time.EVENT;
-    }
-
-    private long timeOf(long ownTime, long kafkaTimestamp) {
-        return switch (sensors.time()) {
-            case EVENT -> ownTime;
-            case INGESTION -> kafkaTimestamp;
-            case PROCESSING -> System.currentTimeMillis();
-        };
-    }
-
-    private Refusal outOfRange(double value, String side, double bound) {
-        return Reason.OUT_OF_RANGE.because(temperature.path() + " is " + value + ", " + side + " (" + bound + ")");
     }
 
     private static String unquote(String cell) {

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,19 +67,24 @@ final class ReadingTemplate {
         }
     }
 
-    private record Slot(Text before, Role role) {}
+    /** The measure is an index of {@link #values}, and only a {@link Role#VALUE} has one. */
+    private record Slot(Text before, Role role, int measure) {}
 
     // These hold the values of the last message that matched.
     int idFrom;
     int idTo;
     long time;
-    double value;
+
+    /** One for each measure; NaN for those that the template lacks. */
+    final double[] values;
 
     private final @Nullable Times times;
     private final Slot[] slots;
     private final Text last;
 
-    private ReadingTemplate(@Nullable Times times, Slot[] slots, Text last) {
+    private ReadingTemplate(@Nullable Times times, Slot[] slots, Text last, int measures) {
+        values = new double[measures];
+        Arrays.fill(values, Double.NaN);
         this.times = times;
         this.slots = slots;
         this.last = last;
@@ -86,16 +92,23 @@ final class ReadingTemplate {
 
     /**
      * The template of a JSON object that was read as a reading. It is null unless the object is ASCII without escapes, and
-     * has its id as a string and its time and value as numbers, each just once.
+     * has its id as a string and its time and values as numbers, each just once.
      *
+     * @param valueFields for each measure, the field that holds it in this object, or null
      * @param times reads the reading's own time; null if that is not needed
      */
-    static @Nullable ReadingTemplate of(Decoder.Element object, SensorSettings.Fields fields, @Nullable Times times) {
+    static @Nullable ReadingTemplate of(
+            Decoder.Element object,
+            SensorSettings.Fields fields,
+            @Nullable String[] valueFields,
+            @Nullable Times times) {
         CharBuffer text = object.text();
         if (text.chars().anyMatch(c -> c == '\\' || c > Byte.MAX_VALUE)) {
             return null;
         }
         List<Slot> slots = new ArrayList<>();
+        List<@Nullable String> valuePaths = Arrays.asList(valueFields);
+        String idPath = fields.idTemplate().names().get(0);
         int at = object.from();
         try (JsonParser parser = JsonSelection.parser(text)) {
             for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
@@ -104,9 +117,9 @@ final class ReadingTemplate {
                 }
                 String path = path(parser.getParsingContext());
                 boolean string = token == JsonToken.VALUE_STRING;
-                Role role = path.equals(fields.sensorId())
+                Role role = path.equals(idPath)
                         ? Role.ID
-                        : path.equals(fields.temperature())
+                        : valuePaths.contains(path)
                                 ? Role.VALUE
                                 : path.equals(fields.ts()) && times != null
                                         ? Role.TIME
@@ -117,7 +130,10 @@ final class ReadingTemplate {
                 if (string || token.isNumeric()) {
                     int start =
                             object.from() + (int) parser.currentTokenLocation().getCharOffset() + (string ? 1 : 0);
-                    slots.add(new Slot(new Text(object.bytes(), at, start), role));
+                    slots.add(new Slot(
+                            new Text(object.bytes(), at, start),
+                            role,
+                            role == Role.VALUE ? valuePaths.indexOf(path) : -1));
                     at = start + parser.getTextLength();
                 }
             }
@@ -126,10 +142,18 @@ final class ReadingTemplate {
         }
         List<Role> roles = slots.stream().map(Slot::role).toList();
         boolean eachOnce = Collections.frequency(roles, Role.ID) == 1
-                && Collections.frequency(roles, Role.VALUE) == 1
+                && IntStream.range(0, valueFields.length)
+                        .allMatch(measure -> slots.stream()
+                                        .filter(slot -> slot.measure() == measure)
+                                        .count()
+                                == (valueFields[measure] == null ? 0 : 1))
                 && Collections.frequency(roles, Role.TIME) == (times == null ? 0 : 1);
         return eachOnce
-                ? new ReadingTemplate(times, slots.toArray(Slot[]::new), new Text(object.bytes(), at, object.to()))
+                ? new ReadingTemplate(
+                        times,
+                        slots.toArray(Slot[]::new),
+                        new Text(object.bytes(), at, object.to()),
+                        valueFields.length)
                 : null;
     }
 
@@ -146,7 +170,7 @@ final class ReadingTemplate {
             } else if (slot.role == Role.TIME) {
                 at = time(bytes, at);
             } else if (slot.role == Role.VALUE) {
-                at = value(bytes, at, to);
+                at = value(bytes, at, to, slot.measure);
             } else {
                 at = slot.role == Role.OTHER_STRING ? stringEnd(bytes, at, to) : numberEnd(bytes, at, to);
             }
@@ -157,7 +181,7 @@ final class ReadingTemplate {
         return last.skip(bytes, at, to) == to;
     }
 
-    /** The keys that lead to the parser's current value, between dots. No field's path leads into an array. */
+    /** The keys that lead to the parser's current value, between dots. A path into an array equals no field's, so a field there gets no template. */
     private static String path(JsonStreamContext context) {
         String key = context.inArray() ? "\0" : context.getCurrentName();
         return context.getParent().inRoot() ? key : path(context.getParent()) + "." + key;
@@ -190,7 +214,7 @@ final class ReadingTemplate {
         return at;
     }
 
-    private int value(byte[] bytes, int from, int to) {
+    private int value(byte[] bytes, int from, int to, int measure) {
         int end = numberEnd(bytes, from, to);
         if (end == NO_MATCH || end - from >= POWERS_OF_10.length) {
             return NO_MATCH;
@@ -204,7 +228,7 @@ final class ReadingTemplate {
                 digits = digits * 10 + (bytes[at] - '0');
             }
         }
-        value = (double) (bytes[from] == '-' ? -digits : digits) / POWERS_OF_10[scale];
+        values[measure] = (double) (bytes[from] == '-' ? -digits : digits) / POWERS_OF_10[scale];
         return end;
     }
 

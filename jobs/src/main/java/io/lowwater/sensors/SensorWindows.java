@@ -1,5 +1,6 @@
 package io.lowwater.sensors;
 
+import io.lowwater.config.Measure;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.WindowShape;
 import io.lowwater.core.Position;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +36,12 @@ public final class SensorWindows {
 
     private static final int SERIES_BYTES = 250;
 
+    /** About what each measure other than the temperature adds to a pane. */
+    private static final int MEASURE_BYTES = 170;
+
     private final WindowShape shape;
+    private final String[] measures;
+    private final int paneBytes;
     private final long lateness;
     private final boolean inProcessingTime;
     private final Consumer<WindowShare> results;
@@ -43,6 +50,10 @@ public final class SensorWindows {
     private final List<Series> corrected = new ArrayList<>();
     private long watermark = Times.NONE;
     private long maxPanes;
+
+    /** Whether a pane may hold a measure other than the temperature. */
+    private boolean hasOtherMeasures;
+
     private long bytes;
     private long closedThrough;
     private long expiredThrough;
@@ -51,6 +62,13 @@ public final class SensorWindows {
         this.results = results;
         this.late = late;
         shape = settings.window();
+        // Figures find a measure by its name, and equal strings compare fastest if they are the same.
+        measures = settings.measureNames().stream().map(String::intern).toArray(String[]::new);
+        int others = (int) Stream.of(measures)
+                .filter(name -> !name.equals(Measure.TEMPERATURE))
+                .count();
+        hasOtherMeasures = others > 0;
+        paneBytes = PANE_BYTES + others * MEASURE_BYTES;
         lateness = settings.allowedLateness().toMillis();
         inProcessingTime = settings.time() == SensorSettings.Time.PROCESSING;
         long span = shape.size() + lateness + settings.watermarkDelay().toMillis();
@@ -72,35 +90,32 @@ public final class SensorWindows {
     /** Folds the reading into its unexpired windows, and reports it as late if it has an expired one. */
     public void add(Reading reading) {
         Position position = reading.position();
-        add(
-                reading.sensorId(),
-                reading.ts(),
-                reading.temperature(),
-                position.source(),
-                position.offset(),
-                position.index());
+        double[] values = Stream.of(measures).mapToDouble(reading::number).toArray();
+        add(reading.sensorId(), reading.ts(), values, position.source(), position.offset(), position.index());
     }
 
-    /** Like {@link #add(Reading)}, but a reading that is on time never becomes an object. */
-    void add(String sensorId, long time, double value, long source, long offset, int index) {
+    /** Like {@link #add(Reading)}, but a reading that is on time never becomes an object. Returns whether the reading is late. */
+    boolean add(String sensorId, long time, double[] values, long source, long offset, int index) {
         Series series = series(sensorId, source);
         // In processing time, a reading that is read again has a new time, and would not find the pane that holds it.
         Pane holder = inProcessingTime ? series.firstCovering(offset, index) : null;
         Pane pane = holder != null ? holder : series.pane(shape, time);
-        if (holder == null && (pane == null || pane.firstWindow <= series.expiredThrough)) {
-            Reading reading = new Reading(sensorId, time, value, Position.in(source, offset, index));
+        boolean isLate = holder == null && (pane == null || pane.firstWindow <= series.expiredThrough);
+        if (isLate) {
+            Reading reading =
+                    new Reading(sensorId, time, Reading.present(measures, values), Position.in(source, offset, index));
             long needed = latenessToKeep(shape.first(time));
             // A window that expired early would not have been kept by any allowed lateness, which -1 says.
             late.accept(new LateReading(reading, needed > lateness ? needed : -1));
         }
         if (pane == null) {
-            return;
+            return true;
         }
-        bytes += pane.readings == 0 ? PANE_BYTES : 0;
+        bytes += pane.isEmpty() ? paneBytes : 0;
         // After PostgreSQL has lost commits, readings come again that the pane holds already. Its windows are only
         // written again.
         if (!pane.covers(offset, index)) {
-            pane.fold(time, value, offset, index);
+            pane.fold(time, measures, values, offset, index);
         }
         pane.unwrittenFrom = pane.firstWindow;
         if (pane.firstWindow <= closedThrough && !series.corrected) {
@@ -113,6 +128,7 @@ public final class SensorWindows {
             series.expire(shape, series.panes.get(SPARE_PANES / 2).lastWindow, results);
             bytes += bytes(series);
         }
+        return isLate;
     }
 
     /** Writes the windows that the watermark closes, and drops those that it expires. */
@@ -172,8 +188,8 @@ public final class SensorWindows {
         }
     }
 
-    private static long bytes(Series series) {
-        return SERIES_BYTES + 4L * series.sensorId.length() + (long) PANE_BYTES * series.panes.size();
+    private long bytes(Series series) {
+        return SERIES_BYTES + 4L * series.sensorId.length() + (long) paneBytes * series.panes.size();
     }
 
     /** The number of panes held. */
@@ -181,6 +197,11 @@ public final class SensorWindows {
         long[] panes = {0};
         forEach(series -> panes[0] += series.panes.size());
         return panes[0];
+    }
+
+    /** Whether {@link #save} writes each pane's other measures after its temperature, which the first version of the state lacks. */
+    boolean savesOtherMeasures() {
+        return hasOtherMeasures;
     }
 
     /** Saves the state. {@link #writeAll} must come first, since the saved form does not tell what has changed. */
@@ -198,6 +219,12 @@ public final class SensorWindows {
                 for (Pane pane : series.panes) {
                     pane.write(ByteBuffer.wrap(saved), Figures.SAVED);
                     out.write(saved);
+                    if (hasOtherMeasures) {
+                        ByteBuffer others = ByteBuffer.allocate(pane.bytesOfOthers());
+                        pane.writeOthers(others);
+                        out.writeInt(others.capacity());
+                        out.write(others.array());
+                    }
                 }
             }
         }
@@ -211,7 +238,8 @@ public final class SensorWindows {
         return in.readBoolean();
     }
 
-    void restore(DataInput in) throws IOException {
+    void restore(DataInput in, boolean withOtherMeasures) throws IOException {
+        hasOtherMeasures |= withOtherMeasures;
         watermark = in.readLong();
         expiredThrough = in.readLong();
         closedThrough = shape.closedBy(watermark);
@@ -221,9 +249,15 @@ public final class SensorWindows {
             series.expiredThrough = in.readLong();
             for (int panes = in.readInt(); panes > 0; panes--) {
                 in.readFully(saved);
-                Pane pane = Pane.of(shape, Figures.read(ByteBuffer.wrap(saved), Figures.SAVED));
+                Figures figures = Figures.read(ByteBuffer.wrap(saved), Figures.SAVED);
+                if (withOtherMeasures) {
+                    byte[] others = new byte[in.readInt()];
+                    in.readFully(others);
+                    figures.readOthers(ByteBuffer.wrap(others));
+                }
+                Pane pane = Pane.of(shape, figures);
                 series.panes.add(pane);
-                bytes += PANE_BYTES;
+                bytes += paneBytes;
                 series.writtenThrough = pane.lastWindow;
             }
         }

@@ -2,12 +2,14 @@ package io.lowwater.sensors;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.config.SensorSettings;
+import io.lowwater.core.Position;
 import io.lowwater.core.Times;
 import io.lowwater.flink.ChainedOperator;
 import io.lowwater.flink.FlinkRuntime;
 import io.lowwater.flink.HeapShare;
 import io.lowwater.flink.ShardBundle;
 import io.lowwater.progress.TaskWatermark;
+import io.lowwater.sensors.kept.KeptReading;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInput;
@@ -33,7 +35,15 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
 
     private static final long serialVersionUID = 1;
     private static final String STATE_NAME = "windows";
-    private static final int STATE_VERSION = 1;
+
+    /** The versions of saved state. A pipeline of temperatures alone saves the first. */
+    private static final int TEMPERATURE_STATE = 1;
+
+    private static final int MEASURES_STATE = 2;
+
+    /** The more values of one sensor are stored together, the less room each takes. */
+    private static final int KEPT_VALUES_PER_UPDATE = 100_000;
+
     private static final int SHARES_PER_UPDATE = 4096;
 
     /** Corrections to one window within this time become one write. */
@@ -42,8 +52,8 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
     /** Event time that runs this much faster than the clock is a backlog. A window is then written once, as it expires. */
     private static final long BACKLOG_SPEED = 5;
 
-    /** The windows to store, and the watermark to store after them. It is public because Flink serializes it. */
-    public record Update(WindowShare[] windows, TaskWatermark watermark) {}
+    /** What to store, in this order: the readings to keep, the windows, and the watermark. It is public because Flink serializes it. */
+    public record Update(KeptReading[] readings, WindowShare[] windows, TaskWatermark watermark) {}
 
     private final SensorSettings settings;
     private final long lastPruned;
@@ -54,6 +64,8 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
     private transient @Nullable HeapShare heap;
     private transient PackedReadings.Unpacker unpacker;
     private transient List<WindowShare> results;
+    private transient String[] measures;
+    private transient List<KeptReading> toKeep;
     private transient long emittedWatermark;
     private transient long lastTick;
     private transient long watermarkAtLastTick;
@@ -83,7 +95,9 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
         metrics().gauge("watermark", () -> Math.max(0, emittedWatermark));
         results = new ArrayList<>();
         shards = new ArrayList<>();
-        unpacker = new PackedReadings.Unpacker();
+        measures = settings.measureNames().toArray(String[]::new);
+        toKeep = new ArrayList<>();
+        unpacker = new PackedReadings.Unpacker(measures.length);
         heap = HeapShare.ofWindows();
         emittedWatermark = Times.NONE;
         firstShard = ownShards().get(0);
@@ -105,14 +119,28 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
     @Override
     protected void process(ShardBundle<Reading> bundle) {
         SensorWindows windows = shards.get(bundle.shard() - firstShard);
-        unpacker.unpack(bundle.records(), windows::add, windows::advance);
+        unpacker.unpack(
+                bundle.records(),
+                settings.devices().keepsReadings() ? addingAndKeeping(windows) : windows::add,
+                windows::advance);
         while (heap != null && bytes() > heap.bytes()) {
             Collections.max(shards, Comparator.comparingLong(SensorWindows::bytes))
                     .expireOlderHalf();
         }
-        if (!results.isEmpty() && settings.isPunctuated()) {
+        if ((!results.isEmpty() && settings.isPunctuated())
+                || toKeep.size() * measures.length >= KEPT_VALUES_PER_UPDATE) {
             emitResults();
         }
+    }
+
+    /** Every reading is kept, whether or not it is late. */
+    private PackedReadings.ReadingConsumer addingAndKeeping(SensorWindows windows) {
+        return (sensorId, time, values, source, offset, index) -> {
+            boolean late = windows.add(sensorId, time, values, source, offset, index);
+            toKeep.add(new KeptReading(
+                    new Reading(sensorId, time, Reading.present(measures, values), Position.in(source, offset, index)),
+                    late));
+        };
     }
 
     @Override
@@ -158,7 +186,7 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
         DataOutputStream out = new DataOutputStream(bytes);
         for (int i = 0; i < shards.size(); i++) {
             bytes.reset();
-            out.writeInt(STATE_VERSION);
+            out.writeInt(shards.get(i).savesOtherMeasures() ? MEASURES_STATE : TEMPERATURE_STATE);
             for (String value : settings.pinned().values()) {
                 out.writeUTF(value);
             }
@@ -195,7 +223,8 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
      */
     private boolean restore(SensorWindows windows, byte[] saved) throws IOException {
         DataInput in = new DataInputStream(new ByteArrayInputStream(saved));
-        if (in.readInt() != STATE_VERSION) {
+        int version = in.readInt();
+        if (version > MEASURES_STATE) {
             throw FlinkRuntime.withoutRestart(
                     new LowwaterException("the saved state is from a newer release; run that release"));
         }
@@ -208,7 +237,7 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
             }
         }
         if (conflict == null) {
-            windows.restore(in);
+            windows.restore(in, version == MEASURES_STATE);
         } else if (SensorWindows.holdsAny(in)) {
             throw FlinkRuntime.withoutRestart(new LowwaterException(conflict));
         }
@@ -225,7 +254,7 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
     /** Only call this once every window that the watermark has closed is among the results. */
     private void emitResultsAndWatermark() {
         long watermark = watermark();
-        if (watermark > emittedWatermark || !results.isEmpty()) {
+        if (watermark > emittedWatermark || !results.isEmpty() || !toKeep.isEmpty()) {
             emittedWatermark = watermark;
             emitResults();
         }
@@ -233,7 +262,9 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
 
     private void emitResults() {
         WindowShare[] windows = results.toArray(WindowShare[]::new);
+        KeptReading[] readings = toKeep.toArray(KeptReading[]::new);
         results.clear();
-        emit(new Update(windows, asTaskWatermark(emittedWatermark)));
+        toKeep.clear();
+        emit(new Update(readings, windows, asTaskWatermark(emittedWatermark)));
     }
 }

@@ -8,6 +8,7 @@ import io.lowwater.postgres.Sql;
 import io.lowwater.postgres.Store;
 import io.lowwater.progress.Watermarks;
 import io.lowwater.sensors.WindowShare.WindowKey;
+import io.lowwater.sensors.kept.KeptReading;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -18,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Stores the sensors job's shares of windows. Each replaces an older share of its partition. The late readings beyond its last offset are then added to it again. */
 final class WindowStore implements Store<WindowOperator.Update> {
@@ -26,6 +28,7 @@ final class WindowStore implements Store<WindowOperator.Update> {
     /** Updates the usual row, which has one share and no late reading. Any other row it only locks, for {@link #merge}. */
     private static final String UPSERT = WindowRows.INSERT + WindowRows.REPLACE + """
             where w.parts is null and w.source = excluded.source and w.reconciled_readings = 0
+      and w.others_reconciled = 0 and not w.recounted
               and (excluded.last_offset, excluded.last_index, excluded.readings)
                   > (w.last_offset, w.last_index, w.readings)""";
 
@@ -40,16 +43,25 @@ final class WindowStore implements Store<WindowOperator.Update> {
 
     @Override
     public Map<String, String> pinned() {
-        return sensors.pinned();
+        return sensors.checked();
     }
 
     @Override
     public int weight(WindowOperator.Update update) {
-        return 1 + update.windows().length;
+        // A kept value takes about a fifth of the memory of a window on its way to PostgreSQL.
+        int measures = Math.max(1, sensors.devices().measures().size());
+        return 1 + update.windows().length * (1 + measures / 4) + update.readings().length * measures / 5;
     }
 
     @Override
     public void write(Connection connection, List<WindowOperator.Update> batch) throws SQLException {
+        List<KeptReading> readings =
+                batch.stream().flatMap(update -> Stream.of(update.readings())).toList();
+        if (!readings.isEmpty()) {
+            // Kept readings go first, so that a window with a repeat is recounted before a share could show the repeat.
+            new Recount(connection, sensors).keep(readings);
+            connection.commit();
+        }
         List<WindowShare> windows = newest(batch);
         holdHorizon(connection, windows);
         List<WindowShare> newRows =
@@ -111,22 +123,26 @@ final class WindowStore implements Store<WindowOperator.Update> {
         Map<WindowKey, Map<Long, Figures>> stored = WindowRows.load(
                 connection, windows.stream().map(WindowShare::key).distinct().toList());
         Map<WindowKey, Map<Long, Figures>> changed = new HashMap<>();
-        Map<WindowKey, Set<Long>> recount = new HashMap<>();
+        Map<WindowKey, Set<Long>> addAgain = new HashMap<>();
         for (WindowShare window : windows) {
             long source = window.figures().source;
-            Map<Long, Figures> shares = Objects.requireNonNull(stored.get(window.key()));
+            Map<Long, Figures> shares = stored.get(window.key());
+            if (shares == null) {
+                // The row is recounted.
+                continue;
+            }
             Figures old = shares.get(source);
             if (old == null || window.figures().supersedes(old)) {
                 shares.put(source, window.figures());
                 changed.put(window.key(), shares);
-                if (old != null && old.reconciled > 0) {
-                    recount.computeIfAbsent(window.key(), key -> new HashSet<>())
+                if (old != null && old.reconciled + old.othersReconciled() > 0) {
+                    addAgain.computeIfAbsent(window.key(), key -> new HashSet<>())
                             .add(source);
                 }
             }
         }
-        LateReadingStore.read(connection, shape, recount.keySet(), (key, reading) -> {
-            if (recount.getOrDefault(key, Set.of()).contains(reading.position().source())) {
+        LateReadingStore.read(connection, shape, addAgain.keySet(), (key, reading) -> {
+            if (addAgain.getOrDefault(key, Set.of()).contains(reading.position().source())) {
                 LateReadingStore.addIfUncovered(Objects.requireNonNull(changed.get(key)), reading);
             }
         });

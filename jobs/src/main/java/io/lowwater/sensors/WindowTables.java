@@ -10,6 +10,8 @@ import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
 import io.lowwater.progress.Watermarks;
 import io.lowwater.sensors.WindowShare.WindowKey;
+import io.lowwater.sensors.kept.KeptReadings;
+import io.lowwater.sensors.kept.KeptSince;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -33,12 +35,13 @@ public final class WindowTables {
 
     /** Records the window shape and the kind of time, or refuses them if stored windows were made with others. */
     public static void pin(Connection connection, SensorSettings sensors) throws SQLException {
+        PinnedSettings.refuseAny(conflicts(connection, sensors));
         PinnedSettings.pin(connection, sensors.pinned(), WindowRows.TABLE);
     }
 
     /** One message for each setting that {@link #pin} would refuse. */
     public static List<String> conflicts(Connection connection, SensorSettings sensors) throws SQLException {
-        return PinnedSettings.conflicts(connection, sensors.pinned(), WindowRows.TABLE);
+        return PinnedSettings.conflicts(connection, sensors.checked(), WindowRows.TABLE);
     }
 
     /** The start of the earliest window that has not expired. The sensors job may still write any window from there on. */
@@ -48,16 +51,20 @@ public final class WindowTables {
         return sensors.window().start(sensors.window().closedBy(expiry) + 1);
     }
 
-    /** Deletes the windows that start before the horizon, and the late readings before it. */
+    /** Deletes the windows that start before the horizon, and the late and kept readings before it. */
     public static void prune(Pruner pruner, long horizon) throws SQLException {
         pruner.count("sensor_windows", 0);
         pruner.count("late_readings", 0);
         if (horizon < Limits.EARLIEST_TIME) {
             return;
         }
+        if (!pruner.isDryRun()) {
+            KeptSince.forgetBefore(pruner.connection(), horizon);
+        }
         Sql.inPages(pruner.connection(), "sensor_id", "window_sensors", SENSORS_AT_ONCE, page -> {
             String behind = "sensor_id = any (?) and %s < from_millis(?)";
-            Object sensors = page.toArray(String[]::new);
+            String[] sensors = page.toArray(String[]::new);
+            KeptReadings.prune(pruner, sensors, horizon);
             pruner.delete("late_readings", "late_readings", behind.formatted("ts"), sensors, horizon);
             pruner.delete("sensor_windows", WindowRows.TABLE, behind.formatted("window_start"), sensors, horizon);
         });
@@ -75,24 +82,29 @@ public final class WindowTables {
     }
 
     /**
-     * Replaces expired windows by the given shares, plus the stored late readings beyond those, and commits as it goes. The
+     * Replaces expired windows by the given shares, plus the stored late readings beyond those, and commits as it goes. A measure that the settings do not name stays as it is. The
      * sensors job would overwrite a window that has not expired.
      *
-     * @param shares a table with {@code sensor_id}, {@code start} in epoch milliseconds, the figures under their names in
+     * @param shares a table with {@code sensor_id}, {@code start} in epoch milliseconds, {@code measure}, that measure's figures under their names in
      *     {@code window_rows}, and an indexed {@code n} that numbers the windows from 1 without gaps
      * @return the number of windows
      */
-    public static long replace(Connection connection, WindowShape shape, String shares) throws SQLException {
+    public static long replace(Connection connection, SensorSettings sensors, String shares) throws SQLException {
         long windows = 0;
         while (true) {
             SortedMap<WindowKey, Map<Long, Figures>> rows = new TreeMap<>();
             Sql.each(
                     connection,
-                    "select sensor_id, start, " + WindowRows.FIGURES + " from " + shares + " where n > ? and n <= ?",
+                    "select sensor_id, start, measure, " + WindowRows.FIGURES + " from " + shares
+                            + " where n > ? and n <= ?",
                     row -> {
-                        Figures share = WindowRows.figures(row, 3);
+                        Figures one = WindowRows.figures(row, 4);
+                        Figures share = one.only(measure -> false);
+                        if (one.readings > 0) {
+                            share.of(row.getString(3)).addValues(one);
+                        }
                         rows.computeIfAbsent(new WindowKey(row.getString(1), row.getLong(2)), key -> new TreeMap<>())
-                                .put(share.source, share);
+                                .merge(share.source, share, Figures::plus);
                     },
                     windows,
                     windows + REPAIRED_AT_ONCE);
@@ -100,13 +112,15 @@ public final class WindowTables {
                 return windows;
             }
             windows += rows.size();
-            replace(connection, shape, rows);
+            replace(connection, sensors, rows);
             connection.commit();
         }
     }
 
-    private static void replace(Connection connection, WindowShape shape, SortedMap<WindowKey, Map<Long, Figures>> rows)
+    private static void replace(
+            Connection connection, SensorSettings sensors, SortedMap<WindowKey, Map<Long, Figures>> rows)
             throws SQLException {
+        WindowShape shape = sensors.window();
         long horizon = Catalog.holdHorizons(connection).windows();
         rows.keySet().removeIf(key -> key.start() < horizon);
         List<WindowShare> toLock = new ArrayList<>();
@@ -118,6 +132,12 @@ public final class WindowTables {
                 shape,
                 rows.keySet(),
                 (key, reading) -> LateReadingStore.addIfUncovered(Objects.requireNonNull(rows.get(key)), reading));
+        List<String> named = sensors.measureNames();
+        rows.values().forEach(shares -> shares.replaceAll((source, share) -> share.only(named::contains)));
+        WindowRows.load(connection, rows.keySet()).forEach((key, old) -> old.values().stream()
+                .map(share -> share.only(measure -> !named.contains(measure)))
+                .filter(share -> !share.isEmpty())
+                .forEach(share -> Objects.requireNonNull(rows.get(key)).merge(share.source, share, Figures::plus)));
         WindowRows.save(connection, shape, rows);
     }
 }

@@ -6,6 +6,7 @@
  *   <li>Windows: {@code WindowOperator} runs {@code SensorWindows}, which keeps a {@code Series} of panes for each sensor.
  *   <li>Storing: {@code WindowStore} for the job, {@code LateReadingStore} for the reconciler, and {@code WindowTables} for
  *       the commands.
+ *   <li>Repeats and withdrawals: {@code Recount} makes windows from what the package {@code kept} stores.
  * </ul>
  */
 package io.lowwater.sensors;

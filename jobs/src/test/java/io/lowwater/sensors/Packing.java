@@ -15,7 +15,7 @@ import org.apache.kafka.common.record.TimestampType;
 
 /** Takes readings through {@link PackedReadings}, as the sensors job does. */
 final class Packing {
-    private static final PackedReadings.Unpacker UNPACKER = new PackedReadings.Unpacker();
+    private static final PackedReadings.Unpacker UNPACKER = new PackedReadings.Unpacker(1);
 
     private Packing() {}
 
@@ -56,8 +56,8 @@ final class Packing {
         List<Object> read = new ArrayList<>();
         UNPACKER.unpack(
                 entries,
-                (id, time, value, source, offset, index) ->
-                        read.add(new Reading(id, time, value, Position.in(source, offset, index))),
+                (id, time, values, source, offset, index) ->
+                        read.add(new Reading(id, time, values[0], Position.in(source, offset, index))),
                 read::add);
         return read;
     }

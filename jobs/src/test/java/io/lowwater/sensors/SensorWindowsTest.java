@@ -138,7 +138,7 @@ class SensorWindowsTest {
         DataOutputSerializer out = new DataOutputSerializer(64);
         windows.save(out);
         SensorWindows restored = new SensorWindows(settings, written::add, late::add);
-        restored.restore(new DataInputDeserializer(out.getCopyOfBuffer()));
+        restored.restore(new DataInputDeserializer(out.getCopyOfBuffer()), false);
         return restored;
     }
 

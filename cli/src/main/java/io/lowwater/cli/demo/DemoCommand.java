@@ -11,11 +11,9 @@ import io.lowwater.cli.term.Table;
 import io.lowwater.cli.term.Text;
 import io.lowwater.cli.traffic.Traffic;
 import io.lowwater.cli.verify.Verification;
+import io.lowwater.config.Measure;
 import io.lowwater.config.OrderStream;
-import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
-import io.lowwater.core.Times;
-import io.lowwater.format.JsonObject;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.math.BigDecimal;
@@ -25,6 +23,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 
 /** {@code lowwater demo}. */
@@ -42,9 +41,9 @@ public final class DemoCommand extends Subcommand {
 
     private static final String WINDOW = """
             select sensor_id, to_char(window_start at time zone 'UTC', 'HH24:MI:SS') as window_start,
-                   min_temperature, readings, status
-            from sensor_windows where sensor_id = ? and from_millis(?) >= window_start
-            order by sensor_windows.window_start desc limit 1""";
+                   min_value, readings, status, measure
+    from measure_windows where sensor_id = ? and from_millis(?) >= window_start
+    order by measure_windows.window_start desc, measure limit ?""";
     private static final String PAYMENT = """
             select order_id, total_amount, payment_id, amount, match_status from dwd_payment_outer where order_id = ?""";
 
@@ -75,19 +74,16 @@ public final class DemoCommand extends Subcommand {
             traffic.finish(out);
         });
         out().println("Sent " + Text.count(sent, "record") + ", out of order. PostgreSQL now holds:");
-        show(settings, moment);
+        show(settings, traffic.sensorId(SENSOR), moment);
 
-        SensorSettings.Fields fields = settings.sensors().fields();
-        JsonObject reading = new JsonObject()
-                .text(fields.sensorId(), SENSOR)
-                .text(fields.ts(), Times.iso(moment))
-                .number(fields.temperature(), 3.5);
+        Measure measure = settings.sensors().measures().get(0);
+        double low = Math.max(measure.validMin(), Math.min(3.5, measure.validMax() - 50));
         send(stack, out -> {
-            out.accept(new Outgoing(settings.sensors().topic(), SENSOR, reading.bytes()));
+            out.accept(traffic.reading(SENSOR, moment, measure, low));
             out.accept(traffic.record(OrderStream.PAYMENTS, ORDER, moment, Map.of("payment_id", "1", "amount", price)));
         });
-        out().println("A reading of 3.5 and a payment arrive nine minutes late. The same rows:");
-        show(settings, moment);
+        out().println("A reading of " + low + " and a payment arrive nine minutes late. The same rows:");
+        show(settings, traffic.sensorId(SENSOR), moment);
         return Verification.check(settings, out(), err()) ? 0 : 1;
     }
 
@@ -102,17 +98,28 @@ public final class DemoCommand extends Subcommand {
         return sent[0];
     }
 
-    private void show(Settings settings, long moment) {
-        Table windows = new Table("sensor_id", "window_start", "min_temperature", "readings", "status");
+    private void show(Settings settings, String sensorId, long moment) {
+        boolean declared = settings.sensors().devices().declaresMeasures();
+        Table windows = declared
+                ? new Table("sensor_id", "window_start", "min_value", "readings", "status", "measure")
+                : new Table("sensor_id", "window_start", "min_temperature", "readings", "status");
         Table payments = new Table("order_id", "total_amount", "payment_id", "amount", "match_status");
         Database.with(settings.postgres(), connection -> {
             Sql.each(
                     connection,
                     WINDOW,
-                    row -> windows.row(
-                            row.getString(1), row.getString(2), row.getDouble(3), row.getLong(4), row.getString(5)),
-                    SENSOR,
-                    moment);
+                    row -> windows.row(Stream.<Object>of(
+                                    row.getString(1),
+                                    row.getString(2),
+                                    row.getDouble(3),
+                                    row.getLong(4),
+                                    row.getString(5),
+                                    row.getString(6))
+                            .limit(declared ? 6 : 5)
+                            .toArray()),
+                    sensorId,
+                    moment,
+                    settings.sensors().measures().size());
             Sql.each(
                     connection,
                     PAYMENT,

@@ -1,6 +1,7 @@
 package io.lowwater.cli.input;
 
 import io.lowwater.cli.term.Text;
+import io.lowwater.config.Measure;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -14,9 +15,6 @@ import java.util.stream.Stream;
  * column that is not used may bear on the meaning.
  */
 final class ColumnChecks {
-    /** What a column is called that says which measure each row has. */
-    private static final Set<String> MEASURE_NAMES =
-            Set.of("field", "measure", "measurement", "metric", "parameter", "variable");
 
     private static final Set<String> CLOCK_NAMES = Set.of("time", "hour", "hours", "hr", "hhmm");
 
@@ -45,6 +43,7 @@ final class ColumnChecks {
             checkSensorIsAnId();
             checkUnitIsDegrees();
             unused.forEach(this::checkSplitsNoSeries);
+            warnOfUnreadMeasures(warnings);
         } else {
             warnOfMissingAmount(warnings);
             unused.forEach(column -> warnOfCurrencies(column, warnings));
@@ -141,9 +140,12 @@ final class ColumnChecks {
         boolean isUnit = values.stream().anyMatch(NumberNotation::isDegrees)
                 || (ColumnNames.plain(names.get(column)).startsWith("unit") && values.contains("C"));
         String where = "--where " + Text.shellWord((column + 1) + "=" + temperature.orElse("VALUE"));
-        if (isUnit
+        // With one measure to a row, the survey has seen to it that each measure has one unit.
+        if ((isUnit && !columns.has(Kind.MEASURE))
                 || (!valuesAreTemperatures
-                        && (temperature.isPresent() || MEASURE_NAMES.contains(ColumnNames.plain(names.get(column)))))) {
+                        && !columns.has(Kind.MEASURE)
+                        && (temperature.isPresent()
+                                || Kind.MEASURE_NAMES.contains(ColumnNames.plain(names.get(column)))))) {
             throw new Unclear(show(column) + " says which " + (isUnit ? "unit" : "measure") + " a row holds" + some
                     + "; keep one with " + where + orIgnore(column));
         }
@@ -151,6 +153,24 @@ final class ColumnChecks {
             throw new Unclear("rows with the same time differ in " + show(column) + some
                     + ", so they are not plainly of one sensor; say --column sensor_id=" + (column + 1)
                     + ", or keep one value with " + where + orIgnore(column));
+        }
+    }
+
+    private void warnOfUnreadMeasures(Consumer<String> warnings) {
+        if (columns.has(Kind.MEASURE)) {
+            List<String> undeclared = survey.measures().stream()
+                    .filter(name -> finder.measureCalled(name).isEmpty())
+                    .limit(10)
+                    .toList();
+            if (!undeclared.isEmpty()) {
+                warnings.accept("the rows of " + String.join(", ", undeclared) + " are skipped; to keep one, set "
+                        + Measure.PREFIX + "NAME.field to that name");
+            }
+        } else if (finder.kind().hasMeasures(finder.settings()) && !unused.isEmpty()) {
+            finder.settings().sensors().measureNames().stream()
+                    .filter(measure -> !survey.hasField(measure))
+                    .forEach(measure -> warnings.accept("no column is plainly " + measure + "; if one is, say --column "
+                            + measure + "=NAME_OR_NUMBER"));
         }
     }
 

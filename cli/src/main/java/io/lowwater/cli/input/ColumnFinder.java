@@ -1,10 +1,13 @@
 package io.lowwater.cli.input;
 
+import io.lowwater.config.IdTemplate;
+import io.lowwater.config.Measure;
 import io.lowwater.config.Settings;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -12,11 +15,27 @@ import java.util.stream.Stream;
 
 /** Finds the columns of one kind's fields. A field that a flag or a setting names is looked for under that name alone. */
 record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
+    List<String> fields() {
+        return kind.fields(settings);
+    }
+
+    /** The declared measure that a row calls by its name or by one of its fields. */
+    Optional<Measure> measureCalled(String name) {
+        List<Measure> measures = settings.sensors().measures();
+        String plain = ColumnNames.plain(name);
+        return measures.stream()
+                .filter(measure ->
+                        measure.name().equals(name) || measure.fields().contains(name))
+                .findFirst()
+                .or(() -> measures.stream()
+                        .filter(measure -> ColumnNames.plain(measure.name()).equals(plain))
+                        .findFirst());
+    }
 
     /** Whether the cells name enough fields to be a header. */
     boolean isHeader(List<String> cells) {
-        Map<String, String> flagged = options.columns(kind);
-        return kind.fields().stream()
+        Map<String, String> flagged = options.columns(kind, settings);
+        return fields().stream()
                         .filter(field ->
                                 !ColumnNames.named(flagged.getOrDefault(field, kind.inputName(settings, field)), cells)
                                                 .isEmpty()
@@ -27,8 +46,8 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
 
     /** Whether the user has said, by {@code --column} or by a setting, where the field is. */
     boolean isNamed(String field) {
-        return options.columns(kind).containsKey(field)
-                || !kind.inputName(settings, field).equals(field);
+        return options.columns(kind, settings).containsKey(field)
+                || !kind.inputNames(settings, field).equals(List.of(field));
     }
 
     /** Finds the fields under a header, and refuses a file that lacks a required one. The first row tells a date from a time of day. */
@@ -38,7 +57,7 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
                 fields,
                 first,
                 field -> isNamed(field)
-                        ? ColumnNames.named(kind.inputName(settings, field), first.names())
+                        ? firstNamed(field, name -> ColumnNames.named(name, first.names()))
                         : usual(field, first.names()));
         return complete(fields, doubts, first.names(), true);
     }
@@ -56,7 +75,11 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
                 fields,
                 object,
                 field -> isNamed(field)
-                        ? ColumnNames.where(names, kind.inputName(settings, field)::equals)
+                        ? firstNamed(field, name -> ColumnNames.where(names, name::equals).stream()
+                                .filter(column -> !kind.hasMeasures(settings)
+                                        || !object.text(column).isBlank()
+                                        || object.isContainer(column))
+                                .toList())
                         : usual(field, names).stream()
                                 .filter(column ->
                                         names.get(column).equals(field) || !otherFields.contains(names.get(column)))
@@ -77,7 +100,9 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
                 .anyMatch(field -> !order.contains(field.getKey())
                         || !places.get(order.indexOf(field.getKey())).equals(field.getValue()));
         for (int place = 0; !moved && place < order.size(); place++) {
-            fields.put(order.get(place), places.get(place));
+            if (fields().contains(order.get(place))) {
+                fields.put(order.get(place), places.get(place));
+            }
         }
         return complete(fields, new ArrayList<>(), layout.names(), false);
     }
@@ -86,8 +111,17 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
     private List<String> findOthers(
             Map<String, List<Integer>> fields, Row.Cells first, Function<String, List<Integer>> candidates) {
         List<String> doubts = new ArrayList<>();
-        for (String field : kind.fields()) {
-            if (options.columns(kind).containsKey(field)) {
+        boolean oneMeasureToARow = kind.hasMeasures(settings)
+                && Stream.of(Kind.MEASURE, Kind.VALUE)
+                        .allMatch(field -> fields.containsKey(field)
+                                || !candidates.apply(field).isEmpty());
+        addIdParts(fields, first.names());
+        for (String field : fields()) {
+            boolean isOfOtherLayout = kind.hasMeasures(settings)
+                    && !field.equals("sensor_id")
+                    && !field.equals("ts")
+                    && oneMeasureToARow != (field.equals(Kind.MEASURE) || field.equals(Kind.VALUE));
+            if (options.columns(kind, settings).containsKey(field) || fields.containsKey(field) || isOfOtherLayout) {
                 continue;
             }
             List<Integer> found = new ArrayList<>(candidates.apply(field));
@@ -114,6 +148,25 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
         }
         addTimeOfDay(fields, first);
         return doubts;
+    }
+
+    /** The columns under the first of the field's names that any has. A declared measure may also stand under its own name. */
+    private List<Integer> firstNamed(String field, Function<String, List<Integer>> named) {
+        boolean isMeasure = kind.hasMeasures(settings) && Kind.isNumber(field);
+        return Stream.concat(kind.inputNames(settings, field).stream(), isMeasure ? Stream.of(field) : Stream.empty())
+                .map(named)
+                .filter(found -> !found.isEmpty())
+                .findFirst()
+                .orElse(List.of());
+    }
+
+    /** If the id is a template, and there is a column for each of its fields, those hold the id. */
+    private void addIdParts(Map<String, List<Integer>> fields, List<String> names) {
+        IdTemplate template = settings.sensors().fields().idTemplate();
+        if (kind == Kind.READINGS && !template.isOneField() && names.containsAll(template.names())) {
+            fields.putIfAbsent(
+                    "sensor_id", template.names().stream().map(names::indexOf).toList());
+        }
     }
 
     /** Completes a date by the one column that is called a time, and holds a time of day. */
@@ -161,7 +214,7 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
 
     private Map<String, List<Integer>> flagged(List<String> names, boolean mustExist) {
         Map<String, List<Integer>> fields = new HashMap<>();
-        options.columns(kind).forEach((field, reference) -> {
+        options.columns(kind, settings).forEach((field, reference) -> {
             List<List<Integer>> parts = Stream.of(
                             names.stream().anyMatch(reference::equalsIgnoreCase)
                                     ? new String[] {reference}
@@ -180,7 +233,7 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
     /** Asks for all that is missing or in doubt in one message. */
     private ColumnMap complete(
             Map<String, List<Integer>> fields, List<String> doubts, List<String> names, boolean hasHeader) {
-        List<String> missing = kind.fields().stream()
+        List<String> missing = fields().stream()
                 .filter(field -> !fields.containsKey(field))
                 .filter(field -> kind.requires(settings, field)
                         || (hasHeader && field.equals("sensor_id") && isNamed(field) && options.sensorId == null))
@@ -195,6 +248,14 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
                             .map(field -> " --column " + field + "=NAME_OR_NUMBER")
                             .collect(Collectors.joining())
                     + (missing.contains("ts") ? " (ts=1+2 joins a date and a time)" : ""));
+        }
+        if (kind.hasMeasures(settings)
+                && (fields.containsKey(Kind.MEASURE) != fields.containsKey(Kind.VALUE)
+                        || fields.keySet().stream().noneMatch(Kind::isNumber))) {
+            doubts.add("no column is plainly "
+                    + String.join(" or ", settings.sensors().measureNames())
+                    + ": add --column MEASURE=NAME_OR_NUMBER for each or, "
+                    + "if each row has one measure, --column measure=NAME_OR_NUMBER --column value=NAME_OR_NUMBER");
         }
         if (!doubts.isEmpty()) {
             throw new Unclear(String.join("; ", doubts) + ". Its columns are " + ColumnNames.showAll(names));
@@ -236,6 +297,7 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
                 return List.of("order_id", "user_id", "ts");
             }
         }
-        return width <= kind.fields().size() ? kind.fields().subList(0, width) : List.of();
+        List<String> standard = kind.standardFields();
+        return width <= standard.size() ? standard.subList(0, width) : List.of();
     }
 }

@@ -1,21 +1,35 @@
 package io.lowwater.cli.input;
 
+import io.lowwater.config.DeviceSettings;
+import io.lowwater.config.IdTemplate;
+import io.lowwater.config.SensorSettings;
+import io.lowwater.format.JsonValue;
+import io.lowwater.format.LineProtocol;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** What a file's start shows it to be: JSON, or a table with a layout. It can read the file's rows any number of times. */
+/** What a file's start shows it to be: JSON, lines of messages, or a table with a layout. It can read the file's rows any number of times. */
 final class FileForm {
     private final ColumnFinder finder;
-    private final boolean envelopes;
+    private final Content content;
     private final @Nullable Layout layout;
     private final @Nullable ColumnMap columns;
 
-    private FileForm(ColumnFinder finder, boolean envelopes, @Nullable Layout layout) {
+    private enum Content {
+        /** A table's rows or JSON objects, in which the fields are yet to be found. */
+        ROWS,
+        /** JSON values that go to the jobs as they stand: change data, or a gateway's messages. */
+        JSON_MESSAGES,
+        /** Lines that go to the jobs as they stand. */
+        LINE_MESSAGES
+    }
+
+    private FileForm(ColumnFinder finder, Content content, @Nullable Layout layout) {
         this.finder = finder;
-        this.envelopes = envelopes;
+        this.content = content;
         this.layout = layout;
         if (layout != null) {
             checkSurplusCells(layout);
@@ -31,8 +45,12 @@ final class FileForm {
         boolean envelopes =
                 finder.kind() != Kind.READINGS && finder.settings().orders().isChangeData();
         while (lines.lookFurther()) {
+            if (finder.options().keySeparator != null || isLineProtocol(lines, finder)) {
+                return new FileForm(finder, Content.LINE_MESSAGES, null);
+            }
             if (JsonRows.recognizes(lines)) {
-                return new FileForm(finder, envelopes, null);
+                return new FileForm(
+                        finder, envelopes || isForGateway(finder) ? Content.JSON_MESSAGES : Content.ROWS, null);
             }
             if (envelopes && !lines.start().isBlank()) {
                 throw new Unclear("it is not JSON, which orders.format asks for");
@@ -41,7 +59,7 @@ final class FileForm {
             Dialect dialect = separator != null ? new Dialect(separator) : Dialect.sniff(lines.sample());
             Layout layout = Layout.of(dialect, lines.sample(), finder::isHeader);
             if (layout != null) {
-                return new FileForm(finder, false, layout);
+                return new FileForm(finder, Content.ROWS, layout);
             }
         }
         if (!lines.start().isBlank()) {
@@ -62,9 +80,9 @@ final class FileForm {
         return columns;
     }
 
-    /** Whether the rows are envelopes, which go to the jobs as they stand. */
-    boolean isChangeData() {
-        return envelopes;
+    /** Whether the rows are messages, which go to the jobs as they stand. */
+    boolean isVerbatim() {
+        return content != Content.ROWS;
     }
 
     /** The rows that {@code --where} keeps, from text that has been looked at but not read. */
@@ -79,7 +97,35 @@ final class FileForm {
         };
     }
 
+    private static boolean isLineProtocol(Lines lines, ColumnFinder finder) {
+        return finder.kind() == Kind.READINGS
+                && finder.settings().sensors().devices().format() == DeviceSettings.Format.INFLUX
+                && lines.sample().stream()
+                        .filter(line -> !line.isBlank() && !line.startsWith("#"))
+                        .limit(3)
+                        .anyMatch(line -> new LineProtocol(line).startsWithPoint());
+    }
+
+    /** Whether the settings describe messages that only the jobs' decoder can read, and no flag says that the file holds something else. */
+    private static boolean isForGateway(ColumnFinder finder) {
+        SensorSettings sensors = finder.settings().sensors();
+        IdTemplate id = sensors.fields().idTemplate();
+        boolean hasIndex = finder.fields().stream()
+                .flatMap(field -> finder.kind().inputNames(finder.settings(), field).stream())
+                .anyMatch(JsonValue::hasIndex);
+        return finder.kind() == Kind.READINGS
+                && !finder.options().describesColumns()
+                && finder.options().sensorId == null
+                && (sensors.devices().records() != null
+                        || sensors.devices().filter() != null
+                        || !id.isOneField()
+                        || hasIndex);
+    }
+
     private Row.Rows allRows(Lines lines) throws IOException {
+        if (content == Content.LINE_MESSAGES) {
+            return new MessageRows(lines, finder.options().keySeparator);
+        }
         if (layout != null && columns != null) {
             boolean joins =
                     layout.dialect().separator() == ',' && finder.options().decimal == InputOptions.Decimal.COMMA;
@@ -92,9 +138,9 @@ final class FileForm {
                             : layout.rowsOutrunHeader() ? CsvRows.Surplus.KEPT : CsvRows.Surplus.REFUSED);
         }
         List<String> paths = new ArrayList<>(finder.options().columns.values());
-        finder.kind().fields().forEach(field -> paths.add(finder.kind().inputName(finder.settings(), field)));
+        finder.fields().forEach(field -> paths.addAll(finder.kind().inputNames(finder.settings(), field)));
         paths.removeIf(path -> !path.contains("."));
-        return new JsonRows(lines, envelopes, paths);
+        return new JsonRows(lines, isVerbatim(), paths);
     }
 
     /** Refuses a table whose rows are longer than its header, until flags say what the surplus cells are. */
@@ -111,9 +157,9 @@ final class FileForm {
                                 || (!CsvRows.splitNumbers(row).isEmpty()
                                         && row.stream().noneMatch(cell -> cell.matches("-?\\d+\\.\\d+"))));
         // With every column named by the user, cells beyond the header cannot be mistaken for a field.
-        List<String> unnamed = finder.kind().fields().stream()
+        List<String> unnamed = finder.fields().stream()
                 .filter(field -> finder.kind().requires(finder.settings(), field)
-                        && !options.columns(finder.kind()).containsKey(field))
+                        && !options.columns(finder.kind(), finder.settings()).containsKey(field))
                 .toList();
         if (mayBeDecimals || !unnamed.isEmpty()) {
             throw new Unclear("its rows have more cells than its header. "

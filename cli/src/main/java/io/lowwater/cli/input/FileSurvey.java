@@ -4,8 +4,11 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.lowwater.cli.term.Text;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** What a first pass over a file's rows shows, before any is sent. Of a stream, it sees only the start. */
@@ -23,6 +26,11 @@ final class FileSurvey {
     final List<String> times = new ArrayList<>();
 
     private final List<ColumnProfile> profiles = new ArrayList<>();
+    private final Set<String> fields = new HashSet<>();
+
+    /** In a file with one measure to a row, each measure and what its column of units says, if it has one. */
+    private final Map<String, String> unitByMeasure = new TreeMap<>();
+
     private Row.@Nullable Cells first;
     /** The first row of each sensor and time, among the file's first rows. */
     private final Map<String, Row.Cells> firstAtTime = new HashMap<>();
@@ -33,13 +41,15 @@ final class FileSurvey {
 
     void add(Row.Cells row, ColumnMap columns) {
         String time = "";
+        String measure = noteMeasure(row, columns);
+        fields.addAll(columns.fields().keySet());
         for (String field : columns.fields().keySet()) {
             JsonNode cell = columns.cell(field, row);
             String text = cell == null ? "" : cell.asText().strip();
             if (field.equals("ts")) {
                 time = text;
             } else if (cell != null && cell.isTextual() && Kind.isNumber(field)) {
-                numbers.add(field, text);
+                numbers.add(field.equals(Kind.VALUE) ? measure : field, text);
             } else if (Kind.isId(field)) {
                 ids.add(field, text, row.line());
             }
@@ -60,7 +70,8 @@ final class FileSurvey {
                 comparedChars += row.cells().stream()
                         .mapToLong(cell -> 1 + (cell.isContainerNode() ? cell.toString() : cell.asText()).length())
                         .sum();
-                twin = firstAtTime.putIfAbsent(time + " " + (sensor == null ? "" : sensor.asText()), row);
+                twin = firstAtTime.putIfAbsent(
+                        time + " " + measure + " " + (sensor == null ? "" : sensor.asText()), row);
             }
             for (int column = 0; column < Math.min(row.names().size(), PROFILED_COLUMNS); column++) {
                 profile(column)
@@ -70,6 +81,35 @@ final class FileSurvey {
             }
         }
         rows++;
+    }
+
+    /** The name of the row's one measure, or nothing. Refuses a measure whose rows differ in their unit. */
+    private String noteMeasure(Row.Cells row, ColumnMap columns) {
+        JsonNode cell = columns.cell(Kind.MEASURE, row);
+        if (cell == null || unitByMeasure.size() == PROFILED_COLUMNS) {
+            return cell == null ? "" : "another measure";
+        }
+        String measure = Text.shorten(cell.asText().strip(), 100);
+        String unit = ColumnNames.where(row.names(), name -> name.regionMatches(true, 0, "unit", 0, 4)).stream()
+                .map(row::text)
+                .findFirst()
+                .orElse("");
+        String earlier = unitByMeasure.merge(measure, unit, (old, added) -> old.isEmpty() ? added : old);
+        if (!unit.isEmpty() && !unit.equals(earlier)) {
+            throw new Unclear(measure + " is in " + earlier + " in some rows and in " + unit
+                    + " in others; convert them to one unit, or choose rows with --where COLUMN=VALUE");
+        }
+        return measure;
+    }
+
+    /** The names in the column that says which measure a row has. */
+    Set<String> measures() {
+        return unitByMeasure.keySet();
+    }
+
+    /** Whether any row has a column for the field. */
+    boolean hasField(String field) {
+        return fields.contains(field);
     }
 
     /** Whether a quarter of the rows or more repeat an earlier one's sensor and time, and nearly all of those differ from it in the column. */

@@ -1,7 +1,10 @@
 package io.lowwater.cli.input;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.cli.term.Progress;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Settings;
@@ -27,7 +30,8 @@ public final class InputFile implements AutoCloseable {
     private final Row.Rows rows;
     private final RowColumns columns;
     private final Interpretation interpretation;
-    private final Map<Kind, Messages> messages = new EnumMap<>(Kind.class);
+    private final ReadingMessages readingMessages;
+    private final Map<Kind, OrderMessages> orderMessages = new EnumMap<>(Kind.class);
 
     /** The dates of a stream, which may yet contradict the order that its start suggested. */
     private final DateOrders streamedDates = new DateOrders();
@@ -50,6 +54,7 @@ public final class InputFile implements AutoCloseable {
             FileSurvey survey = form == null ? new FileSurvey() : survey(form, lines);
             columns.forgetShapes();
             interpretation = new Interpretation(finder, layout, survey, columns, !source.mayPause(), this::warn);
+            readingMessages = new ReadingMessages(finder, interpretation.notation());
             lines.sample().stream()
                     .limit(layout == null ? 0 : layout.titles())
                     .filter(HeaderZone::isIn)
@@ -78,7 +83,7 @@ public final class InputFile implements AutoCloseable {
                 return parse(cells);
             }
             if (row instanceof Row.Verbatim verbatim) {
-                return preview.of(row.line(), finder.kind(), verbatim.text());
+                return preview.of(row.line(), finder.kind(), verbatim.key(), verbatim.text());
             }
             return row instanceof Row.Unreadable unreadable ? Parsed.unsendable(row.line(), unreadable.why()) : null;
         } catch (IOException | Unclear e) {
@@ -94,7 +99,7 @@ public final class InputFile implements AutoCloseable {
     /** Passes over the whole of a file, or over the lines of a stream that have been looked at. */
     private FileSurvey survey(FileForm form, Lines start) throws IOException {
         FileSurvey survey = new FileSurvey();
-        if (form.isChangeData()) {
+        if (form.isVerbatim()) {
             return survey;
         }
         try (BoundedInputStream again = BoundedInputStream.builder()
@@ -143,15 +148,19 @@ public final class InputFile implements AutoCloseable {
                 }
             }
             String sensor = columns.defaultSensor(source);
-            String message = messages.computeIfAbsent(
-                            kind, key -> new Messages(key, finder.settings(), interpretation.notation()))
-                    .json(row, own, sensor, columns.routed(row) != null);
+            Outgoing reading = kind == Kind.READINGS ? readingMessages.of(row, own, sensor) : null;
+            String message = reading != null
+                    ? new String(reading.value(), UTF_8)
+                    : orderMessages
+                            .computeIfAbsent(
+                                    kind, key -> new OrderMessages(key, finder.settings(), interpretation.notation()))
+                            .json(row, own, columns.routed(row) != null);
             if (!described) {
                 described = true;
                 note(interpretation.describeForm());
                 note(interpretation.describeRow(kind, row, own, sensor, message));
             }
-            return preview.of(row.line(), kind, message);
+            return reading != null ? preview.of(row.line(), reading) : preview.of(row.line(), kind, null, message);
         } catch (Unclear e) {
             return Parsed.unsendable(row.line(), e.why());
         }

@@ -1,5 +1,6 @@
 package io.lowwater.cli.input;
 
+import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsException;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
@@ -83,14 +84,21 @@ public final class InputOptions {
             description = "A column that holds no field and no part of one, whatever it seems. May be repeated.")
     List<String> ignored = new ArrayList<>();
 
+    @Option(
+            names = "--key-separator",
+            paramLabel = "TEXT",
+            description = "Each line is a Kafka key, this text, and a message that is sent as it stands.")
+    @Nullable
+    String keySeparator;
+
     /** Refuses a {@code --column} that is no field of any of these kinds. */
-    public void check(Collection<Kind> kinds) {
+    public void check(Collection<Kind> kinds, Settings settings) {
         List<String> fields = kinds.stream()
-                .flatMap(kind -> kind.fields().stream())
+                .flatMap(kind -> kind.fields(settings).stream())
                 .distinct()
                 .toList();
         for (String key : columns.keySet()) {
-            if (kinds.stream().noneMatch(kind -> kind.fields().contains(field(kind, key)))) {
+            if (kinds.stream().noneMatch(kind -> kind.fields(settings).contains(field(kind, settings, key)))) {
                 throw new SettingsException(
                         "--column names " + key + ", which is no field here; use " + String.join(", ", fields));
             }
@@ -98,11 +106,11 @@ public final class InputOptions {
     }
 
     /** The columns that the user named for the kind's fields. */
-    Map<String, String> columns(Kind kind) {
+    Map<String, String> columns(Kind kind, Settings settings) {
         Map<String, String> named = new HashMap<>();
         columns.forEach((key, column) -> {
-            String field = field(kind, key);
-            if (kind.fields().contains(field) && (key.contains(".") || !named.containsKey(field))) {
+            String field = field(kind, settings, key);
+            if (kind.fields(settings).contains(field) && (key.contains(".") || !named.containsKey(field))) {
                 named.put(field, column);
             }
         });
@@ -147,7 +155,13 @@ public final class InputOptions {
         return text.charAt(0);
     }
 
-    private static String field(Kind kind, String key) {
-        return (key.startsWith(kind + ".") ? key.substring(key.indexOf('.') + 1) : key).replace('-', '_');
+    /** Whether a flag says how to read a row's columns. */
+    boolean describesColumns() {
+        return !columns.isEmpty() || !where.isEmpty() || timeFormat != null || dateOrder != null || decimal != null;
+    }
+
+    private static String field(Kind kind, Settings settings, String key) {
+        String name = key.startsWith(kind + ".") ? key.substring(key.indexOf('.') + 1) : key;
+        return kind.fields(settings).contains(name) ? name : name.replace('-', '_');
     }
 }

@@ -88,7 +88,7 @@ final class Interpretation {
     /** Says where each field of the row comes from, and shows the message that it becomes. */
     String describeRow(Kind kind, Row.Cells row, ColumnMap columns, String defaultSensor, String message) {
         List<String> parts = new ArrayList<>();
-        for (String field : kind.fields()) {
+        for (String field : kind.fields(finder.settings())) {
             String unit = survey.numbers.unit(field);
             if (columns.has(field)) {
                 parts.add(field + " from " + ColumnNames.show(columns.of(field), " + ", row.names())

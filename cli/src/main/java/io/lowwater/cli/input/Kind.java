@@ -1,10 +1,12 @@
 package io.lowwater.cli.input;
 
 import io.lowwater.config.EpochUnit;
+import io.lowwater.config.Measure;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Setting;
 import io.lowwater.config.Settings;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -16,6 +18,16 @@ public enum Kind {
     ORDERS,
     LINES,
     PAYMENTS;
+
+    /** In a file with one measure to a row, the field that names the measure. */
+    static final String MEASURE = "measure";
+
+    /** In such a file, the field with the measure's value. */
+    static final String VALUE = "value";
+
+    /** What a column is called that says which measure each row has. */
+    static final Set<String> MEASURE_NAMES =
+            Set.of("field", "measure", "measurement", "metric", "parameter", "variable");
 
     private static final Set<String> TIMES = Set.of(
             "timestamp", "time", "date", "datetime", "eventtime", "epoch", "createtime", "createdat", "timestampms");
@@ -41,19 +53,53 @@ public enum Kind {
     }
 
     /** The standard field names, in the order of a file without a header. */
-    List<String> fields() {
+    List<String> standardFields() {
         return this == READINGS
-                ? List.of("sensor_id", "ts", "temperature")
+                ? List.of("sensor_id", "ts", Measure.TEMPERATURE)
                 : stream().fields();
+    }
+
+    /** The fields that a file's columns may hold. The temperature comes last, since a column may be taken for it by its unit alone. */
+    List<String> fields(Settings settings) {
+        if (!hasMeasures(settings)) {
+            return standardFields();
+        }
+        Stream<String> measures =
+                settings.sensors().measureNames().stream().sorted(Comparator.comparing(Measure.TEMPERATURE::equals));
+        return Stream.concat(Stream.of("sensor_id", "ts", MEASURE, VALUE), measures)
+                .toList();
+    }
+
+    /** Whether these are readings of declared measures. */
+    boolean hasMeasures(Settings settings) {
+        return this == READINGS && settings.sensors().devices().declaresMeasures();
     }
 
     /** The field's name in this pipeline's messages. */
     public String inputName(Settings settings, String field) {
+        return inputNames(settings, field).get(0);
+    }
+
+    /** The field's names in this pipeline's messages. Only a measure has several, of which the first that is present counts. */
+    List<String> inputNames(Settings settings, String field) {
         if (this != READINGS) {
-            return settings.orders().stream(stream()).fields().getOrDefault(field, field);
+            return List.of(settings.orders().stream(stream()).fields().getOrDefault(field, field));
         }
-        SensorSettings.Fields fields = settings.sensors().fields();
-        return List.of(fields.sensorId(), fields.ts(), fields.temperature()).get(fields().indexOf(field));
+        SensorSettings sensors = settings.sensors();
+        return switch (field) {
+            case "sensor_id" ->
+                List.of(
+                        sensors.fields().idTemplate().isOneField()
+                                ? sensors.fields().idTemplate().names().get(0)
+                                : field);
+            case "ts" -> List.of(sensors.fields().ts());
+            default ->
+                sensors.measures().stream()
+                        .filter(measure -> measure.name().equals(field))
+                        .findAny()
+                        .map(Measure::fields)
+                        .orElse(List.of(field));
+        };
     }
 
     EpochUnit epochUnit(Settings settings) {
@@ -64,7 +110,7 @@ public enum Kind {
 
     boolean requires(Settings settings, String field) {
         if (this == READINGS) {
-            return field.equals("temperature")
+            return (field.equals("temperature") && !hasMeasures(settings))
                     || (field.equals("ts") && settings.sensors().time() == SensorSettings.Time.EVENT);
         }
         return List.of("order_id", "ts", stream().idField()).contains(field);
@@ -75,7 +121,7 @@ public enum Kind {
     }
 
     static boolean isNumber(String field) {
-        return Set.of("temperature", "quantity", "amount", "total_amount").contains(field);
+        return !isId(field) && !Set.of("ts", "method", MEASURE).contains(field);
     }
 
     /**
@@ -92,6 +138,8 @@ public enum Kind {
             case "sensor_id" ->
                 Set.of("id", "sensor", "device", "deviceid", "sensorname", "station", "stationid", "entityid");
             case "temperature" -> Set.of("temp", "value", "reading", "tempc", "temperaturec", "celsius");
+            case MEASURE -> MEASURE_NAMES;
+            case VALUE -> Set.of("reading");
             case "order_id" -> this == ORDERS ? Set.of("id", "order") : Set.of("order");
             case "line_id" -> Set.of("id", "line", "itemid", "orderitemid");
             case "payment_id" -> Set.of("id", "payment");

@@ -1,6 +1,7 @@
 package io.lowwater.cli.input;
 
 import io.lowwater.cli.kafka.Outgoing;
+import io.lowwater.config.IdTemplate;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Position;
 import io.lowwater.format.DeadLetter;
@@ -18,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a message through the jobs' own decoders, to learn its key and what they will make of it. */
 final class Preview {
@@ -32,21 +34,50 @@ final class Preview {
         readings = new ReadingDecoder(settings);
     }
 
-    Parsed of(long line, Kind kind, String text) {
+    /** The key is null unless the file gives one. */
+    Parsed of(long line, Kind kind, @Nullable String key, String text) {
         if (TextReader.isDamaged(text)) {
             return Parsed.unsendable(line, TextReader.DAMAGED);
         }
-        byte[] value = bytes(text);
+        return of(line, kind, new Outgoing(kind.topic(settings), key, bytes(text)));
+    }
+
+    Parsed of(long line, Outgoing reading) {
+        boolean damaged = TextReader.isDamaged(new String(reading.value(), StandardCharsets.UTF_8));
+        return damaged ? Parsed.unsendable(line, TextReader.DAMAGED) : of(line, Kind.READINGS, reading);
+    }
+
+    private Parsed of(long line, Kind kind, Outgoing draft) {
+        byte[] value = draft.value();
         if (value.length > Lines.LONGEST) {
             return Parsed.unsendable(line, "the row is longer than " + Lines.LONGEST + " bytes");
         }
-        String topic = kind.topic(settings);
-        Message message = new Message(topic, 0, 0, offset++, System.currentTimeMillis(), value);
+        String topic = draft.topic();
+        String given = draft.key();
+        Message message = new Message(
+                topic,
+                0,
+                0,
+                offset++,
+                System.currentTimeMillis(),
+                given == null ? null : given.getBytes(StandardCharsets.UTF_8),
+                value,
+                draft.headers());
         List<String> problems = new ArrayList<>(0);
         if (kind == Kind.READINGS) {
             List<Reading> records = decode(readings, message, problems);
-            String key = records.isEmpty() ? null : records.get(0).sensorId();
-            return new Parsed(line, new Outgoing(topic, key, value), records, List.of(), List.of(), problems);
+            // A key that the id is to be read from must not be made up.
+            boolean keepsKey = given != null
+                    || records.isEmpty()
+                    || settings.sensors().fields().sensorId().contains(IdTemplate.KEY);
+            String key = keepsKey ? given : records.get(0).sensorId();
+            return new Parsed(
+                    line,
+                    new Outgoing(topic, key, value, null, draft.headers()),
+                    records,
+                    List.of(),
+                    List.of(),
+                    problems);
         }
         if (settings.orders().isChangeData()) {
             List<SourceChange> records = decode(
@@ -58,12 +89,19 @@ final class Preview {
                     : last.identity().orderId();
             // A row may move between orders, and a truncate has none, so only one partition keeps a file's changes in
             // order.
-            return new Parsed(line, new Outgoing(topic, key, value, 0), List.of(), List.of(), records, problems);
+            return new Parsed(
+                    line,
+                    new Outgoing(topic, given != null ? given : key, value, 0),
+                    List.of(),
+                    List.of(),
+                    records,
+                    problems);
         }
         List<OrderRecord> records =
                 decode(orders.computeIfAbsent(topic, name -> new OrderDecoder(settings, name)), message, problems);
         String key = records.isEmpty() ? null : records.get(records.size() - 1).orderId();
-        return new Parsed(line, new Outgoing(topic, key, value), List.of(), records, List.of(), problems);
+        return new Parsed(
+                line, new Outgoing(topic, given != null ? given : key, value), List.of(), records, List.of(), problems);
     }
 
     /** Half of a surrogate pair has no UTF-8, so it goes as the JSON escape that it came from. */

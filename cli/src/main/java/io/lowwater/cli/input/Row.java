@@ -24,8 +24,12 @@ sealed interface Row {
         }
     }
 
-    /** Text that goes to the jobs as it stands. */
-    record Verbatim(long line, String text) implements Row {}
+    /** Text that goes to the jobs as it stands, with its Kafka key if the file gives one. */
+    record Verbatim(long line, @Nullable String key, String text) implements Row {
+        Verbatim(long line, String text) {
+            this(line, null, text);
+        }
+    }
 
     /** Something that cannot be sent. */
     record Unreadable(long line, String why) implements Row {}

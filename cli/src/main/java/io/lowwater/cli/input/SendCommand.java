@@ -40,7 +40,7 @@ public final class SendCommand extends Subcommand {
     public Integer call() throws IOException {
         require(file == null || socket == null, "give a file or --socket, not both");
         Settings settings = options.load();
-        input.check(List.of(kind));
+        input.check(List.of(kind), settings);
         Source source = socket != null ? Source.socket(socket) : Source.file(file);
         String account;
         try (Sender sender = dryRun ? null : new Sender(settings.kafka(), List.of(kind.topic(settings)));

@@ -32,19 +32,22 @@ public record Transfer(Consumer<Outgoing> destination, OrderSettings orders, boo
         try (Progress progress = Progress.ofBytes(err, name, file.source().size())) {
             for (Parsed row = file.next(); row != null; row = file.next()) {
                 boolean sound = row.problems().isEmpty();
-                if (row.message() != null && (sound || keepRefused)) {
+                boolean isGoodInPart = !sound && !row.readings().isEmpty();
+                if (row.message() != null && (sound || isGoodInPart || keepRefused)) {
                     destination.accept(row.message());
                 }
                 row.changes().forEach(change -> tables.add(change.outcome(), change.table(), 1));
                 leavingOut +=
                         row.changes().stream().filter(SourceChange::leavesOut).count();
                 if (sound
-                        && !row.changes().isEmpty()
+                        && row.readings().isEmpty()
+                        && row.orders().isEmpty()
                         && row.changes().stream().noneMatch(change -> change.outcome() == SourceChange.Outcome.READ)) {
                     skipped++;
-                } else if (sound) {
-                    good++;
-                } else if (refused++ < SHOWN) {
+                } else if (sound || isGoodInPart) {
+                    good += Math.max(1, row.readings().size());
+                }
+                if (!sound && refused++ < SHOWN) {
                     progress.println(Text.oneLine(name + ", line " + row.line() + ": "
                             + row.problems().get(0)));
                 }

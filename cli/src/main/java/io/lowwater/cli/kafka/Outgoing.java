@@ -1,5 +1,7 @@
 package io.lowwater.cli.kafka;
 
+import java.util.List;
+import org.apache.kafka.common.header.Header;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,7 +14,12 @@ public record Outgoing(
         String topic,
         @Nullable String key,
         byte[] value,
-        @Nullable Integer partition) {
+        @Nullable Integer partition,
+        List<Header> headers) {
+    public Outgoing(String topic, @Nullable String key, byte[] value, @Nullable Integer partition) {
+        this(topic, key, value, partition, List.of());
+    }
+
     public Outgoing(String topic, @Nullable String key, byte[] value) {
         this(topic, key, value, null);
     }

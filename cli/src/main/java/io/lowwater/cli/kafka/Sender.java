@@ -34,7 +34,9 @@ public final class Sender implements Consumer<Outgoing>, AutoCloseable {
     @SuppressWarnings("FutureReturnValueIgnored") // The callback takes the outcome.
     public void accept(Outgoing message) {
         byte[] key = message.key() == null ? null : message.key().getBytes(StandardCharsets.UTF_8);
-        producer.send(new ProducerRecord<>(message.topic(), message.partition(), key, message.value()), callback);
+        producer.send(
+                new ProducerRecord<>(message.topic(), message.partition(), key, message.value(), message.headers()),
+                callback);
         check();
     }
 

@@ -47,7 +47,7 @@ public final class RunCommand extends Subcommand {
             names = "--export",
             paramLabel = "RELATION",
             description =
-                    "One of: ${COMPLETION-CANDIDATES}. Default: sensor_windows, or without readings, dwd_order_detail.")
+                    "One of: ${COMPLETION-CANDIDATES}. Default: sensor_windows, or measure_windows if measures are declared, or without readings, dwd_order_detail.")
     private @Nullable Relation relation;
 
     @Mixin
@@ -78,7 +78,7 @@ public final class RunCommand extends Subcommand {
         require(!files.isEmpty(), "give at least one of --readings, --orders, --lines and --payments");
         Map<String, String> given = options.given(System.getenv());
         Settings wanted = Settings.of(given);
-        input.check(files.keySet());
+        input.check(files.keySet(), wanted);
         Set<Job> jobs = EnumSet.of(Job.RECONCILE);
         List<InputFile> inputs = new ArrayList<>();
         files.forEach((kind, file) -> {
@@ -99,7 +99,10 @@ public final class RunCommand extends Subcommand {
             }
             CatchUp.awaitWithProgress(settings, NO_LIMIT, err(), stack::check);
             Database.with(settings.postgres(), ChangeReport::unappliedChanges).ifPresent(this::note);
-            Relation usual = jobs.contains(Job.SENSORS) ? Relation.SENSOR_WINDOWS : Relation.DWD_ORDER_DETAIL;
+            Relation windows = settings.sensors().devices().declaresMeasures()
+                    ? Relation.MEASURE_WINDOWS
+                    : Relation.SENSOR_WINDOWS;
+            Relation usual = jobs.contains(Job.SENSORS) ? windows : Relation.DWD_ORDER_DETAIL;
             CsvExport.print(settings.postgres(), Objects.requireNonNullElse(relation, usual), out());
         }
         return 0;

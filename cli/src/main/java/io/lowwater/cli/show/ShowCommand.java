@@ -6,6 +6,7 @@ import io.lowwater.cli.support.Subcommand;
 import io.lowwater.cli.term.Chart;
 import io.lowwater.cli.term.Table;
 import io.lowwater.cli.term.Text;
+import io.lowwater.config.Measure;
 import io.lowwater.core.Times;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
@@ -13,7 +14,9 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -22,7 +25,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "show",
         description = "Shows a sensor's latest windows as a chart and a table, with the late readings among them.",
-        footer = "  lowwater show sensor_1 --windows 40")
+        footer = "  lowwater show sensor_1 --measure humidity --windows 40")
 public final class ShowCommand extends Subcommand {
     private static final int MOST_WINDOWS = 200;
     private static final int LATE_SHOWN = 20;
@@ -33,6 +36,12 @@ public final class ShowCommand extends Subcommand {
     @Option(names = "--windows", paramLabel = "N", description = "How many (default: ${DEFAULT-VALUE}).")
     private int count = 20;
 
+    @Option(
+            names = "--measure",
+            paramLabel = "NAME",
+            description = "Which (default: the temperature, or else the sensor's first).")
+    private @Nullable String measure;
+
     private record Window(
             long start, double min, long minAt, double max, double mean, long readings, long late, String status) {}
 
@@ -40,8 +49,19 @@ public final class ShowCommand extends Subcommand {
     public Integer call() {
         require(count >= 1 && count <= MOST_WINDOWS, "--windows takes 1 to " + MOST_WINDOWS);
         return Database.with(options.load().postgres(), connection -> {
-            List<Window> windows = windows(connection);
-            out().println("Minimum of " + Text.safe(sensor) + "; * marks a window that late readings corrected");
+            List<String> measures = recentMeasures(connection);
+            String shown = Objects.requireNonNullElse(
+                    measure,
+                    measures.isEmpty() || measures.contains(Measure.TEMPERATURE)
+                            ? Measure.TEMPERATURE
+                            : measures.get(0));
+            List<Window> windows = windows(connection, shown, measures);
+            boolean isOnlyTemperature = measures.equals(List.of(Measure.TEMPERATURE));
+            out().println(Text.safe("Minimum " + (isOnlyTemperature ? "" : shown + " ") + "of " + sensor
+                    + "; * marks a window that late readings corrected"));
+            if (measures.size() > 1) {
+                out().println("--measure takes " + String.join(", ", measures));
+            }
             out().println();
             Chart.lines(windows.stream()
                             .map(window -> new Chart.Point(window.min(), window.late() > 0 ? '*' : 'o'))
@@ -60,19 +80,29 @@ public final class ShowCommand extends Subcommand {
                         window.status() + (window.late() > 0 ? " * " + window.late() + " late" : ""));
             }
             table.print(out());
-            printLate(connection, windows.get(0).start());
+            printLate(connection, shown, windows.get(0).start());
+            printWithdrawals(connection, shown, windows.get(0).start());
             refusals(connection).ifPresent(why -> out().println("\n" + Text.safe(why)));
             return 0;
         });
     }
 
-    private List<Window> windows(Connection connection) throws SQLException {
+    /** The measures among the sensor's latest windows. */
+    private List<String> recentMeasures(Connection connection) throws SQLException {
+        return Sql.list(
+                connection,
+                "select distinct measure from (select measure from measure_windows where sensor_id = ? order by window_start desc limit 5000) latest order by 1",
+                row -> row.getString(1),
+                sensor);
+    }
+
+    private List<Window> windows(Connection connection, String shown, List<String> measures) throws SQLException {
         List<Window> windows = Sql.list(
                 connection,
                 """
-                select to_millis(window_start), min_temperature, to_millis(min_at), max_temperature, avg_temperature,
+                select to_millis(window_start), min_value, to_millis(min_at), max_value, avg_value,
                        readings, reconciled_readings, status
-                from (select * from sensor_windows where sensor_id = ? order by window_start desc limit ?) latest
+                from (select * from measure_windows where sensor_id = ? and measure = ? order by window_start desc limit ?) latest
                 order by window_start""",
                 row -> new Window(
                         row.getLong(1),
@@ -84,10 +114,18 @@ public final class ShowCommand extends Subcommand {
                         row.getLong(7),
                         row.getString(8)),
                 sensor,
+                shown,
                 count);
+        if (windows.isEmpty() && !measures.isEmpty()) {
+            throw new LowwaterException(
+                    sensor + " has no window of " + shown + "; it has " + String.join(", ", measures)
+                            + refusals(connection).map(why -> ". " + why).orElse(""));
+        }
         if (windows.isEmpty()) {
-            List<String> some =
-                    Sql.list(connection, "select sensor_id from sensor_latest limit 5", row -> row.getString(1));
+            List<String> some = Sql.list(
+                    connection,
+                    "select distinct sensor_id from (select sensor_id from measure_windows limit 5000) some_windows order by 1 limit 5",
+                    row -> row.getString(1));
             throw new LowwaterException("no window of " + sensor + " is stored"
                     + (some.isEmpty()
                             ? ", nor of any other sensor"
@@ -114,18 +152,22 @@ public final class ShowCommand extends Subcommand {
                 .findFirst();
     }
 
-    private void printLate(Connection connection, long from) throws SQLException {
-        Table table = new Table("ts", "temperature", "arrived_at");
+    private void printLate(Connection connection, String shown, long from) throws SQLException {
+        Table table = new Table("ts", shown, "arrived_at");
         long[] all = {0};
         Sql.each(
                 connection,
                 """
-                select to_millis(ts), temperature, to_millis(arrived_at), count(*) over ()
-                from late_readings where sensor_id = ? and ts >= from_millis(?) order by ts desc limit ?""",
+                select to_millis(ts), value, to_millis(arrived_at), count(*) over ()
+                from late_readings, lateral (select case when ? = 'temperature' then temperature else (other_measures ->> ?)::float8 end as value) v
+                where sensor_id = ? and ts >= from_millis(?) and value is not null
+                order by ts desc limit ?""",
                 row -> {
                     table.row(Times.iso(row.getLong(1)), CsvExport.number(row.getDouble(2)), Times.iso(row.getLong(3)));
                     all[0] = row.getLong(4);
                 },
+                shown,
+                shown,
                 sensor,
                 from,
                 LATE_SHOWN);
@@ -134,5 +176,20 @@ public final class ShowCommand extends Subcommand {
             out().println(Text.count(all[0], "late reading") + (all[0] > LATE_SHOWN ? ", of which the newest:" : ":"));
             table.print(out());
         }
+    }
+
+    private void printWithdrawals(Connection connection, String shown, long from) throws SQLException {
+        Sql.each(
+                connection,
+                """
+                select to_millis(from_time), to_millis(to_time), reason from withdrawals
+                where sensor_id = ? and coalesce(measure, ?) = ? and to_time > from_millis(?) and undone_at is null order by from_time""",
+                row -> out().println("\n"
+                        + Text.oneLine("Withdrawn from " + Times.iso(row.getLong(1)) + " up to "
+                                + Times.iso(row.getLong(2)) + ": " + row.getString(3))),
+                sensor,
+                shown,
+                shown,
+                from);
     }
 }

@@ -7,6 +7,7 @@ import io.lowwater.core.Times;
 import io.lowwater.orders.Join;
 import io.lowwater.orders.JoinTables;
 import io.lowwater.postgres.Sql;
+import io.lowwater.sensors.kept.KeptSince;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -38,6 +39,14 @@ record Advice(List<String> lines, long lateness) {
                             + " fall outside the join's bounds, and so are in no pair; see " + prefix + ".lower and "
                             + prefix + ".upper.");
                 }
+            }
+            long keptSince = settings.sensors().devices().keepsReadings()
+                    ? KeptSince.find(connection).orElse(Times.NONE)
+                    : Times.NONE;
+            if (keptSince != Times.NONE) {
+                lines.add("Readings are kept only from " + Times.iso(keptSince)
+                        + " on. In earlier windows a repeat counts twice, and nothing can be "
+                        + "withdrawn; `lowwater verify --repair` fills in what Kafka still has.");
             }
             ChangeReport.unappliedChanges(connection).ifPresent(lines::add);
             List<String> crowded = Sql.list(

@@ -26,7 +26,10 @@ final class Events {
         boolean changes = row.changes().stream().anyMatch(change -> change.outcome() == SourceChange.Outcome.READ);
         if (!row.problems().isEmpty()
                 || (row.readings().isEmpty() && row.orders().isEmpty() && !changes)) {
-            heading(row.problems().isEmpty() ? "skipped: no record for this pipeline" : "a bad record");
+            heading(
+                    row.problems().isEmpty()
+                            ? "skipped: no record for this pipeline"
+                            : row.readings().isEmpty() ? "a bad record" : "bad in part");
         }
         row.problems().forEach(this::rejected);
     }

@@ -8,21 +8,27 @@ import io.lowwater.config.SensorSettings;
 import io.lowwater.config.WindowShape;
 import io.lowwater.core.Times;
 import io.lowwater.flink.EventClock;
-import io.lowwater.sensors.Figures;
 import io.lowwater.sensors.LateReading;
+import io.lowwater.sensors.MeasureFigures;
 import io.lowwater.sensors.Reading;
 import io.lowwater.sensors.SensorWindows;
 import io.lowwater.sensors.WindowShare;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.NavigableSet;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Drives the sensors job's windows and watermark one reading at a time, and explains them. */
 final class SensorTrace implements Consumer<Parsed> {
+    private static final int MOST_SEEN = 500_000;
+
     private final SensorSettings settings;
     private final WindowShape shape;
     private final long lateness;
@@ -31,6 +37,9 @@ final class SensorTrace implements Consumer<Parsed> {
     private final SensorWindows windows;
     private final List<WindowShare> results = new ArrayList<>();
     private final NavigableSet<Long> unexpired = new TreeSet<>();
+
+    /** The latest values, each with its sensor and time, by which repeats are told. */
+    private final Set<List<Object>> seen = new LinkedHashSet<>();
 
     public SensorTrace(SensorSettings settings, Events events) {
         this.settings = settings;
@@ -48,9 +57,15 @@ final class SensorTrace implements Consumer<Parsed> {
         row.readings().forEach(this::add);
     }
 
-    private void add(Reading reading) {
-        events.heading(reading.sensorId() + " at " + events.time(reading.ts()) + ", "
-                + CsvExport.number(reading.temperature()));
+    private void add(Reading sent) {
+        events.heading(sent.sensorId() + " at " + events.time(sent.ts()) + ", "
+                + Stream.of(sent.values())
+                        .map(value -> named(value.measure()) + CsvExport.number(value.number()))
+                        .collect(Collectors.joining(", ")));
+        Reading reading = settings.devices().dropsDuplicates() ? sent.only(value -> isFirst(sent, value)) : sent;
+        if (reading == null) {
+            return;
+        }
         windows.add(reading);
         windows.writeCorrections();
         report("is written again, as it is within the allowed lateness");
@@ -95,27 +110,56 @@ final class SensorTrace implements Consumer<Parsed> {
                 Comparator.comparingLong((WindowShare window) -> window.key().start())
                         .thenComparing(WindowShare::key));
         for (WindowShare window : results) {
-            long start = window.key().start();
-            Figures figures = window.figures();
-            unexpired.add(shape.last(start));
-            events.event(
-                    "result",
-                    window.key().sensorId() + " " + range(start) + " " + verb + ": minimum "
-                            + CsvExport.number(figures.min) + " at " + events.time(figures.minAt) + ", "
-                            + Text.count(figures.readings, "reading"),
-                    json -> json.text("sensor_id", window.key().sensorId())
-                            .text("window_start", Times.iso(start))
-                            .text("window_end", Times.iso(start + shape.size()))
-                            .number("min_temperature", figures.min)
-                            .text("min_at", Times.iso(figures.minAt))
-                            .number("max_temperature", figures.max)
-                            .number("avg_temperature", figures.sum / (double) figures.readings)
-                            .number("readings", figures.readings)
-                            .number("reconciled_readings", figures.reconciled)
-                            .text("status", "closed")
-                            .text("updated_at", Times.iso(System.currentTimeMillis())));
+            unexpired.add(shape.last(window.key().start()));
+            window.figures().measures().forEach(figures -> report(window.key(), figures, verb));
         }
         results.clear();
+    }
+
+    /** The event has the columns of {@code measure_windows} if measures are declared, and else those of {@code sensor_windows}. */
+    private void report(WindowShare.WindowKey key, MeasureFigures figures, String verb) {
+        boolean declared = settings.devices().declaresMeasures();
+        String suffix = declared ? "_value" : "_temperature";
+        events.event(
+                "result",
+                key.sensorId() + " " + range(key.start()) + " " + verb + ": minimum " + named(figures.measure)
+                        + CsvExport.number(figures.min) + " at " + events.time(figures.minAt) + ", "
+                        + Text.count(figures.readings, "reading"),
+                json -> (declared ? json.text("measure", figures.measure) : json)
+                        .text("sensor_id", key.sensorId())
+                        .text("window_start", Times.iso(key.start()))
+                        .text("window_end", Times.iso(key.start() + shape.size()))
+                        .number("min" + suffix, figures.min)
+                        .text("min_at", Times.iso(figures.minAt))
+                        .number("max" + suffix, figures.max)
+                        .number("avg" + suffix, figures.sum / (double) figures.readings)
+                        .number("readings", figures.readings)
+                        .number("reconciled_readings", figures.reconciled)
+                        .text("status", "closed")
+                        .text("updated_at", Times.iso(System.currentTimeMillis())));
+    }
+
+    /** Whether the value has not been seen lately. If it has, it is reported as a repeat. */
+    private boolean isFirst(Reading reading, Reading.Value value) {
+        if (seen.size() == MOST_SEEN) {
+            seen.remove(seen.iterator().next());
+        }
+        boolean first = seen.add(List.of(reading.sensorId(), reading.ts(), value));
+        if (!first) {
+            events.event(
+                    "repeat",
+                    named(value.measure()) + CsvExport.number(value.number()) + " has been counted already",
+                    json -> json.text("sensor_id", reading.sensorId())
+                            .text("measure", value.measure())
+                            .text("ts", Times.iso(reading.ts()))
+                            .number("value", value.number()));
+        }
+        return first;
+    }
+
+    /** The measure's name and a space, unless the pipeline has only its undeclared one. */
+    private String named(String measure) {
+        return settings.devices().declaresMeasures() ? measure + " " : "";
     }
 
     private void late(LateReading late) {
@@ -125,10 +169,11 @@ final class SensorTrace implements Consumer<Parsed> {
                 + events.time(shape.end(window) - 1 + lateness) + ". The reading goes to " + settings.lateTopic()
                 + " for the reconciler; an allowed lateness of " + Durations.format(late.lateness())
                 + " would have kept it";
-        events.event("late", why, json -> json.text("sensor_id", reading.sensorId())
-                .text("ts", Times.iso(reading.ts()))
-                .number("temperature", reading.temperature())
-                .text("reason", why));
+        events.event("late", why, json -> {
+            json.text("sensor_id", reading.sensorId()).text("ts", Times.iso(reading.ts()));
+            Stream.of(reading.values()).forEach(value -> json.number(value.measure(), value.number()));
+            return json.text("reason", why);
+        });
     }
 
     private String range(long start) {

@@ -74,7 +74,7 @@ public final class TraceCommand extends Subcommand {
         List<Kind> kinds = subject == Subject.SENSORS ? List.of(Kind.READINGS) : List.of(Kind.ORDERS, partners);
         require(file == null || sockets.isEmpty(), "give a file or --socket, not both");
         require(sockets.size() <= kinds.size(), "give at most one --socket for each input");
-        input.check(kinds);
+
         Map<String, String> given = options.given(System.getenv());
         OrderSettings orders = Settings.of(given).orders();
         if (orders.isChangeData()) {
@@ -82,6 +82,7 @@ public final class TraceCommand extends Subcommand {
             given.putIfAbsent("orders.cdc.topic", "traced-changes");
         }
         Settings settings = Settings.of(given);
+        input.check(kinds, settings);
         Events events = new Events(out(), json);
         Consumer<Parsed> trace = subject == Subject.SENSORS
                 ? new SensorTrace(settings.sensors(), events)

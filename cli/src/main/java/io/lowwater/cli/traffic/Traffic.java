@@ -1,12 +1,14 @@
 package io.lowwater.cli.traffic;
 
 import io.lowwater.cli.kafka.Outgoing;
+import io.lowwater.cli.kafka.ReadingMessage;
 import io.lowwater.config.EpochUnit;
+import io.lowwater.config.IdTemplate;
+import io.lowwater.config.Measure;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
-import io.lowwater.format.JsonObject;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Comparator;
@@ -23,6 +25,7 @@ public final class Traffic {
     private static final int SKUS = 50;
     private static final int USERS = 10_000;
     private static final double DAY = 86_400_000;
+    private static final double HIGHEST_LEVEL = 50;
 
     /**
      * What the traffic is like.
@@ -39,6 +42,7 @@ public final class Traffic {
     private final Settings settings;
     private final Shape shape;
     private final Changes changes;
+    private final IdTemplate idTemplate;
     private final SplittableRandom readingRandom;
     private final SplittableRandom orderRandom;
     private final long start;
@@ -53,6 +57,7 @@ public final class Traffic {
         this.shape = shape;
         this.start = start;
         changes = new Changes(settings);
+        idTemplate = settings.sensors().fields().idTemplate();
         readingRandom = new SplittableRandom(seed);
         orderRandom = readingRandom.split();
     }
@@ -86,24 +91,47 @@ public final class Traffic {
         return changes.insert(stream, orderId, time, values);
     }
 
+    /** The id of the made-up sensor with this name. */
+    public String sensorId(String name) {
+        return idTemplate.fill(ReadingMessage.madeUpId(idTemplate, name));
+    }
+
+    /** One reading outside the seeded ones. */
+    public Outgoing reading(String sensorName, long time, Measure measure, double value) {
+        return message(sensorName, time).value(measure, value).finish();
+    }
+
     /** Each sensor has its own level, a daily swing and some noise. */
     private Outgoing reading(long time) {
         int sensor = (int) (readings % shape.sensors());
         double swing = 4 * Math.sin(2 * Math.PI * (time / DAY + sensor / 7.0));
-        double value = Math.round(10 * (18 + sensor * 7L % 17 + swing + readingRandom.nextGaussian())) / 10.0;
-        SensorSettings sensors = settings.sensors();
-        String id = "sensor_" + (sensor + 1);
-        JsonObject json = new JsonObject().text(sensors.fields().sensorId(), id);
-        // An epoch number this large is plainly milliseconds.
-        if (sensors.epochUnit() == EpochUnit.AUTO && time >= 100_000_000_000L) {
-            json.number(sensors.fields().ts(), time);
-        } else {
-            json.text(sensors.fields().ts(), Times.iso(time));
+        ReadingMessage message = message("sensor_" + (sensor + 1), time);
+        for (Measure measure : settings.sensors().measures()) {
+            message.value(measure, withinRange(measure, 18 + sensor * 7L % 17 + swing + readingRandom.nextGaussian()));
         }
-        return new Outgoing(
-                sensors.topic(),
-                id,
-                json.number(sensors.fields().temperature(), value).bytes());
+        return message.finish();
+    }
+
+    /** Moves a level of about 10 to 42 into a declared measure's range. */
+    private double withinRange(Measure measure, double level) {
+        double min = measure.validMin();
+        double max = measure.validMax();
+        if (!settings.sensors().devices().declaresMeasures() || (min <= 0 && max >= HIGHEST_LEVEL)) {
+            return Math.round(10 * level) / 10.0;
+        }
+        double low = Double.isFinite(min) ? min : max - HIGHEST_LEVEL;
+        double span = Math.min(max - low, Double.isFinite(max) ? Double.MAX_VALUE : HIGHEST_LEVEL);
+        return Math.max(min, Math.min(max, Math.rint(100 * (low + span * level / HIGHEST_LEVEL)) / 100));
+    }
+
+    private ReadingMessage message(String sensorName, long time) {
+        SensorSettings sensors = settings.sensors();
+        ReadingMessage message =
+                new ReadingMessage(sensors, idTemplate).idParts(ReadingMessage.madeUpId(idTemplate, sensorName));
+        // An epoch number this large is plainly milliseconds.
+        return sensors.epochUnit() == EpochUnit.AUTO && time >= 100_000_000_000L
+                ? message.raw(sensors.fields().ts(), Long.toString(time))
+                : message.text(sensors.fields().ts(), Times.iso(time));
     }
 
     /** One to four lines at once; nine orders in ten are paid, most within seconds. */

@@ -1,6 +1,7 @@
 package io.lowwater.cli.verify;
 
 import io.lowwater.cli.term.Text;
+import io.lowwater.config.DeviceSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.config.WindowShape;
 import io.lowwater.core.Times;
@@ -12,45 +13,61 @@ import io.lowwater.sensors.ReadingDecoder;
 import io.lowwater.sensors.WindowTables;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
-/** Compares the windows that start in a range, and the stored late readings, with the topic of readings. */
+/** Compares the windows that start in a range, and the stored late and kept readings, with the topic of readings. */
 final class WindowCheck {
 
     private final Connection connection;
     private final Settings settings;
     private final WindowShape shape;
     private final Findings findings;
+    private final DeviceSettings devices;
+
+    /** The relation that the findings name. */
+    private final String relation;
+
     private long firstUnexpired;
+    private @Nullable KeptReadingCheck kept;
+
+    /** One value of a reading. A reading that waits on the late topic is staged a second time. */
+    private record Staged(Reading reading, Reading.Value value, boolean fromLateTopic) {}
 
     WindowCheck(Connection connection, Settings settings, Findings findings) {
         this.connection = connection;
         this.settings = settings;
         this.findings = findings;
         shape = settings.sensors().window();
+        devices = settings.sensors().devices();
+        relation = devices.declaresMeasures() ? "measure_windows" : "sensor_windows";
     }
 
     /** Returns whether every reading in the topic was either compared or pending. */
     boolean compare(Replay replay, Range range) throws SQLException {
-        Staging<Reading> staging = new Staging<>(
+        Staging<Staged> staging = new Staging<>(
                 connection,
                 "readings",
-                "sensor_id text collate \"C\", ts bigint, value float8",
-                (reading, out) ->
-                        out.text(reading.sensorId()).bigint(reading.ts()).float8(reading.temperature()));
+                "sensor_id text collate \"C\", measure text collate \"C\", ts bigint, value float8, from_late_topic boolean",
+                (one, out) -> out.text(one.reading().sensorId())
+                        .text(one.value().measure())
+                        .bigint(one.reading().ts())
+                        .float8(one.value().number())
+                        .bool(one.fromLateTopic()));
         Account account = new Account();
         long[] insideAndOutside = new long[2];
         replay.source(settings.sensors().topic(), new ReadingDecoder(settings), account, (reading, pending) -> {
             boolean inside = reading.ts() >= range.from() && reading.ts() - shape.size() < range.to();
             insideAndOutside[inside ? 0 : 1] += pending ? 0 : 1;
             if (inside) {
-                staging.add(reading, reading.position(), pending);
+                stage(staging, reading, pending, false);
             }
         });
         replay.late(
                 settings.sensors().lateTopic(),
                 LateReading.decoder(Catalog.pipelineId(connection)),
-                late -> staging.add(late.reading(), late.reading().position(), true));
+                late -> stage(staging, late.reading(), true, true));
         staging.finish();
         findings.account(settings.sensors().topic(), account, insideAndOutside[0], insideAndOutside[1]);
         if (account.removedThrough >= range.from()) {
@@ -58,25 +75,12 @@ final class WindowCheck {
                     + " cannot be checked: Kafka has removed readings that may lie in them.");
         }
         Range whole = range.startingAt(account.removedThrough + 1);
-        Scripts.run(
-                connection,
-                "windows.sql",
-                Map.of(
-                        "size", shape.size(),
-                        "slide", shape.slide(),
-                        "offset", shape.offset(),
-                        "from", whole.from(),
-                        "to", whole.to()));
-        long stored = Scripts.count(connection, "sensor_windows");
-        long compared = Scripts.count(connection, "compared_windows where not pending and updated_at is not null");
-        findings.results(stored, compared);
-        findings.relation(
-                connection,
-                "sensor_windows",
-                Scripts.count(connection, "compared_windows where not pending"),
-                Scripts.count(connection, "compared_windows where pending"),
-                stored - compared,
-                "window_differences");
+        compareWindows(whole);
+        if (devices.keepsReadings()) {
+            kept = new KeptReadingCheck(
+                    connection, settings.sensors(), replay, new Range(whole.from(), whole.to() + shape.size()));
+            kept.compare(findings);
+        }
         if (Scripts.count(connection, "late_reading_differences") > 0) {
             findings.relation(connection, "late_readings", 0, 0, 0, "late_reading_differences");
         }
@@ -86,12 +90,67 @@ final class WindowCheck {
         return account.removedThrough == Times.NONE;
     }
 
+    private static void stage(Staging<Staged> staging, Reading reading, boolean pending, boolean fromLateTopic) {
+        for (Reading.Value value : reading.values()) {
+            staging.add(new Staged(reading, value, fromLateTopic), reading.position(), pending);
+        }
+    }
+
+    private void compareWindows(Range range) throws SQLException {
+        Sql.update(
+                connection,
+                "create temporary table named_measures as select unnest(?::text[]) collate \"C\" as name",
+                (Object) settings.sensors().measureNames().toArray(String[]::new));
+        String equal = "sensor_id, measure, ts, value";
+        Scripts.run(
+                connection,
+                "windows.sql",
+                Map.of(
+                        "size",
+                        shape.size(),
+                        "slide",
+                        shape.slide(),
+                        "offset",
+                        shape.offset(),
+                        "from",
+                        range.from(),
+                        "to",
+                        range.to(),
+                        "declared",
+                        devices.declaresMeasures(),
+                        "withdraws",
+                        devices.keepsReadings(),
+                        "distinct",
+                        devices.dropsDuplicates() ? "distinct on (" + equal + ")" : "",
+                        "pending_first",
+                        devices.dropsDuplicates() ? "order by " + equal + ", pending desc" : ""));
+        long stored = Scripts.count(connection, "measure_windows");
+        long compared =
+                Scripts.count(connection, "compared_windows where named and not pending and updated_at is not null");
+        findings.results(stored, compared);
+        findings.relation(
+                connection,
+                relation,
+                Scripts.count(connection, "compared_windows where named and not pending"),
+                Scripts.count(connection, "compared_windows where pending"),
+                stored - compared,
+                "window_differences");
+        List<String> unnamed = Sql.list(
+                connection,
+                "select distinct measure from compared_windows where not named order by 1",
+                row -> row.getString(1));
+        if (!unnamed.isEmpty()) {
+            findings.note("Windows of " + String.join(", ", unnamed)
+                    + " are stored, but sensors.measures does not name that, so they are left as they are.");
+        }
+    }
+
     /** Counts the stored windows as not compared, since no replay gives their readings the same processing times. */
     void skip() throws SQLException {
-        long stored = Scripts.count(connection, "sensor_windows");
+        long stored = Scripts.count(connection, "measure_windows");
         Sql.update(connection, "create temporary table window_differences (what text)");
         findings.results(stored, 0);
-        findings.relation(connection, "sensor_windows", 0, 0, stored, "window_differences");
+        findings.relation(connection, relation, 0, 0, stored, "window_differences");
         findings.note("Windows of processing time cannot be checked: no replay gives the same times.");
     }
 
@@ -102,10 +161,13 @@ final class WindowCheck {
                 where (l.sensor_id, l.ts, l.generation, l.kafka_partition, l.kafka_offset, l.record_index)
                     = (d.sensor_id, d.ts, d.generation, d.kafka_partition, d.kafka_offset, d.record_index)"""));
         long mended = WindowTables.deleteUnchanged(
-                connection, "select sensor_id, window_start, updated_at from window_differences where not expected");
-        Scripts.run(connection, "window-repairs.sql", Map.of("first_unexpired", firstUnexpired));
+                connection, "select sensor_id, window_start, updated_at from window_differences where not stays");
         connection.commit();
-        mended += WindowTables.replace(connection, shape, "window_repairs");
+        long recountedFrom = kept == null ? Long.MAX_VALUE : kept.repair(findings);
+        mended += Scripts.count(connection, "window_differences where stays and start >= " + recountedFrom);
+        Scripts.run(connection, "window-repairs.sql", Map.of("before", Math.min(firstUnexpired, recountedFrom)));
+        connection.commit();
+        mended += WindowTables.replace(connection, settings.sensors(), "window_repairs");
         findings.repaired(mended);
         long left = Scripts.count(connection, "window_differences") - mended;
         if (left > 0) {

@@ -1,93 +1,103 @@
 package io.lowwater.cli.withdraw;
 
-import io.lowwater.Job;
-import io.lowwater.LowwaterException;
-import io.lowwater.cli.catchup.CatchUp;
+import io.lowwater.cli.input.Kind;
 import io.lowwater.cli.support.Subcommand;
-import io.lowwater.cli.term.Progress;
-import io.lowwater.cli.term.Text;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
-import io.lowwater.core.Times;
-import io.lowwater.orders.changedata.ChangeStore;
-import io.lowwater.orders.changedata.Floor;
-import io.lowwater.orders.changedata.SourceTables;
-import io.lowwater.postgres.Database;
-import io.lowwater.postgres.PinnedSettings;
-import io.lowwater.postgres.WriteSession;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.time.Duration;
-import java.util.Map;
+import io.lowwater.config.SettingsException;
+import io.lowwater.sensors.kept.Stretch;
+import io.lowwater.sensors.kept.Withdrawal;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code lowwater withdraw}. It stores what is withdrawn first, so it may be stopped and repeated at any point. */
+/** {@code lowwater withdraw}. */
 @Command(
         name = "withdraw",
-        description = "Takes out of the results the change-data rows that a new snapshot no longer has.",
-        footer = "  lowwater withdraw lines --not-seen-since 2024-05-01T12:00:00Z --dry-run")
+        description =
+                "Takes out of the results a faulty probe's readings, or the change-data rows that a new snapshot no longer has.",
+        footer = {
+            "  lowwater withdraw readings f1 --from 2024-05-01T09:00 --to 2024-05-01T10:00 --reason 'loose probe'",
+            "  lowwater withdraw lines --not-seen-since 2024-05-01T12:00:00Z --dry-run"
+        })
 public final class WithdrawCommand extends Subcommand {
-    private static final Duration PATIENCE = Duration.ofHours(1);
+    @Parameters(index = "0", paramLabel = "KIND", description = "One of: ${COMPLETION-CANDIDATES}.")
+    private Kind kind;
 
-    @Parameters(index = "0", paramLabel = "STREAM", description = "orders, lines or payments.")
-    private OrderStream stream;
+    @Parameters(index = "1", arity = "0..1", paramLabel = "SENSOR", description = "For readings, the sensor's id.")
+    private @Nullable String sensor;
+
+    @Option(names = "--from", paramLabel = "TIME", description = "The first time of the readings.")
+    private @Nullable String from;
+
+    @Option(names = "--to", paramLabel = "TIME", description = "The time to stop before, which may lie in the future.")
+    private @Nullable String to;
+
+    @Option(names = "--measure", paramLabel = "NAME", description = "The one measure to withdraw (default: all).")
+    private @Nullable String measure;
+
+    @Option(names = "--reason", paramLabel = "TEXT", description = "Why, for the record in the table withdrawals.")
+    private @Nullable String reason;
+
+    @Option(
+            names = "--undo",
+            description = "Brings back the readings that the same sensor, times and measure withdrew.")
+    private boolean undo;
 
     @Option(
             names = "--not-seen-since",
             paramLabel = "TIME",
-            required = true,
             description = "Withdraws the rows that no message has mentioned from this Kafka timestamp on.")
-    private String since = "";
+    private @Nullable String since;
 
     @Option(names = "--dry-run", description = "Counts what would go, and withdraws nothing.")
     private boolean dryRun;
 
     @Override
     public Integer call() {
-        Settings settings = options.load();
+        if (kind == Kind.READINGS) {
+            withdrawReadings(options.load());
+        } else {
+            withdrawRows(options.load());
+        }
+        return 0;
+    }
+
+    private void withdrawReadings(Settings settings) {
+        if (sensor == null
+                || from == null
+                || to == null
+                || since != null
+                || (!undo && (reason == null || reason.isBlank()))) {
+            throw new SettingsException(
+                    "withdraw readings takes SENSOR --from TIME --to TIME, and --reason TEXT or --undo");
+        }
+        require(
+                settings.sensors().devices().keepsReadings(),
+                "a window cannot be recounted without its readings; set sensors.keep-readings to true, "
+                        + "deploy the jobs, and let `lowwater verify --repair` fill in the past");
+        List<String> measures = settings.sensors().measureNames();
+        require(measure == null || measures.contains(measure), "--measure takes one of " + String.join(", ", measures));
+        Stretch stretch = new Stretch(sensor, time("--from", from, settings), time("--to", to, settings));
+        require(stretch.from() < stretch.to(), "--from must come before --to");
+        new ReadingWithdrawal(settings, new Withdrawal(stretch, measure), dryRun, out()).apply(undo ? null : reason);
+    }
+
+    private void withdrawRows(Settings settings) {
+        if (since == null
+                || undo
+                || Stream.of(sensor, from, to, measure, reason).anyMatch(Objects::nonNull)) {
+            throw new SettingsException(
+                    "withdraw " + kind + " takes --not-seen-since TIME, and none of the arguments for readings");
+        }
         require(settings.orders().isChangeData(), "--not-seen-since is for change data, but orders.format is json");
         long time = time("--not-seen-since", since, settings);
         require(
                 time <= System.currentTimeMillis(),
                 "--not-seen-since lies in the future, so every new row would be withdrawn");
-        // A snapshot that is still in Kafka would bring its rows back, but they would be missing until then.
-        for (Job job : CatchUp.briefly(settings, PATIENCE)) {
-            if (job != Job.SENSORS) {
-                throw new LowwaterException("the " + job.word()
-                        + " job is not running, and records wait for it; start it, and withdraw again");
-            }
-        }
-        long rows = Database.with(
-                settings.postgres(), connection -> withdraw(connection, settings, Floor.notSeenSince(stream, time)));
-        out().println((dryRun ? "Would withdraw " : "Withdrew ") + Text.count(rows, "row") + " of " + stream.word()
-                + " that no message has mentioned since " + Times.iso(time) + ".");
-        if (rows > 0
-                && !Database.with(
-                        settings.postgres(), connection -> SourceTables.hasSeenSince(connection, stream, time))) {
-            out().println(
-                            "Warning: those are all of its rows. Unless the source's table is empty, it was not in the snapshot; "
-                                    + "take a snapshot of it, which brings withdrawn rows back.");
-        }
-        return 0;
-    }
-
-    private long withdraw(Connection connection, Settings settings, Floor floor) throws SQLException {
-        PinnedSettings.check(connection, settings);
-        PinnedSettings.claim(connection, settings);
-        try (WriteSession session = WriteSession.own(settings, () -> {});
-                ChangeStore store = new ChangeStore(settings, new ChangeStore.Transactions() {
-                    @Override
-                    public <T> T commit(Database.Work<T> work) throws SQLException, InterruptedException {
-                        return session.commit(Map.of(), work);
-                    }
-                });
-                Progress progress = Progress.ofCount(err(), "Rows", Progress.UNKNOWN)) {
-            return store.withdrawBelow(floor, dryRun, progress::update);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new LowwaterException("interrupted while waiting for PostgreSQL", e);
-        }
+        new RowWithdrawal(settings, kind.stream(), dryRun, out(), err()).notSeenSince(time);
     }
 }

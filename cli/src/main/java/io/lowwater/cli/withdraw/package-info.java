@@ -1,4 +1,4 @@
-/** {@code lowwater withdraw}, which takes input out of the results. */
+/** {@code lowwater withdraw}: takes readings, or rows of change data, out of the results. */
 @NullMarked
 package io.lowwater.cli.withdraw;
 

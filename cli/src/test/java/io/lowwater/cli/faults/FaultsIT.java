@@ -71,7 +71,10 @@ class FaultsIT {
                 "kafka.properties.metadata.max.age.ms=500",
                 "orders.join-type=full",
                 "orders.format=" + (round % 2 == 0 ? "json" : "maxwell"),
-                "sensors.window.slide=" + (round % 3 == 1 ? "5s" : "15s"));
+                "sensors.window.slide=" + (round % 3 == 1 ? "5s" : "15s"),
+                "sensors.measures.temperature.field=" + (round % 2 == 0 ? "" : "temperature"),
+                "sensors.measures.humidity.field=" + (round % 2 == 0 ? "" : "humidity"),
+                "sensors.duplicates=" + (round % 4 == 1 ? "drop" : "count"));
         Readings readings = new Readings(rig.pipeline, random.nextLong());
         Orders orders = new Orders(rig.pipeline, random.nextLong());
         for (Strike strike : strikes) {

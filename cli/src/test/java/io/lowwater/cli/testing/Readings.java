@@ -3,31 +3,45 @@ package io.lowwater.cli.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lowwater.config.SensorSettings;
 import io.lowwater.config.WindowShape;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
 
-/** Seeded readings, disordered and some very late, and the windows that they must give. */
+/**
+ * Seeded readings, disordered and some very late, and the windows that they must give. If the pipeline declares measures, each is absent from some
+ * readings. If it keeps readings, the first few sensors repeat themselves.
+ */
 public final class Readings {
     private static final int SENSORS = 20;
+    private static final int REPEATING_SENSORS = 5;
 
     private final Pipeline pipeline;
     private final Random random;
-    private final String topic;
-    private final WindowShape shape;
+    private final SensorSettings sensors;
     private final int partitions;
-    private final Map<String, long[]> windows = new HashMap<>();
+    private final Collection<Value> values;
+    private final List<Predicate<Value>> withdrawals = new ArrayList<>();
+    private final List<List<Value>> repeatable = new ArrayList<>();
     private long clock = 1_714_521_600_000L;
     private long bad;
+
+    private record Value(int sensor, String measure, long time, int number) {}
 
     public Readings(Pipeline pipeline, long seed) {
         this.pipeline = pipeline;
         random = new Random(seed);
-        topic = pipeline.settings().sensors().topic();
-        shape = pipeline.settings().sensors().window();
+        sensors = pipeline.settings().sensors();
         partitions = pipeline.settings().kafka().partitions();
+        values = sensors.devices().dropsDuplicates() ? new HashSet<>() : new ArrayList<>();
     }
 
     /** Sensor 0 is spread over all partitions. Values are whole numbers from a small range, so minima often tie. */
@@ -37,40 +51,124 @@ public final class Readings {
             int sensor = random.nextInt(SENSORS);
             int kind = random.nextInt(100);
             long time = clock - random.nextInt(kind < 90 ? 3000 : kind < 97 ? 90_000 : 900_000);
-            int value = random.nextInt(50) - 20;
-            String json = "{\"sensor_id\":\"s" + sensor + "\",\"ts\":" + time + ",\"temperature\":" + value + "}";
+            List<Value> own = new ArrayList<>();
+            for (String measure : sensors.measureNames()) {
+                if (!sensors.devices().declaresMeasures() || random.nextInt(4) > 0) {
+                    own.add(new Value(sensor, measure, time, random.nextInt(50) - 20));
+                }
+            }
+            String json = json(sensor, time, own);
             if (random.nextInt(500) == 0) {
-                json = "[{\"sensor_id\":\"no time\"}," + json + "]";
+                json = "[{\"sensor_id\":\"no time\",\"" + sensors.measureNames().get(0) + "\":1}," + json + "]";
                 bad++;
             }
-            pipeline.send(topic, sensor == 0 ? random.nextInt(partitions) : null, "s" + sensor, json.getBytes(UTF_8));
-            long last = time - Math.floorMod(time - shape.offset(), shape.slide());
-            for (long start = last; start + shape.size() > time; start -= shape.slide()) {
-                long[] figures =
-                        windows.computeIfAbsent("s" + sensor + " " + start, key -> new long[] {99, 0, -99, 0, 0});
-                if (value < figures[0] || (value == figures[0] && time < figures[1])) {
-                    figures[0] = value;
-                    figures[1] = time;
-                }
-                figures[2] = Math.max(figures[2], value);
-                figures[3] += value;
-                figures[4]++;
+            send(sensor == 0 ? random.nextInt(partitions) : null, sensor, json, own);
+            if (sensors.devices().keepsReadings() && sensor < REPEATING_SENSORS && !own.isEmpty()) {
+                repeatSometimes(own);
             }
         }
     }
 
+    /** Withdraws up to two minutes of one sensor, which may not have come yet, and perhaps of one measure only. */
+    public void withdraw() {
+        int sensor = random.nextInt(SENSORS);
+        long from = clock - 90_000 + random.nextInt(100_000);
+        long to = from + 1 + random.nextInt(120_000);
+        String measure = random.nextBoolean()
+                ? null
+                : sensors.measureNames().get(random.nextInt(sensors.measures().size()));
+        List<String> command = new ArrayList<>(
+                List.of("withdraw", "readings", "s" + sensor, "--from=" + from, "--to=" + to, "--reason=faulty"));
+        if (measure != null) {
+            command.add("--measure=" + measure);
+        }
+        pipeline.cli(command.toArray(String[]::new)).ok();
+        withdrawals.add(value -> value.sensor() == sensor
+                && value.time() >= from
+                && value.time() < to
+                && (measure == null || measure.equals(value.measure())));
+    }
+
     public void assertStored() {
+        WindowShape shape = sensors.window();
+        List<Value> counted = values.stream()
+                .filter(value -> withdrawals.stream().noneMatch(one -> one.test(value)))
+                .toList();
+        Map<String, long[]> windows = new HashMap<>();
+        for (Value value : counted) {
+            long last = value.time() - Math.floorMod(value.time() - shape.offset(), shape.slide());
+            for (long start = last; start + shape.size() > value.time(); start -= shape.slide()) {
+                fold(
+                        windows.computeIfAbsent("s" + value.sensor() + " " + value.measure() + " " + start, key ->
+                                new long[] {99, 0, -99, 0, 0}),
+                        value);
+            }
+        }
         List<String> expected = windows.entrySet().stream()
-                .map(window -> {
-                    long[] f = window.getValue();
-                    return window.getKey() + " " + f[0] + " " + f[1] + " " + f[2] + " " + f[3] + " " + f[4];
-                })
+                .map(window -> window.getKey()
+                        + LongStream.of(window.getValue())
+                                .mapToObj(figure -> " " + figure)
+                                .collect(Collectors.joining()))
                 .toList();
         Rows.assertSame(pipeline.rows("""
-                        select sensor_id, to_millis(window_start), min_temperature::int, to_millis(min_at),
-                               max_temperature::int, (avg_temperature * readings)::bigint, readings
-                        from sensor_windows"""), expected);
-        assertThat(pipeline.rows("select count(*) from dead_letters where topic = ?", topic))
+                select sensor_id, measure, to_millis(window_start), min_value::int, to_millis(min_at), max_value::int,
+                       (avg_value * readings)::bigint, readings
+                from measure_windows"""), expected);
+        if (sensors.measureNames().contains("temperature")) {
+            Rows.assertSame(
+                    pipeline.rows("""
+                    select sensor_id, 'temperature', to_millis(window_start), min_temperature::int, to_millis(min_at),
+                           max_temperature::int, (avg_temperature * readings)::bigint, readings
+                    from sensor_windows"""),
+                    expected.stream()
+                            .filter(row -> row.contains(" temperature "))
+                            .toList());
+        }
+        if (sensors.devices().keepsReadings()) {
+            Rows.assertSame(
+                    pipeline.rows("select sensor_id, measure, to_millis(ts), value::int from sensor_readings"),
+                    counted.stream()
+                            .map(value -> "s" + value.sensor() + " " + value.measure() + " " + value.time() + " "
+                                    + value.number())
+                            .toList());
+        }
+        assertThat(pipeline.rows("select count(*) from dead_letters where topic = ?", sensors.topic()))
                 .containsExactly("" + bad);
+    }
+
+    /** Sends a recent or an old reading again through any partition, at times with one value changed. */
+    private void repeatSometimes(List<Value> own) {
+        repeatable.add(own);
+        if (random.nextInt(5) == 0) {
+            int age = random.nextInt(random.nextBoolean() ? Math.min(3, repeatable.size()) : repeatable.size());
+            List<Value> again = new ArrayList<>(repeatable.get(repeatable.size() - 1 - age));
+            Value first = again.get(0);
+            if (random.nextInt(4) == 0) {
+                again.set(0, new Value(first.sensor(), first.measure(), first.time(), random.nextInt(50) - 20));
+            }
+            send(random.nextInt(partitions), first.sensor(), json(first.sensor(), first.time(), again), again);
+        }
+    }
+
+    private void send(Integer partition, int sensor, String json, List<Value> own) {
+        pipeline.send(sensors.topic(), partition, "s" + sensor, json.getBytes(UTF_8));
+        values.addAll(own);
+    }
+
+    private static String json(int sensor, long time, List<Value> own) {
+        StringBuilder json = new StringBuilder("{\"sensor_id\":\"s" + sensor + "\",\"ts\":" + time);
+        own.forEach(value ->
+                json.append(",\"").append(value.measure()).append("\":").append(value.number()));
+        return json + "}";
+    }
+
+    private static void fold(long[] figures, Value value) {
+        if (value.number() < figures[0] || (value.number() == figures[0] && value.time() < figures[1])) {
+            figures[0] = value.number();
+            figures[1] = value.time();
+        }
+        figures[2] = Math.max(figures[2], value.number());
+        figures[3] += value.number();
+        figures[4]++;
     }
 }

@@ -1,0 +1,145 @@
+package io.lowwater.cli.verify;
+
+import io.lowwater.config.SensorSettings;
+import io.lowwater.core.Position;
+import io.lowwater.postgres.Sql;
+import io.lowwater.sensors.Reading;
+import io.lowwater.sensors.Recount;
+import io.lowwater.sensors.kept.KeptReading;
+import io.lowwater.sensors.kept.KeptReadings;
+import io.lowwater.sensors.kept.KeptSince;
+import io.lowwater.sensors.kept.Stretch;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+
+/** Compares the kept readings with those that {@link WindowCheck} has staged, and fills in or mends them. */
+final class KeptReadingCheck {
+    private static final int WINDOWS_AT_ONCE = 2000;
+
+    /** The values of one batch of stretches, those of one reading in a row. {@code late_readings} tells which were late. */
+    private static final String RIGHT_VALUES = """
+            select r.sensor_id, ts, generation, part, kafka_offset, record_index, array_agg(measure), array_agg(value),
+                   exists (select from late_readings l
+                           where (l.sensor_id, l.ts, l.generation, l.kafka_partition, l.kafka_offset, l.record_index)
+                               = (r.sensor_id, from_millis(r.ts), r.generation, r.part, r.kafka_offset, r.record_index))
+            from kept_repairs k join readings r on r.sensor_id = k.sensor_id and ts >= start and ts < stop
+            where batch = ? and not pending
+            group by 1, 2, 3, 4, 5, 6 order by 3, 4, 5, 6""";
+
+    private final Connection connection;
+    private final SensorSettings sensors;
+    private final Replay replay;
+    private final Range range;
+
+    /** The range is that of the readings which are all staged. */
+    KeptReadingCheck(Connection connection, SensorSettings sensors, Replay replay, Range range) {
+        this.connection = connection;
+        this.sensors = sensors;
+        this.replay = replay;
+        this.range = range;
+    }
+
+    void compare(Findings findings) throws SQLException {
+        Scripts.run(
+                connection,
+                "kept-readings.sql",
+                Map.of(
+                        "from",
+                        range.from(),
+                        "to",
+                        range.to(),
+                        "drops",
+                        sensors.devices().dropsDuplicates()));
+        findings.relation(
+                connection,
+                "sensor_readings",
+                total("expected"),
+                total("pending"),
+                Scripts.count(connection, "kept_values") - total("stored"),
+                "kept_differences");
+    }
+
+    /**
+     * Replaces the values that differ, and recounts their windows and those in {@code window_differences}. It commits as it goes.
+     *
+     * @return the time from which windows could be recounted
+     */
+    long repair(Findings findings) throws SQLException {
+        Scripts.run(connection, "kept-repairs.sql", Map.of("from", range.from(), "to", range.to()));
+        long since = KeptSince.establish(connection, sensors);
+        connection.commit();
+        Recount recount = new Recount(connection, sensors);
+        List<Long> batches =
+                Sql.list(connection, "select distinct batch from kept_repairs order by 1", row -> row.getLong(1));
+        for (long batch : batches) {
+            List<Stretch> stretches = lockedStretches(recount, batch);
+            new KeptReadings(connection)
+                    .replace(
+                            stretches,
+                            (reading, value) -> sensors.measureNames().contains(value.measure())
+                                    && !replay.isPending(reading.position()),
+                            Sql.list(connection, RIGHT_VALUES, KeptReadingCheck::reading, batch),
+                            sensors.devices().dropsDuplicates());
+            recount.overlapping(stretches);
+            connection.commit();
+        }
+        findings.repaired(Scripts.count(connection, "kept_differences"));
+        if (range.from() < since && since <= range.to()) {
+            KeptSince.moveBack(connection, range.from());
+            connection.commit();
+            // These windows could not be recounted above. One that is still open may hold repeats, and has not been
+            // compared.
+            for (long batch : batches) {
+                recount.overlapping(lockedStretches(recount, batch));
+                connection.commit();
+            }
+        }
+        recountDifferences(recount);
+        return KeptSince.establish(connection, sensors);
+    }
+
+    private void recountDifferences(Recount recount) throws SQLException {
+        Sql.update(connection, """
+                create temporary table recounts as
+                select row_number() over (order by sensor_id, start) / %d as batch, sensor_id, start from window_differences;
+                create index on recounts (batch)""".formatted(WINDOWS_AT_ONCE));
+        for (long batch :
+                Sql.list(connection, "select distinct batch from recounts order by 1", row -> row.getLong(1))) {
+            List<Stretch> starts = Sql.list(
+                    connection,
+                    "select sensor_id, start, start + 1 from recounts where batch = ?",
+                    KeptReadingCheck::stretch,
+                    batch);
+            recount.lock(starts.stream().map(Stretch::sensorId));
+            recount.startingIn(starts);
+            connection.commit();
+        }
+    }
+
+    private List<Stretch> lockedStretches(Recount recount, long batch) throws SQLException {
+        List<Stretch> stretches = Sql.list(
+                connection,
+                "select sensor_id, start, stop from kept_repairs where batch = ?",
+                KeptReadingCheck::stretch,
+                batch);
+        recount.lock(stretches.stream().map(Stretch::sensorId));
+        return stretches;
+    }
+
+    private long total(String column) throws SQLException {
+        return Sql.number(connection, "select sum(" + column + ") from compared_values");
+    }
+
+    private static Stretch stretch(ResultSet row) throws SQLException {
+        return new Stretch(row.getString(1), row.getLong(2), row.getLong(3));
+    }
+
+    private static KeptReading reading(ResultSet row) throws SQLException {
+        Position position = new Position(row.getInt(3), row.getInt(4), row.getLong(5), row.getInt(6));
+        Reading.Value[] values = Reading.present((String[]) row.getArray(7).getArray(), Sql.doubles(row.getArray(8)));
+        return new KeptReading(new Reading(row.getString(1), row.getLong(2), values, position), row.getBoolean(9));
+    }
+}

@@ -1,0 +1,11 @@
+# Telegraf's JSON output in batches. A metric without these fields is skipped.
+sensors:
+  records: metrics
+  fields:
+    sensor-id: tags.device
+    ts: timestamp
+  measures:
+    temperature:
+      field: fields.temperature
+    humidity:
+      field: fields.humidity

@@ -1,0 +1,269 @@
+package io.lowwater.sensors.kept;
+
+import io.lowwater.core.Position;
+import io.lowwater.flink.ShardBundle;
+import io.lowwater.postgres.CopyRows;
+import io.lowwater.postgres.Privileges;
+import io.lowwater.postgres.Pruner;
+import io.lowwater.postgres.Sql;
+import io.lowwater.sensors.Reading;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.BiPredicate;
+import java.util.function.ObjIntConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * The statements on {@code reading_chunks}. Kept readings are a set by their position in Kafka, so adding one again changes nothing. Whoever
+ * changes a sensor's readings, or its withdrawals, first takes its {@link #lock}.
+ */
+public final class KeptReadings {
+    /** What the sensors job does to these tables. */
+    public static final List<Privileges> PRIVILEGES = List.of(
+            new Privileges("reading_chunks", "select, insert, delete"),
+            new Privileges("kept_since", "select, insert"),
+            new Privileges("withdrawals", "select"));
+
+    private static final String STRETCHES =
+            "unnest(?::text[], ?::bigint[], ?::bigint[], ?::bigint[]) with ordinality as i (id, start, stop, least_offset, n)";
+
+    /** The chunks that overlap a stretch end before the next hour does. */
+    private static final String OVERLAPS = """
+            c.sensor_id = i.id and c.last_at >= from_millis(i.start) and c.last_at < from_millis(i.stop + 3600000)
+            and c.first_at < from_millis(i.stop)""";
+
+    private final Connection connection;
+
+    /** What became of some readings: those that are stored now and were not before, and those of which a value was dropped as a repeat. */
+    public record Added(List<Reading> stored, List<Reading> repeats) {}
+
+    /** Values that are equal in all of this are repeats. */
+    private record Identity(String sensorId, long time, Reading.Value value) {
+        Identity(Reading reading, Reading.Value value) {
+            this(reading.sensorId(), reading.ts(), value);
+        }
+    }
+
+    /** Takes a chunk that overlaps the stretch with this index. */
+    private interface ChunkVisitor {
+        void visit(int stretch, Chunk chunk);
+    }
+
+    public KeptReadings(Connection connection) {
+        this.connection = connection;
+    }
+
+    /** Keeps other writers from these sensors' readings until the transaction ends. One lock serves a shard of sensors. */
+    public void lock(Stream<String> sensorIds) throws SQLException {
+        int[] shards = sensorIds
+                .mapToInt(id -> ShardBundle.shardOf(id.hashCode()))
+                .distinct()
+                .sorted()
+                .toArray();
+        Sql.update(
+                connection,
+                "select pg_advisory_xact_lock('reading_chunks'::regclass::oid::int, shard) from unnest(?::int[]) as shard",
+                (Object) shards);
+    }
+
+    /** Adds the readings that are not stored yet, in order, and without their repeated values if those are dropped. */
+    public Added add(List<KeptReading> readings, boolean dropsRepeats) throws SQLException {
+        Map<Position, KeptReading> fresh = new LinkedHashMap<>();
+        Set<Identity> unseen = new HashSet<>();
+        for (KeptReading kept : readings) {
+            fresh.putIfAbsent(kept.reading().position(), kept);
+            for (int i = 0; dropsRepeats && i < kept.reading().values().length; i++) {
+                unseen.add(new Identity(kept.reading(), kept.reading().values()[i]));
+            }
+        }
+        Map<Long, Chunk> small = new HashMap<>();
+        visitNeighbours(readings, dropsRepeats, (stretch, chunk) -> {
+            for (KeptReading stored : chunk.readings()) {
+                fresh.remove(stored.reading().position());
+                for (int i = 0; dropsRepeats && i < stored.reading().values().length; i++) {
+                    unseen.remove(
+                            new Identity(stored.reading(), stored.reading().values()[i]));
+                }
+            }
+            if (chunk.isSmall()) {
+                small.put(chunk.id(), chunk);
+            }
+        });
+        Added added = new Added(new ArrayList<>(), new ArrayList<>());
+        List<KeptReading> toWrite = new ArrayList<>();
+        for (KeptReading kept : fresh.values()) {
+            KeptReading rest =
+                    dropsRepeats ? kept.only(value -> unseen.remove(new Identity(kept.reading(), value))) : kept;
+            if (rest == null || rest.reading().values().length < kept.reading().values().length) {
+                added.repeats().add(kept.reading());
+            }
+            if (rest != null) {
+                added.stored().add(rest.reading());
+                toWrite.add(rest);
+            }
+        }
+        Set<String> growing = added.stored().stream().map(Reading::sensorId).collect(Collectors.toSet());
+        small.values().removeIf(chunk -> !growing.contains(chunk.sensorId()));
+        small.values().forEach(chunk -> toWrite.addAll(chunk.readings()));
+        rewrite(small.values(), toWrite);
+        return added;
+    }
+
+    /**
+     * Replaces stored values by the right ones.
+     *
+     * @param stretches where values are replaced; none overlaps another
+     * @param isJudged whether a stored value there would be among the right ones if it were right. Any other stays.
+     */
+    public void replace(
+            List<Stretch> stretches,
+            BiPredicate<Reading, Reading.Value> isJudged,
+            List<KeptReading> right,
+            boolean dropsRepeats)
+            throws SQLException {
+        Map<Long, Chunk> old = new HashMap<>();
+        visit(stretches, (stretch, chunk) -> old.put(chunk.id(), chunk));
+        Map<String, List<Stretch>> bySensor = stretches.stream().collect(Collectors.groupingBy(Stretch::sensorId));
+        List<KeptReading> all = new ArrayList<>(right);
+        for (Chunk chunk : old.values()) {
+            for (KeptReading kept : chunk.readings()) {
+                boolean inside = bySensor.getOrDefault(chunk.sensorId(), List.of()).stream()
+                        .anyMatch(stretch -> stretch.holds(kept.reading().ts()));
+                KeptReading rest = kept.only(value -> !inside || !isJudged.test(kept.reading(), value));
+                if (rest != null) {
+                    all.add(rest);
+                }
+            }
+        }
+        Set<Identity> seen = new HashSet<>();
+        rewrite(
+                old.values(),
+                all.stream()
+                        .map(kept -> kept.only(value -> !dropsRepeats || seen.add(new Identity(kept.reading(), value))))
+                        .filter(Objects::nonNull)
+                        .toList());
+    }
+
+    /** Gives the visitor each reading in each stretch, withdrawn or not, with the stretch's index. */
+    public void read(List<Stretch> stretches, ObjIntConsumer<KeptReading> visitor) throws SQLException {
+        visit(stretches, (stretch, chunk) -> chunk.readings().stream()
+                .filter(kept -> stretches.get(stretch).holds(kept.reading().ts()))
+                .forEach(kept -> visitor.accept(kept, stretch)));
+    }
+
+    /** The parts of the stretch that lie in hours with readings. */
+    public List<Stretch> occupied(Stretch stretch) throws SQLException {
+        return Sql.list(
+                connection,
+                "select to_millis(min(first_at)), to_millis(max(last_at)) + 1 from " + STRETCHES
+                        + " join reading_chunks c on " + OVERLAPS + " group by date_trunc('hour', last_at, 'UTC')",
+                row -> new Stretch(
+                        stretch.sensorId(),
+                        Math.max(stretch.from(), row.getLong(1)),
+                        Math.min(stretch.to(), row.getLong(2))),
+                parameters(List.of(stretch), new long[1]));
+    }
+
+    /** Deletes the sensors' chunks that end before the horizon. {@code sensor_readings} hides what is left before it. */
+    public static void prune(Pruner pruner, String[] sensorIds, long horizon) throws SQLException {
+        pruner.delete(null, "reading_chunks", "sensor_id = any (?) and last_at < from_millis(?)", sensorIds, horizon);
+    }
+
+    /**
+     * Visits the chunks that may hold one of the readings or, if repeats matter, a repeat of one. It also visits the small chunks among and just
+     * before them, to which new readings are added.
+     */
+    private void visitNeighbours(List<KeptReading> readings, boolean withRepeats, ChunkVisitor visitor)
+            throws SQLException {
+        Map<Stretch, Summary> hours = new HashMap<>();
+        for (KeptReading kept : readings) {
+            long hour = Chunk.hourOf(kept.reading().ts());
+            hours.computeIfAbsent(new Stretch(kept.reading().sensorId(), hour, hour + Chunk.HOUR), key -> new Summary())
+                    .add(kept.reading());
+        }
+        List<Stretch> stretches = new ArrayList<>();
+        long[] leastOffsets = new long[hours.size()];
+        hours.forEach((hour, summary) -> {
+            leastOffsets[stretches.size()] = withRepeats ? 0 : summary.leastOffset;
+            stretches.add(new Stretch(hour.sensorId(), summary.first, summary.last + 1));
+        });
+        String small = "2 * cardinality(c.numbers) < " + Chunk.MOST_VALUES;
+        each(
+                "select " + Chunk.READ + ", i.n from " + STRETCHES + ", lateral ("
+                        + "select * from reading_chunks c where " + OVERLAPS
+                        + " and (c.last_offset >= i.least_offset or " + small + ") union all "
+                        + "select * from (select * from reading_chunks c where c.sensor_id = i.id and c.last_at < from_millis(i.start) "
+                        + "and c.last_at >= date_trunc('hour', from_millis(i.start), 'UTC') order by c.last_at desc limit 1) c where "
+                        + small + ") c",
+                parameters(stretches, leastOffsets),
+                visitor);
+    }
+
+    private void visit(List<Stretch> stretches, ChunkVisitor visitor) throws SQLException {
+        // The offset keeps the planner from joining by sensor alone, which would read all of a sensor's history.
+        each(
+                "select " + Chunk.READ + ", i.n from " + STRETCHES + ", lateral (select * from reading_chunks c where "
+                        + OVERLAPS + " offset 0) c",
+                parameters(stretches, new long[stretches.size()]),
+                visitor);
+    }
+
+    private void each(String query, Object[] parameters, ChunkVisitor visitor) throws SQLException {
+        Sql.each(connection, query, row -> visitor.visit(row.getInt("n") - 1, Chunk.read(row)), parameters);
+    }
+
+    private static Object[] parameters(List<Stretch> stretches, long[] leastOffsets) {
+        return new Object[] {
+            Sql.texts(stretches, Stretch::sensorId),
+            Sql.longs(stretches, Stretch::from),
+            Sql.longs(stretches, Stretch::to),
+            leastOffsets
+        };
+    }
+
+    private void rewrite(Collection<Chunk> old, List<KeptReading> readings) throws SQLException {
+        if (!old.isEmpty()) {
+            Sql.update(
+                    connection,
+                    """
+                    delete from reading_chunks c using unnest(?::text[], ?::bigint[], ?::bigint[]) as i (sensor_id, last_at, id)
+                    where (c.sensor_id, c.last_at, c.id) = (i.sensor_id, from_millis(i.last_at), i.id)""",
+                    Sql.texts(old, Chunk::sensorId),
+                    Sql.longs(old, Chunk::lastAt),
+                    Sql.longs(old, Chunk::id));
+        }
+        List<Chunk> chunks =
+                readings.stream()
+                        .collect(Collectors.groupingBy(kept -> kept.reading().sensorId()))
+                        .values()
+                        .stream()
+                        .flatMap(ofSensor -> Chunk.of(ofSensor).stream())
+                        .toList();
+        if (!chunks.isEmpty()) {
+            new CopyRows().copy(connection, "reading_chunks", Chunk.WRITTEN, chunks, Chunk::write);
+        }
+    }
+
+    /** The times and the least offset of some readings. */
+    private static final class Summary {
+        private long first = Long.MAX_VALUE;
+        private long last = Long.MIN_VALUE;
+        private long leastOffset = Long.MAX_VALUE;
+
+        void add(Reading reading) {
+            first = Math.min(first, reading.ts());
+            last = Math.max(last, reading.ts());
+            leastOffset = Math.min(leastOffset, reading.position().offset());
+        }
+    }
+}
