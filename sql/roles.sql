@@ -24,7 +24,8 @@ grant select, insert, delete on source_floors, unadopted_orders, reading_chunks 
 
 -- The last two lines let `export`, `show`, `wait` and the health dashboard work.
 grant select
-    on sensor_windows, measure_windows, sensor_latest, sensor_readings, withdrawals, late_readings, dead_letters,
+    on sensor_windows, measure_windows, sensor_latest, sensor_measures, sensor_readings, withdrawals,
+       late_readings, dead_letters,
        dwd_order_detail, dwd_order_detail_outer, dwd_payment, dwd_payment_outer,
        lowwater_migrations,
        source_topics, source_progress, watermarks

@@ -72,6 +72,18 @@ from window_rows w,
                    lateral (select w.other_figures[8 * n::int - 7 : 8 * n::int] as f offset 0) figures
              ) as m (measure, min_value, min_at, max_value, total, latest_value, latest_at, readings, reconciled_readings);
 
+create view sensor_measures as
+select sensor_id, measure, ts, value
+from window_sensors s,
+     lateral (select distinct on (measure) measure, latest_at as ts, latest_value as value
+              from measure_windows m
+              where m.sensor_id = s.sensor_id
+                and m.window_start >= (select min(window_start)
+                                       from (select window_start from window_rows w where w.sensor_id = s.sensor_id
+                                             order by window_start desc limit 100) latest)
+              order by measure, window_start desc) newest;
+comment on view sensor_measures is 'The newest value of each measure among a sensor''s latest hundred windows.';
+
 create table reading_chunks (
     id          bigint generated always as identity,
     first_at    timestamptz not null,

@@ -84,6 +84,7 @@ class ArchitectureTest {
     @ParameterizedTest
     @CsvSource({
         "window_rows, sensors",
+        "reading_chunks|kept_since, kept",
         "order_detail_rows|payment_rows|_heads|join_bounds|rowsTable, orders",
         "source_rows|source_floors|source_keys|unadopted_orders|source_tables, changedata",
         "source_progress|source_topics|progress_marks|(from|into) watermarks, progress",

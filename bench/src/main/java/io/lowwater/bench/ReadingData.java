@@ -1,4 +1,5 @@
 package io.lowwater.bench;
+import java.util.List;
 
 import io.lowwater.config.Settings;
 import io.lowwater.config.WindowShape;
@@ -12,6 +13,9 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 
 /** Readings from sensors in turn, with values in tenths. If delayed, 5% are, by up to a minute. */
 final class ReadingData implements Data {
+    /** In a message of four measures, each is 10 more than the one before. */
+    static final List<String> MEASURES = List.of("temperature", "humidity", "battery", "pressure");
+
     private static final int MINUTE = 60_000;
 
     private final int count;
@@ -19,7 +23,8 @@ final class ReadingData implements Data {
     private final int perSecond;
     private final boolean delayed;
 
-    private long firstWindow;
+    private int measures = 1;
+private long firstWindow;
     private int windows;
     private int[] min = {};
     private long[] minAt = {};
@@ -34,11 +39,26 @@ final class ReadingData implements Data {
         this.delayed = delayed;
     }
 
-    @SuppressWarnings("FutureReturnValueIgnored") // A lost message shows as a wrong row.
+    ReadingData withFourMeasures() {
+        measures = MEASURES.size();
+        return this;
+    }
+
     static void send(Producer<String, String> producer, String topic, int partition, String id, long time, int tenths) {
-        String json = "{\"sensor_id\":\"" + id + "\",\"ts\":" + time + ",\"temperature\":" + tenths / 10 + "."
-                + tenths % 10 + "}";
+        send(producer, topic, partition, id, json(id, time, tenths, 1));
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // A lost message shows as a wrong row.
+    private static void send(Producer<String, String> producer, String topic, int partition, String id, String json) {
         producer.send(new ProducerRecord<>(topic, partition, id, json));
+    }
+
+    private static String json(String id, long time, int tenths, int measures) {
+        StringBuilder json = new StringBuilder("{\"sensor_id\":\"").append(id).append("\",\"ts\":").append(time);
+        for (int i = 0; i < measures; i++) {
+            json.append(",\"").append(MEASURES.get(i)).append("\":").append(tenths / 10 + 10 * i).append('.').append(tenths % 10);
+        }
+        return json.append('}').toString();
     }
 
     @Override
@@ -61,7 +81,8 @@ final class ReadingData implements Data {
             long time =
                     START + i * 1000L / perSecond - (delayed && random.nextInt(20) == 0 ? random.nextInt(MINUTE) : 0);
             int tenths = 100 + random.nextInt(300);
-            send(producer, topic, sensor % PARTITIONS, "sensor_" + sensor, time, tenths);
+            String id = "sensor_" + sensor;
+send(producer, topic, sensor % PARTITIONS, id, json(id, time, tenths, measures));
             for (long window = shape.first(time), last = shape.last(time); window <= last; window++) {
                 fold((int) (window - firstWindow) * sensors + sensor, time, tenths);
             }
@@ -75,19 +96,29 @@ final class ReadingData implements Data {
     @Override
     public long wrongRows(Connection connection, Settings settings) throws SQLException {
         WindowShape shape = settings.sensors().window();
+        if (!settings.sensors().devices().declaresMeasures()) {
+            return wrongRows(connection, shape, "min_temperature, to_millis(min_at), max_temperature, avg_temperature, readings from sensor_windows where", 0);
+        }
+        long wrong = 0;
+        for (int i = 0; i < measures; i++) {
+            wrong += wrongRows(connection, shape,
+                    "min_value, to_millis(min_at), max_value, avg_value, readings from measure_windows where measure = '" + MEASURES.get(i) + "' and", 100 * i);
+        }
+        return wrong;
+    }
+
+    /** Checks one measure, whose values are so many tenths above the temperature. */
+    private long wrongRows(Connection connection, WindowShape shape, String figuresWhere, int above) throws SQLException {
         long[] wrong = {Arrays.stream(readings).filter(some -> some > 0).count()};
-        Sql.each(connection, """
-                select substr(sensor_id, 8)::int, to_millis(window_start), min_temperature, to_millis(min_at),
-                       max_temperature, avg_temperature, readings
-                from sensor_windows where sensor_id <> 'end'""", row -> {
+        Sql.each(connection, "select substr(sensor_id, 8)::int, to_millis(window_start), " + figuresWhere + " sensor_id <> 'end'", row -> {
             long at = (shape.last(row.getLong(2)) - firstWindow) * sensors + row.getInt(1);
             int i = (int) at;
             if (at < 0 || at >= readings.length || readings[i] == 0) {
                 wrong[0]++;
-            } else if (row.getDouble(3) == min[i] / 10.0
+            } else if (row.getDouble(3) == (min[i] + above) / 10.0
                     && row.getLong(4) == minAt[i]
-                    && row.getDouble(5) == max[i] / 10.0
-                    && Math.abs(row.getDouble(6) - sum[i] / 10.0 / readings[i]) < 1e-8
+                    && row.getDouble(5) == (max[i] + above) / 10.0
+                    && Math.abs(row.getDouble(6) - above / 10.0 - sum[i] / 10.0 / readings[i]) < 1e-8
                     && row.getLong(7) == readings[i]) {
                 wrong[0]--;
             }

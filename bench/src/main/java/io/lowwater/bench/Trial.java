@@ -1,4 +1,5 @@
 package io.lowwater.bench;
+import java.util.TreeMap;
 
 import io.lowwater.cli.catchup.CatchUp;
 import io.lowwater.cli.setup.Setup;
@@ -34,6 +35,7 @@ final class Trial implements AutoCloseable {
     private final Contender contender;
     private final Path folder;
     private final ChildProcess process;
+private final long databaseMillisAtStart;
 
     Trial(Workload workload, Contender contender, Map<String, String> given, Path folder, long records, Path jar)
             throws IOException {
@@ -51,6 +53,7 @@ final class Trial implements AutoCloseable {
                     + "values (1, 0, 0, 0, from_millis(" + Data.END + "))");
         }
         execute("checkpoint");
+databaseMillisAtStart = databaseCpuMillis();
         List<String> command = new ArrayList<>(List.of(ChildProcess.java(), "-Duser.timezone=UTC"));
         command.addAll(HEAP);
         command.addAll(List.of(
@@ -72,6 +75,11 @@ final class Trial implements AutoCloseable {
         Sample newest = samples.get(samples.size() - 1);
         Sample last = finished ? Sample.firstWith(samples, records) : newest;
         Sample first = Sample.firstWith(samples, last.records() / 10);
+        Map<String, Double> more = new TreeMap<>();
+        more.put("database_cpu_seconds_per_million", 1000.0 * (double) (databaseCpuMillis() - databaseMillisAtStart) / (double) records);
+        if (settings.sensors().devices().keepsReadings()) {
+            more.put("kept_bytes_per_value", (double) number("select pg_total_relation_size('reading_chunks')") / (double) records);
+        }
         process.kill();
         boolean stores = finished && contender != Contender.FLINK_READ_ONLY;
         long end = stores ? Math.max(last.time(), lastCommit()) : last.time();
@@ -82,7 +90,7 @@ final class Trial implements AutoCloseable {
                 })
                 : -1;
         double rate = 1000.0 * (double) (last.records() - first.records()) / (double) (end - first.time());
-        return measure(rate, end, last.records(), wrong, Map.of());
+        return measure(rate, end, last.records(), wrong, more);
     }
 
     /** Adds what the contender has used, from its start to the given time. */
@@ -174,6 +182,13 @@ final class Trial implements AutoCloseable {
                                 + rows + " group by 1) t"))
                 .max()
                 .orElseThrow();
+    }
+
+    /** The CPU time of the server's living processes, which include the contender's connections. */
+    private long databaseCpuMillis() {
+        return Database.with(settings.postgres(), connection -> ProcessHandle.of(Sql.number(connection, "select pg_backend_pid()"))
+                .flatMap(ProcessHandle::parent).orElseThrow().children()
+                .mapToLong(child -> child.info().totalCpuDuration().orElse(Duration.ZERO).toMillis()).sum());
     }
 
     private long number(String query) {

@@ -1,4 +1,5 @@
 package io.lowwater.bench;
+import java.util.stream.Collectors;
 
 import static io.lowwater.bench.Contender.FLINK_READ_ONLY;
 import static io.lowwater.bench.Contender.FLINK_SQL;
@@ -11,7 +12,7 @@ import io.lowwater.config.Setting;
 import java.util.List;
 import java.util.Map;
 
-/** The inputs. The last four show how Lowwater's cost grows, and run only when named. */
+/** The inputs. Those after {@link #LATENCY} show how Lowwater's cost grows, and run only when named. */
 enum Workload {
     DENSE,
     SPARSE,
@@ -23,14 +24,18 @@ enum Workload {
     DENSE_TENTH,
     MORE_SENSORS,
     HOT_SENSOR,
-    ONE_TASK;
+    ONE_TASK,
+ONE_MEASURE,
+FOUR_MEASURES,
+KEPT;
 
     static final List<Workload> USUAL = List.of(DENSE, SPARSE, SLIDING, JOIN, CDC, LATE, LATENCY);
 
     /** Dense readings come 10,000 to a second of event time, and sparse ones 20,000. */
     Data data() {
         return switch (this) {
-            case DENSE, ONE_TASK -> new ReadingData(40_000_000, 1000, 10_000, true);
+            case ONE_MEASURE, FOUR_MEASURES -> new ReadingData(20_000_000, 1000, 10_000, true).withFourMeasures();
+case DENSE, ONE_TASK, KEPT -> new ReadingData(40_000_000, 1000, 10_000, true);
             case SPARSE -> new ReadingData(5_000_000, 100_000, 20_000, false);
             case SLIDING -> new ReadingData(5_000_000, 1000, 10_000, true);
             case LATE -> new ReadingData(2_000_000, 1000, 10_000, true);
@@ -56,6 +61,9 @@ enum Workload {
         return switch (this) {
             case SLIDING -> Map.of("sensors.window.size", "5min", "sensors.window.slide", "5s");
             case CDC -> Map.of("orders.format", "maxwell", "orders.cdc.topic", "changes");
+            case FOUR_MEASURES -> ReadingData.MEASURES.stream().collect(Collectors.toMap(name -> "sensors.measures." + name + ".field", name -> name));
+            case KEPT -> Map.of("sensors.keep-readings", "true");
+            
             default -> Map.of();
         };
     }

@@ -75,7 +75,7 @@ class GatewaysIT {
             String[] parts = file.toString().contains(".keyed.") ? line.split("\\|", 2) : new String[] {null, line};
             pipeline.send(pipeline.settings().sensors().topic(), 0, parts[0], parts[1].getBytes(UTF_8));
         }
-        return pipeline.await();
+        return pipeline.awaitRunningJobs();
     }
 
     @ParameterizedTest
@@ -104,6 +104,60 @@ class GatewaysIT {
                                                     .sensors()
                                                     .measures()
                                                     .size()));
+            assertThat(pipeline.rows("select detail from dead_letters")).isEmpty();
+        }
+    }
+
+    static Stream<Arguments> otherSamples() {
+        String device = "a0b1c2d3e4f50001 ";
+        return Stream.of(
+                Arguments.of(
+                        "chirpstack.jsonl",
+                        List.of(
+                                device + "battery 3.1 3.10 1",
+                                device + "humidity 50 50.00 1",
+                                device + "rssi -71 -70.50 2",
+                                device + "temperature -18.6 -18.40 2")),
+                Arguments.of(
+                        "things-stack.jsonl",
+                        List.of(
+                                "freezer-a humidity 67.6 67.60 1",
+                                "freezer-a temperature -18.18 -18.18 1",
+                                "office-b co2 612 612.00 1",
+                                "office-b humidity 40 40.00 1",
+                                "office-b temperature 21.3 21.30 1")),
+                Arguments.of(
+                        "zigbee2mqtt.keyed.txt",
+                        List.of(
+                                "zigbee2mqtt/attic battery 41 41.00 1",
+                                "zigbee2mqtt/attic humidity 44 44.00 1",
+                                "zigbee2mqtt/attic temperature 21 21.00 1",
+                                "zigbee2mqtt/cellar battery 97 97.00 1",
+                                "zigbee2mqtt/cellar humidity 58.5 58.50 1",
+                                "zigbee2mqtt/cellar temperature 9.4 9.40 1")),
+                Arguments.of("telegraf.influx", List.of("f1 humidity 40 40.00 1", "f1 temperature -19 -18.75 2")),
+                Arguments.of(
+                        "telegraf-batch.jsonl",
+                        List.of("f1 temperature -18.5 -18.50 1", "f2 temperature -17.5 -17.50 1")),
+                Arguments.of(
+                        "rtl_433.jsonl",
+                        List.of(
+                                "Probe-A/7 humidity 40 40.00 2",
+                                "Probe-A/7 temperature -20 -15.00 2",
+                                "Probe-B/7 temperature 21 21.00 1")));
+    }
+
+    @ParameterizedTest
+    @MethodSource("otherSamples")
+    void eachRecipeReadsOtherDevicesOfItsGateway(String file, List<String> windows) throws IOException {
+        try (Pipeline pipeline = pipelineFor(file).start(Job.SENSORS)) {
+            assertThat(produce(
+                                    pipeline,
+                                    Cli.ROOT
+                                            .resolve("cli/src/test/resources/devices")
+                                            .resolve(file))
+                            .rows(WINDOWS))
+                    .isEqualTo(windows);
             assertThat(pipeline.rows("select detail from dead_letters")).isEmpty();
         }
     }

@@ -88,6 +88,25 @@ class WindowStateTest {
     }
 
     @Test
+    void aPaneWithAnotherMeasureIsSavedInTheSecondVersionAndOutlastsItsSetting() throws Exception {
+        String state = HEADER.replaceFirst("00000001", "00000002") + hex("""
+                01 00094bc3bc686c7261756d 0000000300000002 0000000000000000 00000001
+                0000000000000000 7ff0000000000000 fff0000000000000 0000000000000000  # The pane has no temperature.
+                0000000000000000 %016x 0000000000000000 0000000000000103 00000000
+                00000044 0001 01 68                # In 68 bytes, one other measure follows, "h", as eight doubles.
+                4010000000000000 40f5f90000000000  # The minimum is 4, at 90000.
+                4010000000000000 4010000000000000  # The maximum is 4, and the sum 4.
+                4010000000000000 40f5f90000000000  # The latest value is 4, at 90000.
+                3ff0000000000000 0000000000000000  # It has 1 reading, which was not reconciled.
+                """.formatted(-30_610_224_000_001L)) + END;
+        try (WindowTask task = new WindowTask(SHAPE).restore(stateOf(state))) {
+            assertThat(read(task.checkpoint())).containsEntry(KEY_OF_SENSOR, state);
+            task.atOffset(260).reading(SENSOR, 90_500, 1, 2, 0).endInput();
+            assertThat(task.windows()).hasSize(3).allMatch(window -> window.endsWith("count=1 min=1.0"));
+        }
+    }
+
+    @Test
     void aVersionFromANewerReleaseIsRefusedWithoutARestart() throws Exception {
         OperatorSubtaskState newer = stateOf("7fffffff");
         try (WindowTask task = new WindowTask(SHAPE)) {

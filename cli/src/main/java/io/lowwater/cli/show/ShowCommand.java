@@ -91,7 +91,7 @@ public final class ShowCommand extends Subcommand {
     private List<String> recentMeasures(Connection connection) throws SQLException {
         return Sql.list(
                 connection,
-                "select distinct measure from (select measure from measure_windows where sensor_id = ? order by window_start desc limit 5000) latest order by 1",
+                "select measure from sensor_measures where sensor_id = ? order by 1",
                 row -> row.getString(1),
                 sensor);
     }
@@ -124,7 +124,7 @@ public final class ShowCommand extends Subcommand {
         if (windows.isEmpty()) {
             List<String> some = Sql.list(
                     connection,
-                    "select distinct sensor_id from (select sensor_id from measure_windows limit 5000) some_windows order by 1 limit 5",
+                    "select distinct sensor_id from sensor_measures order by 1 limit 5",
                     row -> row.getString(1));
             throw new LowwaterException("no window of " + sensor + " is stored"
                     + (some.isEmpty()

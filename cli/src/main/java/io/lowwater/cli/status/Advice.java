@@ -2,6 +2,8 @@ package io.lowwater.cli.status;
 
 import io.lowwater.cli.changes.ChangeReport;
 import io.lowwater.config.Durations;
+import io.lowwater.config.Measure;
+import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
 import io.lowwater.orders.Join;
@@ -40,14 +42,7 @@ record Advice(List<String> lines, long lateness) {
                             + prefix + ".upper.");
                 }
             }
-            long keptSince = settings.sensors().devices().keepsReadings()
-                    ? KeptSince.find(connection).orElse(Times.NONE)
-                    : Times.NONE;
-            if (keptSince != Times.NONE) {
-                lines.add("Readings are kept only from " + Times.iso(keptSince)
-                        + " on. In earlier windows a repeat counts twice, and nothing can be "
-                        + "withdrawn; `lowwater verify --repair` fills in what Kafka still has.");
-            }
+            deviceAdvice(connection, settings.sensors(), lines);
             ChangeReport.unappliedChanges(connection).ifPresent(lines::add);
             List<String> crowded = Sql.list(
                     connection,
@@ -64,6 +59,28 @@ record Advice(List<String> lines, long lateness) {
             lines.add("Some advice is left out, because its query was slow or waited for a lock.");
         }
         return new Advice(lines, lateness);
+    }
+
+    /** A message need not have every measure, so a mistyped field shows only in that its measure never has a value. */
+    private static void deviceAdvice(Connection connection, SensorSettings sensors, List<String> lines)
+            throws SQLException {
+        long keptSince =
+                sensors.devices().keepsReadings() ? KeptSince.find(connection).orElse(Times.NONE) : Times.NONE;
+        if (keptSince != Times.NONE) {
+            lines.add("Readings are kept only from " + Times.iso(keptSince)
+                    + " on. In earlier windows a repeat counts twice, and nothing can be "
+                    + "withdrawn; `lowwater verify --repair` fills in what Kafka still has.");
+        }
+        if (sensors.devices().declaresMeasures()) {
+            List<String> stored = Sql.list(
+                    connection,
+                    "select distinct measure from (select measure from sensor_measures limit 2000) first_sensors",
+                    row -> row.getString(1));
+            sensors.measureNames().stream()
+                    .filter(measure -> !stored.isEmpty() && !stored.contains(measure))
+                    .forEach(measure -> lines.add("Warning: no sensor in a sample has a recent value of " + measure
+                            + "; check " + Measure.PREFIX + measure + ".field, and dead_letters."));
+        }
     }
 
     /** No allowed lateness suits readings that are more than a day late, so those are named for what they are. */

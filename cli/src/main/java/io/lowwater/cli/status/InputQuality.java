@@ -89,10 +89,14 @@ record InputQuality(Connection connection, Topics topics, TopicReader reader, Se
         // Heartbeats and DDL alone are what a shop without customers sends, so they count only if nothing else has ever
         // come.
         boolean neverAccepted = progress.stream().allMatch(one -> one.accepted() == 0);
-        boolean skipsRows = !settings.orders().isChangeData() || (others.isEmpty() && !tables.isEmpty());
+        boolean skipsRows =
+                streams.isEmpty() || !settings.orders().isChangeData() || (others.isEmpty() && !tables.isEmpty());
         if (recent.skipped() < FEWEST_SKIPPED
                 || !(neverAccepted || (skipsRows && 100 * recent.accepted() < recent.all()))) {
             return Optional.empty();
+        }
+        if (streams.isEmpty() && settings.sensors().devices().declaresMeasures()) {
+            return Optional.of("they have none of the fields of sensors.measures, or fail sensors.filter");
         }
         return Optional.of("they fail a filter, or are tombstones, empty arrays or notices without a row");
     }

@@ -47,6 +47,7 @@ class DashboardsIT {
 
             assertThat(queries).hasSizeGreaterThan(15).allSatisfy(query -> assertThat(
                             pipeline.rows(query.replace("${sensor:sqlstring}", "'s1'")
+                                    .replace("${measure:sqlstring}", "'temperature'")
                                     .replaceAll("\\$__timeFilter\\((\\w+)\\)", "$1 > '2024-01-01'")))
                     .isNotEmpty());
             assertThatThrownBy(() -> pipeline.execute("delete from sensor_windows"))

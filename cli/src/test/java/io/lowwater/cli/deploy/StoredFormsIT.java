@@ -46,6 +46,53 @@ class StoredFormsIT {
     }
 
     @Test
+    void anotherMeasureInAWindowOfTwoPartitionsOnTheLateTopicAndKept() {
+        try (Pipeline pipeline = Pipeline.with(
+                        "kafka.partitions=2",
+                        "idle-timeout=1h",
+                        "sensors.measures.h.field=h",
+                        "sensors.keep-readings=true")
+                .start(SENSORS, RECONCILE)) {
+            String topic = pipeline.settings().sensors().topic();
+            pipeline.readings("{'sensor_id':'a','ts':1,'h':5}", "{'sensor_id':'b','ts':1000,'h':0}");
+            pipeline.send(topic, 1, null, "[{},{\"sensor_id\":\"a\",\"ts\":2,\"h\":-1.5}]".getBytes(UTF_8));
+            pipeline.await().send(topic, 1, null, "{\"sensor_id\":\"b\",\"ts\":1000,\"h\":0}".getBytes(UTF_8));
+            pipeline.await()
+                    .awaitWatermark("sensors", 997)
+                    .readings("{'sensor_id':'a','ts':3,'h':8}")
+                    .await();
+
+            String noTemperature =
+                    "7ff0000000000000 0000000000000000 fff0000000000000 0000000000000000 0000000000000000 ffffe4290078d3ff 0000000000000000 0000000000000000";
+            assertThat(pipeline.rows("select encode(parts, 'hex') from window_rows where sensor_id = 'a'"))
+                    .containsExactly(hex("""
+                    ffffffffffffffff                   # Each share is followed by its other measures.
+                    0000000100000000 %1$s
+                    0000000000000000 00000000          # The job folded partition 0 up to offset 0, index 0.
+                    0001 01 68                         # One other measure follows, "h", as eight doubles.
+                    4014000000000000 408f400000000000  # The minimum is 5, at 1000.
+                    4020000000000000 402a000000000000  # The maximum is 8, and the sum 13.
+                    4020000000000000 40a7700000000000  # The latest value is 8, at 3000.
+                    4000000000000000 3ff0000000000000  # It has 2 readings, of which 1 was reconciled.
+                    0000000100000001 %1$s
+                    0000000000000000 00000001 0001 01 68
+                    bff8000000000000 409f400000000000 bff8000000000000 bff8000000000000
+                    bff8000000000000 409f400000000000 3ff0000000000000 0000000000000000""".formatted(noTemperature)));
+            assertThat(
+                            pipeline.rows(
+                                    "select measures, millis, numbers, encode(positions, 'hex') from reading_chunks where sensor_id = 'a'"))
+                    .containsExactly("{h} {0,1000,2000} {5,-1.5,8} " + hex("""
+                            04 8080808010     # Offset 0, of a new source: generation 1, partition 0.
+                            06 8180808010 01  # The same offset, of partition 1, with the index 1.
+                            25 8080808010     # Two offsets on, of partition 0, and late."""));
+            assertThat(messages(pipeline, pipeline.settings().sensors().lateTopic()))
+                    .singleElement()
+                    .asString()
+                    .startsWith("a {\"sensor_id\":\"a\",\"ts\":3000,\"other_measures\":{\"h\":8.0},\"topic\":");
+        }
+    }
+
+    @Test
     void aPairOfPlainRecords() {
         try (Pipeline pipeline = Pipeline.with().start(ORDERS, RECONCILE)) {
             OrderSettings orders = pipeline.settings().orders();

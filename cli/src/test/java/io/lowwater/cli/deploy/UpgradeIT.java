@@ -163,6 +163,20 @@ class UpgradeIT {
                     .allMatch(line -> line.startsWith("topic "));
             pipeline.cli("verify").verifiedRows();
             assertThat(pipeline.rows("select from sensor_latest")).hasSize(20);
+
+            // The released rows, with their shares and late readings, are also what kept readings and other measures
+            // build on.
+            pipeline.stop(Job.SENSORS);
+            pipeline.set(
+                            "sensors.keep-readings=true",
+                            "sensors.measures.temperature.field=temperature",
+                            "sensors.measures.humidity.field=humidity")
+                    .start(Job.SENSORS);
+            readings.send(500);
+            pipeline.await().cli("verify", "--repair").ok();
+            readings.withdraw();
+            readings.assertStored();
+            pipeline.cli("verify").verifiedRows();
             pipeline.execute("drop schema fixture cascade");
         }
     }
