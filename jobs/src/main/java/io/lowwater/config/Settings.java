@@ -9,8 +9,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Every setting, parsed and checked. */
+/**
+ * Every setting, parsed and checked.
+ *
+ * @param schemaRegistry null if none is set
+ */
 public record Settings(
         String name,
         Start start,
@@ -21,7 +26,8 @@ public record Settings(
         KafkaSettings kafka,
         PostgresSettings postgres,
         SensorSettings sensors,
-        OrderSettings orders)
+        OrderSettings orders,
+        @Nullable RegistrySettings schemaRegistry)
         implements Serializable {
 
     private static final Setting<String> NAME = Setting.matching(
@@ -38,6 +44,22 @@ public record Settings(
             Setting.duration("max-future", "1h", "A record further ahead of its Kafka timestamp is a dead letter.", 0);
     private static final Setting<Duration> CHECKPOINT_INTERVAL = Setting.duration(
             "checkpoint-interval", "5s", "How often the jobs checkpoint, and write what is still open.", 10);
+
+    /** Settings without a schema registry. Programs call this released constructor. */
+    @SuppressWarnings("checkstyle:ParameterNumber")
+    public Settings(
+            String name,
+            Start start,
+            ZoneId timeZone,
+            Duration idleTimeout,
+            Duration maxFuture,
+            Duration checkpointInterval,
+            KafkaSettings kafka,
+            PostgresSettings postgres,
+            SensorSettings sensors,
+            OrderSettings orders) {
+        this(name, start, timeZone, idleTimeout, maxFuture, checkpointInterval, kafka, postgres, sensors, orders, null);
+    }
 
     /** Parses the given keys; all others take their defaults. */
     public static Settings of(Map<String, String> given) {
@@ -60,7 +82,8 @@ public record Settings(
                 KafkaSettings.of(values),
                 PostgresSettings.of(values),
                 SensorSettings.of(values, zone),
-                OrderSettings.of(values));
+                OrderSettings.of(values),
+                RegistrySettings.of(values));
         List<String> topics = settings.topics();
         for (String topic : topics) {
             if (Collections.frequency(topics, topic) > 1) {
@@ -75,7 +98,13 @@ public record Settings(
     public static List<Setting<?>> all() {
         List<Setting<?>> general = List.of(
                 NAME, Start.setting(ZoneId.of("UTC")), TIME_ZONE, IDLE_TIMEOUT, MAX_FUTURE, CHECKPOINT_INTERVAL);
-        return Stream.of(general, KafkaSettings.ALL, PostgresSettings.ALL, SensorSettings.ALL, OrderSettings.ALL)
+        return Stream.of(
+                        general,
+                        KafkaSettings.ALL,
+                        RegistrySettings.ALL,
+                        PostgresSettings.ALL,
+                        SensorSettings.ALL,
+                        OrderSettings.ALL)
                 .flatMap(List::stream)
                 .toList();
     }
