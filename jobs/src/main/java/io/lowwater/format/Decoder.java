@@ -9,13 +9,17 @@ import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.Arrays;
+import java.util.Objects;
 
 /**
  * Turns a Kafka message into records. No input makes it throw. An instance serves one thread.
  *
- * <p>A message is one element, or a JSON array of them. This class splits it, and a subclass decodes each element.
+ * <p>A message is one element, or a JSON array of them, perhaps within a {@link Framing}. This class splits it, and a subclass
+ * decodes each element.
  */
 public abstract class Decoder<T> {
+    private final Framing framing;
+
     /** Takes what becomes of each record: it is accepted, refused or skipped. */
     public interface Outcomes<T> {
         void accept(T record);
@@ -37,6 +41,7 @@ public abstract class Decoder<T> {
     /**
      * The bytes of one element in its message.
      *
+     * @param bytes the whole message as text, which differs from its value if that is framed
      * @param index the index of its first record within the message
      * @param inArray whether the message is an array of such elements
      */
@@ -49,9 +54,9 @@ public abstract class Decoder<T> {
             return message.position(index);
         }
 
-        /** What its dead letter keeps: its own bytes within an array, or else the whole message. */
+        /** What its dead letter keeps: its own bytes within an array, or else the whole message as it was sent. */
         public byte[] payload() {
-            return inArray ? Arrays.copyOfRange(bytes, from, to) : bytes;
+            return inArray ? Arrays.copyOfRange(bytes, from, to) : Objects.requireNonNull(message.value());
         }
 
         /** The element as text, or a {@link Refusal} if it is not UTF-8. */
@@ -66,24 +71,47 @@ public abstract class Decoder<T> {
         }
     }
 
-    /** Reports exactly one outcome for each record in the message, in order, and at least one for the message. */
+    protected Decoder(Framing framing) {
+        this.framing = framing;
+    }
+
+    /**
+     * Reports exactly one outcome for each record in the message, in order, and at least one for the message. If the message
+     * needs a schema registry that is away, this throws before it reports any, and may be called again.
+     */
     public final void decode(Message message, Outcomes<T> outcomes) {
-        byte[] bytes = message.value();
-        if (bytes == null) {
+        byte[] value = message.value();
+        if (value == null) {
             skipEmpty(message, outcomes);
             return;
         }
+        Framing.Unframed unframed;
+        try {
+            unframed = framing.unframe(message, value);
+        } catch (Refusal refusal) {
+            outcomes.refuse(refusal.letter(message, 0, value));
+            return;
+        }
+        if (unframed == null) {
+            decodeText(message, value, outcomes);
+        } else {
+            decodeText(unframed.message(), unframed.text(), outcomes);
+        }
+    }
+
+    private void decodeText(Message message, byte[] bytes, Outcomes<T> outcomes) {
         int from = skipSpace(bytes, hasByteOrderMark(bytes) ? 3 : 0, bytes.length);
         int to = trimEnd(bytes, from, bytes.length);
         if (from < to && bytes[from] == '[') {
             decodeArray(message, bytes, from, to, outcomes);
             return;
         }
+        Element element = new Element(message, bytes, from, to, 0, false);
         try {
             checkSize(from, to);
-            decodeElement(new Element(message, bytes, from, to, 0, false), outcomes);
+            decodeElement(element, outcomes);
         } catch (Refusal refusal) {
-            outcomes.refuse(refusal.letter(message, 0, bytes));
+            outcomes.refuse(refusal.letter(message, 0, element.payload()));
         }
     }
 

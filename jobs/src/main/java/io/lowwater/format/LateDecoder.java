@@ -90,6 +90,7 @@ public final class LateDecoder<T> extends Decoder<T> {
     }
 
     public LateDecoder(String pipelineId, Function<Fields, T> reader) {
+        super(Framing.NONE);
         this.pipelineId = pipelineId;
         this.reader = reader;
     }

@@ -25,6 +25,7 @@ public final class Refusal extends RuntimeException {
         PAST_TIME,
         TOO_LARGE,
         BAD_ENVELOPE,
+        UNKNOWN_SCHEMA,
         UNKNOWN_SCALE,
         UNKNOWN_KEY,
         PARTIAL_ROW,

@@ -5,12 +5,14 @@ import io.lowwater.format.Decoder;
 import io.lowwater.format.JsonSelection;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.Refusal.Reason;
+import io.lowwater.format.registry.RegistryFraming;
 
 /** Decodes a topic of plain orders, lines or payments. A message always gives the same outcomes. */
 public final class OrderDecoder extends Decoder<OrderRecord> {
     private final RowReader reader;
 
     public OrderDecoder(Settings settings, String topic) {
+        super(RegistryFraming.plain(settings, /* readsKeys= */ false));
         reader = new RowReader(settings, settings.orders().streamsIn(topic).get(0));
     }
 

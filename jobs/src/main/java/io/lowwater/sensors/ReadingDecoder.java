@@ -19,6 +19,7 @@ import io.lowwater.format.Refusal.Reason;
 import io.lowwater.sensors.ReadingFields.Scope;
 import java.util.ArrayList;
 import java.util.Arrays;
+import io.lowwater.format.registry.RegistryFraming;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -49,6 +50,7 @@ public final class ReadingDecoder extends Decoder<Reading> {
     private int misses;
 
     public ReadingDecoder(Settings settings) {
+        super(RegistryFraming.plain(settings, /* readsKeys= */ true));
         sensors = settings.sensors();
         devices = sensors.devices();
         measures = sensors.measures().toArray(Measure[]::new);

@@ -11,6 +11,7 @@ import io.lowwater.format.Message;
 import io.lowwater.format.Refusal.Reason;
 import io.lowwater.format.envelope.Envelope;
 import io.lowwater.format.envelope.Envelope.Operation;
+import io.lowwater.format.registry.RegistryFraming;
 import io.lowwater.orders.changedata.SourceChange.Outcome;
 import java.util.HashMap;
 import java.util.List;
@@ -34,6 +35,10 @@ public final class ChangeDecoder extends Decoder<SourceChange> {
     private final Map<TableName, Optional<StreamSettings>> tables = new HashMap<>();
 
     public ChangeDecoder(Settings settings, String topic) {
+        super(
+                settings.orders().format() == OrderSettings.Format.DEBEZIUM
+                        ? RegistryFraming.debezium(settings)
+                        : RegistryFraming.plain(settings, /* readsKeys= */ true));
         orders = settings.orders();
         streams = orders.streamsIn(topic);
         streams.forEach(stream -> readers.put(stream.stream(), new RowChangeReader(settings, stream)));
