@@ -1,6 +1,7 @@
 package io.lowwater.flink;
 
 import io.lowwater.core.Times;
+import io.lowwater.format.registry.RegistryUnavailable;
 import io.lowwater.kafka.Topics;
 import io.lowwater.progress.TopicStart;
 import java.util.ArrayList;
@@ -202,7 +203,11 @@ final class BatchingSourceReader<B> implements SourceReader<DecodedBatch<B>, Kaf
             if (before == 0) {
                 filled.add(this);
             }
-            decoder.add(raw, start.generation());
+            try {
+                decoder.add(raw, start.generation());
+            } catch (RegistryUnavailable unavailable) {
+                RegistryRetry.untilAnswered(start.topic(), unavailable, () -> decoder.add(raw, start.generation()));
+            }
             bytes += Math.max(0, raw.serializedValueSize());
             lastTimestamp = raw.timestamp();
             outcomes += decoder.size() - before;

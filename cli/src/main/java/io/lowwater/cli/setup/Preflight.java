@@ -3,8 +3,10 @@ package io.lowwater.cli.setup;
 import io.lowwater.Job;
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.support.Failures;
+import io.lowwater.config.RegistrySettings;
 import io.lowwater.config.Setting;
 import io.lowwater.config.Settings;
+import io.lowwater.format.registry.RegistryClient;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.orders.Join;
@@ -29,7 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.common.acl.AclOperation;
 
-/** Asks Kafka and PostgreSQL whether jobs would start with the given settings. It changes nothing in either. */
+/** Asks Kafka, PostgreSQL and any schema registry whether jobs would start with the given settings. It changes nothing. */
 public final class Preflight {
     private final Settings settings;
     private final Collection<Job> jobs;
@@ -47,6 +49,10 @@ public final class Preflight {
         Preflight preflight = new Preflight(settings, jobs, parallelism);
         boolean databaseAnswers = preflight.passes(() -> Database.with(settings.postgres(), preflight::checkDatabase));
         preflight.passes(() -> preflight.checkTopics(databaseAnswers));
+        RegistrySettings registry = settings.schemaRegistry();
+        if (registry != null && (jobs.contains(Job.SENSORS) || jobs.contains(Job.ORDERS))) {
+            preflight.passes(new RegistryClient(registry)::check);
+        }
         return List.copyOf(preflight.problems);
     }
 

@@ -4,8 +4,11 @@ import io.lowwater.Job;
 import io.lowwater.cli.kafka.OutputTopics;
 import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.cli.status.JobState.Partition;
+import io.lowwater.config.RegistrySettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
+import io.lowwater.format.registry.RegistryClient;
+import io.lowwater.format.registry.RegistryUnavailable;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.orders.Join;
@@ -31,7 +34,7 @@ import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 
 /**
- * The pipeline at one moment. It asks only Kafka and PostgreSQL, so it works wherever the jobs run.
+ * The pipeline at one moment. It asks only Kafka, PostgreSQL and any schema registry, so it works wherever the jobs run.
  *
  * @param problems what is wrong with the input or the output topics, whether or not the jobs run
  * @param leavingOut the number of change-data rows that lack a large field
@@ -53,7 +56,7 @@ record Survey(
                     jobs.put(job, job(connection, topics, reader, settings, job));
                 }
                 problems.addAll(OutputTopics.problems(connection, topics, settings));
-                problems.addAll(new InputQuality(connection, topics, reader, settings).problems());
+                problems.addAll(inputProblems(new InputQuality(connection, topics, reader, settings)));
             }
             Map<String, Long> letters = new LinkedHashMap<>();
             Sql.each(
@@ -69,6 +72,19 @@ record Survey(
 
     JobState of(Job job) {
         return Objects.requireNonNull(jobs.get(job));
+    }
+
+    /** Judging the input may need the registry's schemas, so a registry that is away is the only problem reported of it. */
+    private static List<String> inputProblems(InputQuality input) throws SQLException {
+        try {
+            RegistrySettings registry = input.settings().schemaRegistry();
+            if (registry != null) {
+                new RegistryClient(registry).check();
+            }
+            return input.problems();
+        } catch (RegistryUnavailable unavailable) {
+            return List.of("A message with a new schema makes its job wait, since " + unavailable.getMessage() + ".");
+        }
     }
 
     private static JobState job(Connection connection, Topics topics, TopicReader reader, Settings settings, Job job)
