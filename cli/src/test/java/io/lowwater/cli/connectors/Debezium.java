@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /** Debezium in a standalone Kafka Connect worker. */
@@ -19,15 +20,28 @@ final class Debezium implements Connector {
     private final Path offsets;
     private final Path worker;
     private final Path connector;
+    private final List<String> tools;
     private ChildProcess process;
 
     /** Takes the name of the connector's file among the examples. */
     Debezium(Path folder, ShopDatabase shop, String example) throws IOException {
+        this(folder, shop, example, "connect.properties", Map.of(), List.of("debezium"));
+    }
+
+    private Debezium(
+            Path folder,
+            ShopDatabase shop,
+            String example,
+            String workerExample,
+            Map<String, String> converters,
+            List<String> tools)
+            throws IOException {
+        this.tools = tools;
         this.folder = folder;
         this.shop = shop;
         offsets = folder.resolve("connect.offsets");
         String kafka = Services.settings().get("kafka.bootstrap-servers");
-        Map<String, String> options = new HashMap<>();
+        Map<String, String> options = new HashMap<>(converters);
         options.put("bootstrap.servers", kafka);
         options.put("listeners", "http://" + Ports.LOOPBACK + ":" + Ports.any());
         options.put("offset.storage.file.filename", offsets.toString());
@@ -38,11 +52,23 @@ final class Debezium implements Connector {
                 "plugin.path",
                 Files.createDirectories(folder.resolve("plugins")).toString());
         options.put("plugin.discovery", "service_load");
-        worker = Examples.copy("connect.properties", folder, options);
+        worker = Examples.copy(workerExample, folder, options);
         connector = Examples.copy(
                 example,
                 folder,
                 Map.of("database.port", "" + shop.port(), "schema.history.internal.kafka.bootstrap.servers", kafka));
+    }
+
+    /** The same with the worker that writes Avro. */
+    static Debezium inAvro(Path folder, ShopDatabase shop, String example, Apicurio registry) throws IOException {
+        String url = "http://" + Ports.LOOPBACK + ":" + registry.port() + "/apis/registry/v2";
+        return new Debezium(
+                folder,
+                shop,
+                example,
+                "connect-avro.properties",
+                Map.of("key.converter.apicurio.registry.url", url, "value.converter.apicurio.registry.url", url),
+                List.of("debezium", "apicurio-converter"));
     }
 
     @Override
@@ -70,7 +96,7 @@ final class Debezium implements Connector {
     public void resume() throws IOException {
         Files.write(log(), new byte[0]);
         process = Tools.java(
-                "debezium",
+                tools,
                 folder,
                 "org.apache.kafka.connect.cli.ConnectStandalone",
                 worker.toString(),

@@ -64,7 +64,7 @@ final class Maxwell implements Connector {
     public void resume() throws IOException {
         Files.write(log(), new byte[0]);
         process = Tools.java(
-                "maxwell",
+                List.of("maxwell"),
                 folder,
                 "-Duser.timezone=" + ShopDatabase.ZONE,
                 "com.zendesk.maxwell.Maxwell",

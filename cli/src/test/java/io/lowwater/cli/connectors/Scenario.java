@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The steps that the connector tests share. Each ends by comparing the stored rows with the join in the source. */
@@ -39,9 +40,11 @@ final class Scenario {
     }
 
     /** A running pipeline with the example's settings, whose DWD topics carry the unmatched rows too. */
-    static Pipeline pipeline(String example) throws IOException {
-        Pipeline pipeline = Pipeline.with(Stream.concat(Examples.settings(example), Stream.of("orders.join-type=full"))
-                .toArray(String[]::new));
+    static Pipeline pipeline(String example, String... more) throws IOException {
+        Pipeline pipeline =
+                Pipeline.with(Stream.of(Examples.settings(example), Stream.of("orders.join-type=full"), Stream.of(more))
+                        .flatMap(settings -> settings)
+                        .toArray(String[]::new));
         pipeline.start(Job.ORDERS, Map.of("parallelism.default", "2"));
         return pipeline.start(Job.RECONCILE);
     }
@@ -147,6 +150,7 @@ final class Scenario {
 
     /** Counts the messages in the orders' topic that name the user. */
     private long messagesAbout(String user) {
+        Pattern named = Pattern.compile(user + "(?!\\d)");
         List<byte[]> values = new ArrayList<>();
         try (Topics topics = new Topics(pipeline.settings().kafka());
                 TopicReader reader = new TopicReader(pipeline.settings().kafka())) {
@@ -154,7 +158,8 @@ final class Scenario {
                     .forEach((partition, end) -> reader.read(partition, 0, end, record -> values.add(record.value())));
         }
         return values.stream()
-                .filter(value -> value != null && new String(value, UTF_8).contains('"' + user + '"'))
+                .filter(value ->
+                        value != null && named.matcher(new String(value, UTF_8)).find())
                 .count();
     }
 }

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** Installs and starts the programs that are no part of the build. */
 public final class Tools {
@@ -16,17 +17,15 @@ public final class Tools {
         return Path.of(Cli.exec(Map.of(), ".ci/install", tool).ok().out().strip());
     }
 
-    /** Starts Java on the tool's classes, with options that favour a quick start. The log goes into the folder. */
-    static ChildProcess java(String tool, Path folder, String... arguments) {
-        Path home = install(tool);
+    /** Starts Java on the tools' classes, with options that favour a quick start. The first tool names the log in the folder. */
+    static ChildProcess java(List<String> tools, Path folder, String... arguments) {
+        String classPath = tools.stream()
+                .map(Tools::install)
+                .map(home -> home + "/classes:" + home + "/lib/*")
+                .collect(Collectors.joining(":"));
         List<String> command = new ArrayList<>(List.of(
-                ChildProcess.java(),
-                "-Xmx512m",
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                home + "/classes:" + home + "/lib/*"));
+                ChildProcess.java(), "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", classPath));
         command.addAll(List.of(arguments));
-        return new ChildProcess(tool, folder, "TERM", command, Map.of());
+        return new ChildProcess(tools.get(0), folder, "TERM", command, Map.of());
     }
 }

@@ -4,6 +4,8 @@ import static io.lowwater.cli.testing.Pipeline.eventually;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lowwater.Job;
+import io.lowwater.cli.connectors.Apicurio;
 import io.lowwater.cli.support.Lifetime;
 import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
@@ -90,6 +92,28 @@ class YarnIT {
             assertThat(yarn.jobs("stop").ok().lines())
                     .filteredOn(line -> line.startsWith("Stopped"))
                     .hasSize(2);
+        }
+    }
+
+    @Test
+    @Tag("long")
+    void avroIsReadAlthoughHadoopBringsAnOlderOne() throws Exception {
+        String schema = """
+                {'type':'record','name':'Reading','fields':[{'name':'sensor_id','type':'string'},
+                  {'name':'ts','type':'long'},{'name':'temperature','type':'float'}]}""";
+        try (Lifetime lifetime = new Lifetime()) {
+            Apicurio registry = lifetime.own(() -> new Apicurio(folder.resolve("registry")));
+            Pipeline pipeline = pipeline(lifetime).set("schema-registry.url=" + Apicurio.url(registry.port()));
+            pipeline.writeConfig(folder.resolve("lowwater.yaml"));
+            FlinkHome yarn = flink(pipeline, new HadoopCluster(lifetime, folder), "application", Map.of());
+            yarn.jobs("submit", "sensors").ok();
+
+            int id = registry.register("readings-value", "AVRO", schema);
+            byte[] reading = Apicurio.avro(id, schema, "{'sensor_id':'a','ts':1547718199,'temperature':-18.2}");
+            pipeline.send(pipeline.settings().sensors().topic(), 0, null, reading);
+            assertThat(pipeline.awaitStored(Job.SENSORS).rows("select min_temperature from sensor_windows"))
+                    .containsExactly("-18.2");
+            yarn.jobs("cancel", "sensors").ok();
         }
     }
 
