@@ -1,5 +1,4 @@
 package io.lowwater.bench;
-import java.util.List;
 
 import io.lowwater.config.Settings;
 import io.lowwater.config.WindowShape;
@@ -7,6 +6,7 @@ import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.SplittableRandom;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
@@ -24,7 +24,7 @@ final class ReadingData implements Data {
     private final boolean delayed;
 
     private int measures = 1;
-private long firstWindow;
+    private long firstWindow;
     private int windows;
     private int[] min = {};
     private long[] minAt = {};
@@ -54,9 +54,17 @@ private long firstWindow;
     }
 
     private static String json(String id, long time, int tenths, int measures) {
-        StringBuilder json = new StringBuilder("{\"sensor_id\":\"").append(id).append("\",\"ts\":").append(time);
+        StringBuilder json = new StringBuilder("{\"sensor_id\":\"")
+                .append(id)
+                .append("\",\"ts\":")
+                .append(time);
         for (int i = 0; i < measures; i++) {
-            json.append(",\"").append(MEASURES.get(i)).append("\":").append(tenths / 10 + 10 * i).append('.').append(tenths % 10);
+            json.append(",\"")
+                    .append(MEASURES.get(i))
+                    .append("\":")
+                    .append(tenths / 10 + 10 * i)
+                    .append('.')
+                    .append(tenths % 10);
         }
         return json.append('}').toString();
     }
@@ -82,7 +90,7 @@ private long firstWindow;
                     START + i * 1000L / perSecond - (delayed && random.nextInt(20) == 0 ? random.nextInt(MINUTE) : 0);
             int tenths = 100 + random.nextInt(300);
             String id = "sensor_" + sensor;
-send(producer, topic, sensor % PARTITIONS, id, json(id, time, tenths, measures));
+            send(producer, topic, sensor % PARTITIONS, id, json(id, time, tenths, measures));
             for (long window = shape.first(time), last = shape.last(time); window <= last; window++) {
                 fold((int) (window - firstWindow) * sensors + sensor, time, tenths);
             }
@@ -97,32 +105,44 @@ send(producer, topic, sensor % PARTITIONS, id, json(id, time, tenths, measures))
     public long wrongRows(Connection connection, Settings settings) throws SQLException {
         WindowShape shape = settings.sensors().window();
         if (!settings.sensors().devices().declaresMeasures()) {
-            return wrongRows(connection, shape, "min_temperature, to_millis(min_at), max_temperature, avg_temperature, readings from sensor_windows where", 0);
+            return wrongRows(
+                    connection,
+                    shape,
+                    "min_temperature, to_millis(min_at), max_temperature, avg_temperature, readings from sensor_windows where",
+                    0);
         }
         long wrong = 0;
         for (int i = 0; i < measures; i++) {
-            wrong += wrongRows(connection, shape,
-                    "min_value, to_millis(min_at), max_value, avg_value, readings from measure_windows where measure = '" + MEASURES.get(i) + "' and", 100 * i);
+            wrong += wrongRows(
+                    connection,
+                    shape,
+                    "min_value, to_millis(min_at), max_value, avg_value, readings from measure_windows where measure = '"
+                            + MEASURES.get(i) + "' and",
+                    100 * i);
         }
         return wrong;
     }
 
     /** Checks one measure, whose values are so many tenths above the temperature. */
-    private long wrongRows(Connection connection, WindowShape shape, String figuresWhere, int above) throws SQLException {
+    private long wrongRows(Connection connection, WindowShape shape, String figuresWhere, int above)
+            throws SQLException {
         long[] wrong = {Arrays.stream(readings).filter(some -> some > 0).count()};
-        Sql.each(connection, "select substr(sensor_id, 8)::int, to_millis(window_start), " + figuresWhere + " sensor_id <> 'end'", row -> {
-            long at = (shape.last(row.getLong(2)) - firstWindow) * sensors + row.getInt(1);
-            int i = (int) at;
-            if (at < 0 || at >= readings.length || readings[i] == 0) {
-                wrong[0]++;
-            } else if (row.getDouble(3) == (min[i] + above) / 10.0
-                    && row.getLong(4) == minAt[i]
-                    && row.getDouble(5) == (max[i] + above) / 10.0
-                    && Math.abs(row.getDouble(6) - above / 10.0 - sum[i] / 10.0 / readings[i]) < 1e-8
-                    && row.getLong(7) == readings[i]) {
-                wrong[0]--;
-            }
-        });
+        Sql.each(
+                connection,
+                "select substr(sensor_id, 8)::int, to_millis(window_start), " + figuresWhere + " sensor_id <> 'end'",
+                row -> {
+                    long at = (shape.last(row.getLong(2)) - firstWindow) * sensors + row.getInt(1);
+                    int i = (int) at;
+                    if (at < 0 || at >= readings.length || readings[i] == 0) {
+                        wrong[0]++;
+                    } else if (row.getDouble(3) == (min[i] + above) / 10.0
+                            && row.getLong(4) == minAt[i]
+                            && row.getDouble(5) == (max[i] + above) / 10.0
+                            && Math.abs(row.getDouble(6) - above / 10.0 - sum[i] / 10.0 / readings[i]) < 1e-8
+                            && row.getLong(7) == readings[i]) {
+                        wrong[0]--;
+                    }
+                });
         return wrong[0];
     }
 

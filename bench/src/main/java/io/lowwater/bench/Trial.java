@@ -1,5 +1,4 @@
 package io.lowwater.bench;
-import java.util.TreeMap;
 
 import io.lowwater.cli.catchup.CatchUp;
 import io.lowwater.cli.setup.Setup;
@@ -16,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.ExecutionException;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
@@ -35,7 +35,7 @@ final class Trial implements AutoCloseable {
     private final Contender contender;
     private final Path folder;
     private final ChildProcess process;
-private final long databaseMillisAtStart;
+    private final long databaseMillisAtStart;
 
     Trial(Workload workload, Contender contender, Map<String, String> given, Path folder, long records, Path jar)
             throws IOException {
@@ -53,7 +53,7 @@ private final long databaseMillisAtStart;
                     + "values (1, 0, 0, 0, from_millis(" + Data.END + "))");
         }
         execute("checkpoint");
-databaseMillisAtStart = databaseCpuMillis();
+        databaseMillisAtStart = databaseCpuMillis();
         List<String> command = new ArrayList<>(List.of(ChildProcess.java(), "-Duser.timezone=UTC"));
         command.addAll(HEAP);
         command.addAll(List.of(
@@ -76,9 +76,13 @@ databaseMillisAtStart = databaseCpuMillis();
         Sample last = finished ? Sample.firstWith(samples, records) : newest;
         Sample first = Sample.firstWith(samples, last.records() / 10);
         Map<String, Double> more = new TreeMap<>();
-        more.put("database_cpu_seconds_per_million", 1000.0 * (double) (databaseCpuMillis() - databaseMillisAtStart) / (double) records);
+        more.put(
+                "database_cpu_seconds_per_million",
+                1000.0 * (double) (databaseCpuMillis() - databaseMillisAtStart) / (double) records);
         if (settings.sensors().devices().keepsReadings()) {
-            more.put("kept_bytes_per_value", (double) number("select pg_total_relation_size('reading_chunks')") / (double) records);
+            more.put(
+                    "kept_bytes_per_value",
+                    (double) number("select pg_total_relation_size('reading_chunks')") / (double) records);
         }
         process.kill();
         boolean stores = finished && contender != Contender.FLINK_READ_ONLY;
@@ -186,9 +190,14 @@ databaseMillisAtStart = databaseCpuMillis();
 
     /** The CPU time of the server's living processes, which include the contender's connections. */
     private long databaseCpuMillis() {
-        return Database.with(settings.postgres(), connection -> ProcessHandle.of(Sql.number(connection, "select pg_backend_pid()"))
-                .flatMap(ProcessHandle::parent).orElseThrow().children()
-                .mapToLong(child -> child.info().totalCpuDuration().orElse(Duration.ZERO).toMillis()).sum());
+        return Database.with(settings.postgres(), connection -> ProcessHandle.of(
+                        Sql.number(connection, "select pg_backend_pid()"))
+                .flatMap(ProcessHandle::parent)
+                .orElseThrow()
+                .children()
+                .mapToLong(child ->
+                        child.info().totalCpuDuration().orElse(Duration.ZERO).toMillis())
+                .sum());
     }
 
     private long number(String query) {

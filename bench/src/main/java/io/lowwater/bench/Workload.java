@@ -1,5 +1,4 @@
 package io.lowwater.bench;
-import java.util.stream.Collectors;
 
 import static io.lowwater.bench.Contender.FLINK_READ_ONLY;
 import static io.lowwater.bench.Contender.FLINK_SQL;
@@ -11,6 +10,7 @@ import static io.lowwater.bench.Contender.UNNEST_UPSERTS;
 import io.lowwater.config.Setting;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** The inputs. Those after {@link #LATENCY} show how Lowwater's cost grows, and run only when named. */
 enum Workload {
@@ -25,9 +25,9 @@ enum Workload {
     MORE_SENSORS,
     HOT_SENSOR,
     ONE_TASK,
-ONE_MEASURE,
-FOUR_MEASURES,
-KEPT;
+    ONE_MEASURE,
+    FOUR_MEASURES,
+    KEPT;
 
     static final List<Workload> USUAL = List.of(DENSE, SPARSE, SLIDING, JOIN, CDC, LATE, LATENCY);
 
@@ -35,7 +35,7 @@ KEPT;
     Data data() {
         return switch (this) {
             case ONE_MEASURE, FOUR_MEASURES -> new ReadingData(20_000_000, 1000, 10_000, true).withFourMeasures();
-case DENSE, ONE_TASK, KEPT -> new ReadingData(40_000_000, 1000, 10_000, true);
+            case DENSE, ONE_TASK, KEPT -> new ReadingData(40_000_000, 1000, 10_000, true);
             case SPARSE -> new ReadingData(5_000_000, 100_000, 20_000, false);
             case SLIDING -> new ReadingData(5_000_000, 1000, 10_000, true);
             case LATE -> new ReadingData(2_000_000, 1000, 10_000, true);
@@ -61,9 +61,11 @@ case DENSE, ONE_TASK, KEPT -> new ReadingData(40_000_000, 1000, 10_000, true);
         return switch (this) {
             case SLIDING -> Map.of("sensors.window.size", "5min", "sensors.window.slide", "5s");
             case CDC -> Map.of("orders.format", "maxwell", "orders.cdc.topic", "changes");
-            case FOUR_MEASURES -> ReadingData.MEASURES.stream().collect(Collectors.toMap(name -> "sensors.measures." + name + ".field", name -> name));
+            case FOUR_MEASURES ->
+                ReadingData.MEASURES.stream()
+                        .collect(Collectors.toMap(name -> "sensors.measures." + name + ".field", name -> name));
             case KEPT -> Map.of("sensors.keep-readings", "true");
-            
+
             default -> Map.of();
         };
     }

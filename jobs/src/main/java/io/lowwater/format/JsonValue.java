@@ -160,7 +160,7 @@ public final class JsonValue {
 
     /** Whether the value passes the filter, as the value of the filter's field. */
     public boolean passes(RowFilter filter) {
-        return isNumber() && Limits.isNumber(text())
+        return (isNumber() && Limits.isNumber(text()))
                 ? filter.keepsNumber(new BigDecimal(text()))
                 : filter.keeps(isNull() ? null : text());
     }

@@ -52,10 +52,10 @@ final class LateReadingStore implements Store<LateReading> {
 
     private static final String INSERT = "insert into late_readings (" + INSERTED_COLUMNS + ")\n" + """
             select id, from_millis(ts), nullif(value, 'NaN'), g, part, off, index,
-           case when lateness >= 0 then lateness * interval '1 millisecond' end, others::jsonb
-    from unnest(?::text[], ?::bigint[], ?::float8[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::text[])
-         as i (id, ts, value, g, part, off, index, lateness, others)
-    on conflict do nothing
+                   case when lateness >= 0 then lateness * interval '1 millisecond' end, others::jsonb
+            from unnest(?::text[], ?::bigint[], ?::float8[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::text[])
+                 as i (id, ts, value, g, part, off, index, lateness, others)
+            on conflict do nothing
             """;
 
     private static final String COLUMNS =

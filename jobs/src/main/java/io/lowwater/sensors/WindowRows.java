@@ -178,7 +178,7 @@ final class WindowRows {
             insert into window_rows as w (%s%s)
             select id, from_millis(start), from_millis(start + ?), %s, others::text[], numbers::float8[], others_reconciled%s
             from unnest(?::text[], ?::bigint[], %s, ?::text[], ?::text[], ?::bigint[])
-         as i (id, start, %s, others, numbers, others_reconciled)
+                 as i (id, start, %s, others, numbers, others_reconciled)
             on conflict (sensor_id, window_start) do update
             """.formatted(
                         COLUMNS,

@@ -21,6 +21,7 @@ import io.lowwater.progress.ReaderHealth;
 import io.lowwater.progress.SourceProgress;
 import io.lowwater.progress.TopicStart;
 import io.lowwater.sensors.WindowTables;
+import io.lowwater.sensors.kept.KeptReadings;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -83,6 +84,9 @@ public final class Preflight {
         if (jobs.contains(Job.SENSORS) || jobs.contains(Job.RECONCILE)) {
             problems.addAll(WindowTables.conflicts(connection, settings.sensors()));
             needed.addAll(WindowTables.PRIVILEGES);
+            if (settings.sensors().devices().keepsReadings()) {
+                needed.addAll(KeptReadings.PRIVILEGES);
+            }
         }
         if (jobs.contains(Job.ORDERS) || jobs.contains(Job.RECONCILE)) {
             for (Join join : Join.all(settings)) {
