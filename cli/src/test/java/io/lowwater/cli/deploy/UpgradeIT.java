@@ -164,14 +164,14 @@ class UpgradeIT {
             pipeline.cli("verify").verifiedRows();
             assertThat(pipeline.rows("select from sensor_latest")).hasSize(20);
 
-            // The released rows, with their shares and late readings, are also what kept readings and other measures
-            // build on.
+            // Kept readings and a second measure build on the released rows, with their shares and late readings.
             pipeline.stop(Job.SENSORS);
             pipeline.set(
                             "sensors.keep-readings=true",
                             "sensors.measures.temperature.field=temperature",
                             "sensors.measures.humidity.field=humidity")
                     .start(Job.SENSORS);
+            readings.useDeclaredMeasures();
             readings.send(500);
             pipeline.await().cli("verify", "--repair").ok();
             readings.withdraw();
@@ -215,6 +215,7 @@ class UpgradeIT {
             List<JobID> jobs =
                     Stream.of(Job.values()).map(job -> pipeline.start(job, one)).toList();
             for (int round = 0; round < 6; round++) {
+                readings.useDeclaredMeasures();
                 readings.send(500);
                 orders.send(25);
                 pipeline.awaitRunningJobs();

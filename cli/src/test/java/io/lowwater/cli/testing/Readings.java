@@ -26,11 +26,11 @@ public final class Readings {
 
     private final Pipeline pipeline;
     private final Random random;
-    private final SensorSettings sensors;
     private final int partitions;
     private final Collection<Value> values;
     private final List<Predicate<Value>> withdrawals = new ArrayList<>();
     private final List<List<Value>> repeatable = new ArrayList<>();
+    private SensorSettings sensors;
     private long clock = 1_714_521_600_000L;
     private long bad;
 
@@ -59,7 +59,7 @@ public final class Readings {
             }
             String json = json(sensor, time, own);
             if (random.nextInt(500) == 0) {
-                json = "[{\"sensor_id\":\"no time\",\"" + sensors.measureNames().get(0) + "\":1}," + json + "]";
+                json = "[" + withoutTime() + "," + json + "]";
                 bad++;
             }
             send(sensor == 0 ? random.nextInt(partitions) : null, sensor, json, own);
@@ -87,6 +87,12 @@ public final class Readings {
                 && value.time() >= from
                 && value.time() < to
                 && (measure == null || measure.equals(value.measure())));
+    }
+
+    /** Takes up the pipeline's changed measures. A refused record without a value is then skipped, once a repair has run. */
+    public void useDeclaredMeasures() {
+        sensors = pipeline.settings().sensors();
+        bad = 0;
     }
 
     public void assertStored() {
@@ -134,6 +140,14 @@ public final class Readings {
         }
         assertThat(pipeline.rows("select count(*) from dead_letters where topic = ?", sensors.topic()))
                 .containsExactly("" + bad);
+    }
+
+    /** A record that must be refused. Where measures are declared, one without a value would be skipped. */
+    private String withoutTime() {
+        String value = sensors.devices().declaresMeasures()
+                ? ",\"" + sensors.measureNames().get(0) + "\":1"
+                : "";
+        return "{\"sensor_id\":\"no time\"" + value + "}";
     }
 
     /** Sends a recent or an old reading again through any partition, at times with one value changed. */
