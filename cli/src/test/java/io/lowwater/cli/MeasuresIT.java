@@ -1,5 +1,6 @@
 package io.lowwater.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
@@ -199,6 +200,53 @@ class MeasuresIT {
             pipeline.set("sensors.duplicates=");
             assertThat(pipeline.cli("check").exits(1).toString()).contains("sensors.keep-readings is false");
             assertThat(pipeline.cli("verify", "--repair").exits(1).err()).contains("sensors.keep-readings is false");
+        }
+    }
+
+    @Test
+    void aRepairWaitsForTheJobToKeepReadingsAndSparesAMeasureThatWasRemovedBefore() {
+        try (Pipeline pipeline = Pipeline.with(TEMPERATURE, HUMIDITY).start(Job.SENSORS, Job.RECONCILE)) {
+            pipeline.readings(reading(1, "'temperature':5,'humidity':50"), reading(1, "'temperature':5,'humidity':60"));
+            moveOn(pipeline);
+            pipeline.set("sensors.measures.humidity.field=", "sensors.duplicates=drop");
+            String[] range = {"withdraw", "readings", "a", "--from=2000", "--to=2001", "--reason=bogus"};
+
+            assertThat(pipeline.cli("verify", "--repair").exits(1).err()).contains("has not begun to keep readings");
+            assertThat(withdraw(pipeline, range).exits(1).err()).contains("has not begun to keep readings");
+            assertThat(pipeline.rows("select from kept_since")).isEmpty();
+
+            pipeline.stop(Job.SENSORS);
+            pipeline.start(Job.SENSORS);
+            Pipeline.eventually()
+                    .until(() -> !pipeline.rows("select from kept_since").isEmpty());
+            pipeline.cli("verify", "--repair").ok();
+            assertThat(pipeline.rows(WINDOWS)).containsExactly("humidity 0 50 60 2", "temperature 0 5 5 1");
+
+            pipeline.readings(reading(1, "'temperature':5"), reading(2, "'temperature':4"))
+                    .await();
+            assertThat(pipeline.rows(WINDOWS)).containsExactly("humidity 0 50 60 2", "temperature 0 4 5 2");
+            pipeline.cli("verify").verifiedRows();
+        }
+    }
+
+    @Test
+    void aRepairOfARangeFromBeforeReadingsWereKeptLeavesOutALateRepeat() {
+        try (Pipeline pipeline =
+                Pipeline.with("kafka.partitions=2", "idle-timeout=500ms").start(Job.SENSORS, Job.RECONCILE)) {
+            pipeline.readings("a,1,4");
+            moveOn(pipeline);
+            for (int partition = 0; partition < 2; partition++) {
+                pipeline.send(pipeline.settings().sensors().topic(), partition, "a", "a,1,4".getBytes(UTF_8));
+            }
+            assertThat(pipeline.await().rows(WINDOWS)).containsExactly("temperature 0 4 4 3");
+            pipeline.stop(Job.SENSORS);
+            pipeline.set("sensors.duplicates=drop").start(Job.SENSORS);
+            Pipeline.eventually()
+                    .until(() -> !pipeline.rows("select from kept_since").isEmpty());
+
+            pipeline.cli("verify", "--repair", "--to=60").ok();
+
+            assertThat(pipeline.rows(WINDOWS)).containsExactly("temperature 0 4 4 1");
         }
     }
 

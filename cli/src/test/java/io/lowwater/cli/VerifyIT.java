@@ -154,6 +154,24 @@ class VerifyIT {
     }
 
     @Test
+    void settingsThatMakeMoreRecordsOfTheSameMessagesDoNotHideWhatKafkaHasRemoved() throws Exception {
+        try (Pipeline pipeline = Pipeline.with()) {
+            String reading = "{'sensor_id':'a','ts':%d,'temperature':5,'humidity':140}";
+            pipeline.readings(reading.formatted(1), reading.formatted(2), reading.formatted(3))
+                    .start(SENSORS, RECONCILE);
+            pipeline.readings("b,1000,1")
+                    .await()
+                    .awaitWatermark("sensors", 997)
+                    .trim(pipeline.settings().sensors().topic(), 1);
+            pipeline.set("sensors.measures.temperature.field=temperature", "sensors.measures.humidity.valid.max=100");
+
+            assertThat(pipeline.cli("verify", "--repair").out()).contains("cannot be checked");
+            assertThat(pipeline.rows("select readings from sensor_windows where sensor_id = 'a'"))
+                    .containsExactly("3");
+        }
+    }
+
+    @Test
     void recordsThatNoJobReadsAreNoSuccess() {
         try (Pipeline pipeline = Pipeline.with().readings("a,1,5")) {
             assertThat(pipeline.cli("verify").exits(1).out()).contains("The sensors job is not running");

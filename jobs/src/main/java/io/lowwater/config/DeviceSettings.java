@@ -6,6 +6,7 @@ import java.io.Serializable;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -75,6 +76,11 @@ public record DeviceSettings(
                 Measure.declared(values, undeclared),
                 Boolean.parseBoolean(values.get(KEEP_READINGS)) || duplicates == Duplicates.DROP,
                 duplicates);
+    }
+
+    /** Whether readings are kept, as a setting and its value. */
+    public Map<String, String> keeping() {
+        return Map.of(KEEP_READINGS_KEY, Boolean.toString(keepsReadings));
     }
 
     public boolean declaresMeasures() {

@@ -183,11 +183,11 @@ public record SensorSettings(
         return pinned;
     }
 
-    /** What writers compare with the recorded settings: {@link #pinned}, and whether readings are kept, which is recorded once they are. */
-    public Map<String, String> checked() {
-        Map<String, String> checked = pinned();
-        checked.put(DeviceSettings.KEEP_READINGS_KEY, Boolean.toString(devices.keepsReadings()));
-        return checked;
+    /** The {@link #pinned} settings, and whether readings are kept. That one is pinned only once they are, and is no part of saved state. */
+    public Map<String, String> pinnedWithKeeping() {
+        Map<String, String> pinned = pinned();
+        pinned.putAll(devices.keeping());
+        return pinned;
     }
 
     private static void checkRange(double validMin, double validMax) {

@@ -76,7 +76,7 @@ public abstract class Decoder<T> {
     }
 
     /**
-     * Reports exactly one outcome for each record in the message, in order, and at least one for the message. If the message
+     * Reports an outcome for each record in the message, in order, and at least one for the message. A reading with both good and bad values has two. If the message
      * needs a schema registry that is away, this throws before it reports any, and may be called again.
      */
     public final void decode(Message message, Outcomes<T> outcomes) {
@@ -118,7 +118,7 @@ public abstract class Decoder<T> {
     /**
      * Reports an outcome for each record in the element, or else throws a {@link Refusal} before it reports any.
      *
-     * @return the number of records, which is 1 but for change data with several rows
+     * @return the number of records: the rows of a change, the readings of a gateway, or else 1
      */
     protected abstract int decodeElement(Element element, Outcomes<T> outcomes);
 

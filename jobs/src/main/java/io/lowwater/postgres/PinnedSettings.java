@@ -25,7 +25,7 @@ public final class PinnedSettings {
 
     /** Refuses a window shape, a kind of time or a bound that differs from the recorded one, and changes nothing. */
     public static void check(Connection connection, Settings settings) throws SQLException {
-        Map<String, String> all = new HashMap<>(settings.sensors().checked());
+        Map<String, String> all = new HashMap<>(settings.sensors().pinnedWithKeeping());
         settings.orders().joins().forEach(join -> all.putAll(join.asSettings()));
         refuseAny(conflicts(connection, all));
     }

@@ -3,6 +3,7 @@ package io.lowwater.sensors;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import io.lowwater.core.Position;
+import io.lowwater.sensors.kept.KeptReading;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -193,14 +194,20 @@ public class Figures extends MeasureFigures {
         return values;
     }
 
-    /** A copy with only the measures that pass the test. */
-    final Figures only(Predicate<String> test) {
+    /** Figures without values, of the same partition and up to the same offset. */
+    final Figures withoutValues() {
         Figures copy = new Figures();
-        measures().stream().filter(one -> test.test(one.measure)).forEach(one -> copy.of(one.measure)
-                .addValues(one));
         copy.source = source;
         copy.lastOffset = lastOffset;
         copy.lastIndex = lastIndex;
+        return copy;
+    }
+
+    /** A copy with only the measures that pass the test. */
+    final Figures only(Predicate<String> test) {
+        Figures copy = withoutValues();
+        measures().stream().filter(one -> test.test(one.measure)).forEach(one -> copy.of(one.measure)
+                .addValues(one));
         return copy;
     }
 
@@ -213,6 +220,15 @@ public class Figures extends MeasureFigures {
         }
         lastOffset = offset;
         lastIndex = index;
+    }
+
+    /** Folds in a kept reading. A recounted row has no shares, so its position does not matter. */
+    final void foldKept(KeptReading kept) {
+        for (Reading.Value value : kept.reading().values()) {
+            MeasureFigures figures = of(value.measure());
+            figures.foldValue(kept.reading().ts(), value.number());
+            figures.reconciled += kept.late() ? 1 : 0;
+        }
     }
 
     /** Adds the other's readings to these figures, and returns them. */

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lowwater.config.DeviceSettings;
+import io.lowwater.config.IdTemplate;
 import io.lowwater.config.Measure;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
@@ -50,7 +51,8 @@ public final class ReadingDecoder extends Decoder<Reading> {
     private int misses;
 
     public ReadingDecoder(Settings settings) {
-        super(RegistryFraming.plain(settings, /* readsKeys= */ true));
+        super(RegistryFraming.plain(
+                settings, new ReadingFields(settings).paths().contains(IdTemplate.KEY)));
         sensors = settings.sensors();
         devices = sensors.devices();
         measures = sensors.measures().toArray(Measure[]::new);
@@ -59,6 +61,10 @@ public final class ReadingDecoder extends Decoder<Reading> {
         List<String> paths = fields.paths();
         if (devices.records() != null) {
             fields.paths().forEach(path -> paths.add(devices.records() + "." + path));
+            if (devices.records().contains(".")) {
+                // The dots may be part of one key, which only its whole name selects.
+                paths.add(devices.records());
+            }
         }
         selection = JsonSelection.of(paths);
         suitsTemplates =
@@ -88,7 +94,12 @@ public final class ReadingDecoder extends Decoder<Reading> {
         if (devices.format() == DeviceSettings.Format.INFLUX) {
             return decodePoints(element, outcomes);
         }
-        outcomes.accept(fromLine(element));
+        Reading reading = fromLine(element);
+        if (reading == null) {
+            outcomes.skip(element.position());
+        } else {
+            outcomes.accept(reading);
+        }
         return 1;
     }
 
@@ -218,8 +229,8 @@ public final class ReadingDecoder extends Decoder<Reading> {
         }
     }
 
-    /** A bare line's value is a temperature. */
-    private Reading fromLine(Element element) {
+    /** A bare line has a whole id and a temperature. Returns null if it fails the filter. */
+    private @Nullable Reading fromLine(Element element) {
         String line = element.text().toString();
         String[] cells = line.split(",", 4);
         int temperature = Arrays.asList(names).indexOf(Measure.TEMPERATURE);
@@ -232,7 +243,13 @@ public final class ReadingDecoder extends Decoder<Reading> {
             throw Reason.MALFORMED.because("expected a JSON object"
                     + (temperature < 0 ? "" : ", or one line such as sensor_1,1547718199,35.8"));
         }
-        String id = fields.id(unquote(cells[0]));
+        JsonValue idField =
+                JsonValue.ofString(sensors.fields().idTemplate().names().get(0), unquote(cells[0]));
+        List<JsonValue> known = sensors.fields().idTemplate().isOneField() ? List.of(idField) : List.of();
+        if (!fields.passesFilter(new Scope(JsonValue.ofObject("", known), JsonValue.ABSENT, element.message()))) {
+            return null;
+        }
+        String id = fields.id(idField.text());
         try {
             long ownTime = fields.ownTime(unquote(cells[1]));
             Measure measure = measures[temperature];

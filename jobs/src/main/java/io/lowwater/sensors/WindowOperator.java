@@ -70,6 +70,10 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
     private transient long lastTick;
     private transient long watermarkAtLastTick;
     private transient boolean backlog;
+
+    /** With its first update, even an empty one, the writer records from when on readings are kept. */
+    private transient boolean owesFirstUpdate;
+
     private transient volatile long panes;
 
     /**
@@ -97,6 +101,7 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
         shards = new ArrayList<>();
         measures = settings.measureNames().toArray(String[]::new);
         toKeep = new ArrayList<>();
+        owesFirstUpdate = settings.devices().keepsReadings();
         unpacker = new PackedReadings.Unpacker(measures.length);
         heap = HeapShare.ofWindows();
         emittedWatermark = Times.NONE;
@@ -254,7 +259,8 @@ final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowO
     /** Only call this once every window that the watermark has closed is among the results. */
     private void emitResultsAndWatermark() {
         long watermark = watermark();
-        if (watermark > emittedWatermark || !results.isEmpty() || !toKeep.isEmpty()) {
+        if (watermark > emittedWatermark || !results.isEmpty() || !toKeep.isEmpty() || owesFirstUpdate) {
+            owesFirstUpdate = false;
             emittedWatermark = watermark;
             emitResults();
         }

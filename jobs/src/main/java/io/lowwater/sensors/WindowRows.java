@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * The statements on {@code window_rows} that its writers share. A row holds the sum of its shares, one for each Kafka
  * partition that the sensor's readings came through. If it has several, {@code parts} holds them one by one as well.
  *
- * <p>A row that is {@code recounted} has no shares. It belongs to {@link Recount}, and the other writers leave it as it is.
+ * <p>A row that is {@code recounted} has no shares. It is written through {@link RecountedRows}, and the statements here leave it as it is.
  */
 final class WindowRows {
     static final String TABLE = "window_rows";
@@ -53,6 +53,9 @@ final class WindowRows {
     /** Selects the figures from a relation with this table's columns, for {@link #figures}. */
     static final String FIGURES =
             eachFigure(figure -> figure.type == ColumnType.TIME ? "to_millis(" + figure.column + ")" : figure.column);
+
+    /** Selects the figures of all measures, for {@link #totals}. */
+    static final String TOTALS = "other_measures, other_figures, " + FIGURES;
 
     private WindowRows() {}
 
@@ -116,13 +119,25 @@ final class WindowRows {
         return figures;
     }
 
+    /** Reads the columns of {@link #TOTALS}, of which the first has the given number. */
+    static Figures totals(ResultSet row, int firstColumn) throws SQLException {
+        Figures totals = figures(row, firstColumn + 2);
+        if (row.getArray(firstColumn) != null) {
+            DoubleBuffer numbers = DoubleBuffer.wrap(Sql.doubles(row.getArray(firstColumn + 1)));
+            for (String measure : (String[]) row.getArray(firstColumn).getArray()) {
+                totals.of(measure).takeNumbers(numbers);
+            }
+        }
+        return totals;
+    }
+
     /** Each row's shares by source, without the recounted rows. The caller holds the rows' locks. */
     static Map<WindowKey, Map<Long, Figures>> load(Connection connection, Collection<WindowKey> keys)
             throws SQLException {
         Map<WindowKey, Map<Long, Figures>> rows = new HashMap<>();
         Sql.each(
                 connection,
-                "select i.id, i.start, parts, other_measures, other_figures, " + FIGURES
+                "select i.id, i.start, parts, " + TOTALS
                         + " from window_rows, unnest(?::text[], ?::bigint[]) as i (id, start) "
                         + "where sensor_id = i.id and window_start = from_millis(i.start) and not recounted",
                 row -> rows.put(new WindowKey(row.getString(1), row.getLong(2)), shares(row)),
@@ -162,18 +177,8 @@ final class WindowRows {
         }
     }
 
-    /** Writes the windows outright, in the order of their keys, and takes them from the other writers for good. */
-    static void saveRecounted(Connection connection, WindowShape shape, List<WindowShare> windows) throws SQLException {
-        if (!windows.isEmpty()) {
-            Sql.update(
-                    connection,
-                    insert(", recounted", ", true") + REPLACE
-                            + ", window_end = excluded.window_end, parts = null, recounted = true",
-                    parameters(shape, windows));
-        }
-    }
-
-    private static String insert(String moreColumns, String moreValues) {
+    /** Like {@link #INSERT}, with further columns and their values, each after a comma. */
+    static String insert(String moreColumns, String moreValues) {
         return """
             insert into window_rows as w (%s%s)
             select id, from_millis(start), from_millis(start + ?), %s, others::text[], numbers::float8[], others_reconciled%s
@@ -215,13 +220,7 @@ final class WindowRows {
         Map<Long, Figures> shares = new TreeMap<>();
         byte @Nullable [] parts = row.getBytes(3);
         if (parts == null) {
-            Figures only = figures(row, 6);
-            if (row.getArray(4) != null) {
-                DoubleBuffer numbers = DoubleBuffer.wrap(Sql.doubles(row.getArray(5)));
-                for (String measure : (String[]) row.getArray(4).getArray()) {
-                    only.of(measure).takeNumbers(numbers);
-                }
-            }
+            Figures only = totals(row, 4);
             shares.put(only.source, only);
             return shares;
         }

@@ -8,7 +8,6 @@ import io.lowwater.postgres.Sql;
 import io.lowwater.postgres.Store;
 import io.lowwater.progress.Watermarks;
 import io.lowwater.sensors.WindowShare.WindowKey;
-import io.lowwater.sensors.kept.KeptReading;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -28,7 +27,7 @@ final class WindowStore implements Store<WindowOperator.Update> {
     /** Updates the usual row, which has one share and no late reading. Any other row it only locks, for {@link #merge}. */
     private static final String UPSERT = WindowRows.INSERT + WindowRows.REPLACE + """
             where w.parts is null and w.source = excluded.source and w.reconciled_readings = 0
-      and w.others_reconciled = 0 and not w.recounted
+              and w.others_reconciled = 0 and not w.recounted
               and (excluded.last_offset, excluded.last_index, excluded.readings)
                   > (w.last_offset, w.last_index, w.readings)""";
 
@@ -43,7 +42,7 @@ final class WindowStore implements Store<WindowOperator.Update> {
 
     @Override
     public Map<String, String> pinned() {
-        return sensors.checked();
+        return sensors.pinnedWithKeeping();
     }
 
     @Override
@@ -55,11 +54,14 @@ final class WindowStore implements Store<WindowOperator.Update> {
 
     @Override
     public void write(Connection connection, List<WindowOperator.Update> batch) throws SQLException {
-        List<KeptReading> readings =
-                batch.stream().flatMap(update -> Stream.of(update.readings())).toList();
-        if (!readings.isEmpty()) {
+        if (sensors.devices().keepsReadings()) {
             // Kept readings go first, so that a window with a repeat is recounted before a share could show the repeat.
-            new Recount(connection, sensors).keep(readings);
+            ReadingKeeper.keep(
+                    connection,
+                    sensors,
+                    batch.stream()
+                            .flatMap(update -> Stream.of(update.readings()))
+                            .toList());
             connection.commit();
         }
         List<WindowShare> windows = newest(batch);

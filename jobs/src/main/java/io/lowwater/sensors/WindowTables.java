@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** What the commands do to the tables of windows and late readings, beside the jobs' own writing. */
 public final class WindowTables {
@@ -41,7 +42,10 @@ public final class WindowTables {
 
     /** One message for each setting that {@link #pin} would refuse. */
     public static List<String> conflicts(Connection connection, SensorSettings sensors) throws SQLException {
-        return PinnedSettings.conflicts(connection, sensors.checked(), WindowRows.TABLE);
+        return Stream.concat(
+                        PinnedSettings.conflicts(connection, sensors.pinned(), WindowRows.TABLE).stream(),
+                        PinnedSettings.conflicts(connection, sensors.devices().keeping()).stream())
+                .toList();
     }
 
     /** The start of the earliest window that has not expired. The sensors job may still write any window from there on. */
@@ -99,7 +103,7 @@ public final class WindowTables {
                             + " where n > ? and n <= ?",
                     row -> {
                         Figures one = WindowRows.figures(row, 4);
-                        Figures share = one.only(measure -> false);
+                        Figures share = one.withoutValues();
                         if (one.readings > 0) {
                             share.of(row.getString(3)).addValues(one);
                         }

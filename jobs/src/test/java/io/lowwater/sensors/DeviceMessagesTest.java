@@ -55,6 +55,21 @@ class DeviceMessagesTest {
         return outcomes(Decoding.of(decoder, message));
     }
 
+    @Test
+    void aBareLineIsFilteredToo() {
+        ReadingDecoder decoder = decoder("sensors.filter=sensor_id!=test");
+        assertThat(outcomes(decoder, "test,1,5")).containsExactly("skipped");
+        assertThat(outcomes(decoder, "a,1,5")).containsExactly("0 a@1000 temperature=5.0");
+        assertThat(outcomes(decoder("sensors.filter=kafka.header.site=north"), "a,1,5"))
+                .containsExactly("skipped");
+    }
+
+    @Test
+    void theKeyOfTheRecordsMayHaveDots() {
+        assertThat(outcomes(decoder("sensors.records=up.link"), "{'sensor_id':'a','up.link':[{'ts':1,'t':5}]}"))
+                .containsExactly("0 a@1000 temperature=5.0");
+    }
+
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             'h':40,'t':5             | 0 a@1000 humidity=40.0 temperature=5.0

@@ -69,7 +69,7 @@ record Advice(List<String> lines, long lateness) {
         if (keptSince != Times.NONE) {
             lines.add("Readings are kept only from " + Times.iso(keptSince)
                     + " on. In earlier windows a repeat counts twice, and nothing can be "
-                    + "withdrawn; `lowwater verify --repair` fills in what Kafka still has.");
+                    + "withdrawn. If Kafka still has earlier readings, `lowwater verify --repair` fills them in.");
         }
         if (sensors.devices().declaresMeasures()) {
             List<String> stored = Sql.list(

@@ -1,5 +1,6 @@
 package io.lowwater.cli.verify;
 
+import io.lowwater.LowwaterException;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.core.Position;
 import io.lowwater.postgres.Sql;
@@ -34,6 +35,9 @@ final class KeptReadingCheck {
     private final Replay replay;
     private final Range range;
 
+    /** Whether the sensors job was keeping readings at the snapshot. If not, it goes on to read some that no repair from this snapshot has. */
+    private boolean begun;
+
     /** The range is that of the readings which are all staged. */
     KeptReadingCheck(Connection connection, SensorSettings sensors, Replay replay, Range range) {
         this.connection = connection;
@@ -43,6 +47,7 @@ final class KeptReadingCheck {
     }
 
     void compare(Findings findings) throws SQLException {
+        begun = KeptSince.find(connection).isPresent();
         Scripts.run(
                 connection,
                 "kept-readings.sql",
@@ -68,14 +73,20 @@ final class KeptReadingCheck {
      * @return the time from which windows could be recounted
      */
     long repair(Findings findings) throws SQLException {
+        if (!begun && Scripts.count(connection, "kept_differences") > 0) {
+            throw new LowwaterException(
+                    "the sensors job has not begun to keep readings; deploy it with these settings, and then repair again");
+        } else if (!begun) {
+            return Long.MAX_VALUE;
+        }
         Scripts.run(connection, "kept-repairs.sql", Map.of("from", range.from(), "to", range.to()));
-        long since = KeptSince.establish(connection, sensors);
+        long since = KeptSince.require(connection);
         connection.commit();
         Recount recount = new Recount(connection, sensors);
         List<Long> batches =
                 Sql.list(connection, "select distinct batch from kept_repairs order by 1", row -> row.getLong(1));
         for (long batch : batches) {
-            List<Stretch> stretches = lockedStretches(recount, batch);
+            List<Stretch> stretches = lockedStretches(batch);
             new KeptReadings(connection)
                     .replace(
                             stretches,
@@ -93,12 +104,23 @@ final class KeptReadingCheck {
             // These windows could not be recounted above. One that is still open may hold repeats, and has not been
             // compared.
             for (long batch : batches) {
-                recount.overlapping(lockedStretches(recount, batch));
+                recount.overlapping(lockedStretches(batch));
                 connection.commit();
             }
+            recountAround(recount, since);
         }
         recountDifferences(recount);
-        return KeptSince.establish(connection, sensors);
+        return KeptSince.require(connection);
+    }
+
+    /** Recounts the windows that started before the time from which the job kept readings. It could not leave a repeat out of those. */
+    private void recountAround(Recount recount, long since) throws SQLException {
+        Sql.inPages(connection, "sensor_id", "window_sensors", WINDOWS_AT_ONCE, page -> {
+            new KeptReadings(connection).lock(page.stream());
+            recount.overlapping(
+                    page.stream().map(id -> new Stretch(id, since - 1, since)).toList());
+            connection.commit();
+        });
     }
 
     private void recountDifferences(Recount recount) throws SQLException {
@@ -113,19 +135,19 @@ final class KeptReadingCheck {
                     "select sensor_id, start, start + 1 from recounts where batch = ?",
                     KeptReadingCheck::stretch,
                     batch);
-            recount.lock(starts.stream().map(Stretch::sensorId));
+            new KeptReadings(connection).lock(starts.stream().map(Stretch::sensorId));
             recount.startingIn(starts);
             connection.commit();
         }
     }
 
-    private List<Stretch> lockedStretches(Recount recount, long batch) throws SQLException {
+    private List<Stretch> lockedStretches(long batch) throws SQLException {
         List<Stretch> stretches = Sql.list(
                 connection,
                 "select sensor_id, start, stop from kept_repairs where batch = ?",
                 KeptReadingCheck::stretch,
                 batch);
-        recount.lock(stretches.stream().map(Stretch::sensorId));
+        new KeptReadings(connection).lock(stretches.stream().map(Stretch::sensorId));
         return stretches;
     }
 

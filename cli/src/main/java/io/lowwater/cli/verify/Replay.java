@@ -78,7 +78,7 @@ final class Replay {
                     decoder.decode(message, tally);
                     progress.update(++messages[0]);
                 });
-                Mark whole = tally.wholeFrom();
+                Mark whole = tally.wholeFrom(from);
                 account.removedThrough =
                         Math.max(account.removedThrough, from > next ? Limits.LATEST_TIME : whole.newestTime());
                 letters.covers(
@@ -146,20 +146,25 @@ final class Replay {
             timestamp = message.timestamp();
         }
 
-        /** The earliest mark after which no record is missing. */
-        Mark wholeFrom() {
+        /** The earliest mark after which no record is missing, given the first offset that Kafka still has. */
+        Mark wholeFrom(long beginning) {
             int mark = marks.size() - 1;
-            while (mark > 0 && isWhole(mark)) {
+            while (mark > 0 && isWhole(mark, beginning)) {
                 mark--;
             }
             return marks.get(mark);
         }
 
-        /** A stretch with a message at every offset is whole, whatever the job counted under other settings. */
-        private boolean isWhole(int mark) {
+        /**
+         * A stretch is whole if it has a message at every offset, or for every record that the job counted. Other settings may make more records of
+         * the same messages, so the number of records found is trusted only where retention has not cut into the stretch.
+         */
+        private boolean isWhole(int mark, long beginning) {
             Mark from = marks.get(mark - 1);
             Mark to = marks.get(mark);
-            return found[mark] >= to.records() - from.records() || messages[mark] == to.offset() - from.offset();
+            long counted = to.records() - from.records();
+            return messages[mark] == to.offset() - from.offset()
+                    || (from.offset() < beginning ? messages[mark] : found[mark]) >= counted;
         }
 
         @Override

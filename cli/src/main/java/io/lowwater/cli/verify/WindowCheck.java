@@ -165,7 +165,16 @@ final class WindowCheck {
         connection.commit();
         long recountedFrom = kept == null ? Long.MAX_VALUE : kept.repair(findings);
         mended += Scripts.count(connection, "window_differences where stays and start >= " + recountedFrom);
-        Scripts.run(connection, "window-repairs.sql", Map.of("before", Math.min(firstUnexpired, recountedFrom)));
+        Scripts.run(
+                connection,
+                "window-repairs.sql",
+                Map.of(
+                        "before",
+                        Math.min(firstUnexpired, recountedFrom),
+                        "keeps",
+                        recountedFrom != Long.MAX_VALUE,
+                        "size",
+                        shape.size()));
         connection.commit();
         mended += WindowTables.replace(connection, settings.sensors(), "window_repairs");
         findings.repaired(mended);

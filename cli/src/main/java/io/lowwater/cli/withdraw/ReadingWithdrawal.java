@@ -30,8 +30,8 @@ record ReadingWithdrawal(Settings settings, Withdrawal withdrawal, boolean dryRu
             connection.setNetworkTimeout(Runnable::run, 0);
             connection.setAutoCommit(false);
             Stretch stretch = withdrawal.stretch();
-            Recount recount = new Recount(connection, settings.sensors());
-            recount.lock(Stream.of(stretch.sensorId()));
+            KeptReadings kept = new KeptReadings(connection);
+            kept.lock(Stream.of(stretch.sensorId()));
             requireKept(connection);
             long before = counted(connection);
             boolean changed = reason == null ? withdrawal.undo(connection) : withdrawal.record(connection, reason);
@@ -43,7 +43,7 @@ record ReadingWithdrawal(Settings settings, Withdrawal withdrawal, boolean dryRu
             if (dryRun) {
                 connection.rollback();
             } else {
-                recount.overlapping(new KeptReadings(connection).occupied(stretch));
+                new Recount(connection, settings.sensors()).overlapping(kept.occupied(stretch));
                 connection.commit();
             }
             report(reason == null, changed, values);
@@ -54,7 +54,7 @@ record ReadingWithdrawal(Settings settings, Withdrawal withdrawal, boolean dryRu
     /** Refuses a range with a window that may hold readings from before they were kept. */
     private void requireKept(Connection connection) throws SQLException {
         WindowShape shape = settings.sensors().window();
-        long since = KeptSince.establish(connection, settings.sensors());
+        long since = KeptSince.require(connection);
         long firstStart = Math.max(
                 shape.start(shape.first(withdrawal.stretch().from())),
                 Catalog.holdHorizons(connection).windows());

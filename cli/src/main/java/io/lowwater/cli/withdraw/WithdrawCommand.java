@@ -80,7 +80,9 @@ public final class WithdrawCommand extends Subcommand {
                 "a window cannot be recounted without its readings; set sensors.keep-readings to true, "
                         + "deploy the jobs, and let `lowwater verify --repair` fill in the past");
         List<String> measures = settings.sensors().measureNames();
-        require(measure == null || measures.contains(measure), "--measure takes one of " + String.join(", ", measures));
+        require(
+                undo || measure == null || measures.contains(measure),
+                "--measure takes one of " + String.join(", ", measures));
         Stretch stretch = new Stretch(sensor, time("--from", from, settings), time("--to", to, settings));
         require(stretch.from() < stretch.to(), "--from must come before --to");
         new ReadingWithdrawal(settings, new Withdrawal(stretch, measure), dryRun, out()).apply(undo ? null : reason);

@@ -96,6 +96,29 @@ class SmallHeapIT {
         manySensors(2_000_000);
     }
 
+    @Test
+    void aBacklogOfManySensorsThatEachHaveAnHourOfKeptReadings() throws IOException {
+        pipeline.set("sensors.keep-readings=true");
+        String topic = pipeline.settings().sensors().topic();
+        for (int minute = 0; minute < 59; minute++) {
+            send(topic, "model," + 60 * minute + ",5");
+        }
+        pipeline.start(SENSORS).awaitStored(SENSORS).stop(SENSORS);
+        pipeline.execute("""
+            insert into reading_chunks (sensor_id, first_at, last_at, last_offset, measures, millis, numbers, positions)
+            select 'sensor_' || n, first_at, last_at, last_offset, measures, millis, numbers, positions
+            from reading_chunks, generate_series(1, 60000) n""");
+        for (int sensor = 1; sensor <= 60_000; sensor++) {
+            send(topic, "sensor_" + sensor + ",3540,4");
+        }
+        pipeline.flush();
+        start(SENSORS);
+        assertThat(
+                        await().rows(
+                                        "select count(*), sum(cardinality(numbers)) from reading_chunks where sensor_id <> 'model'"))
+                .containsExactly("60000 3600000");
+    }
+
     private void manySensors(int count) throws IOException {
         start(SENSORS, RECONCILE);
         String topic = pipeline.settings().sensors().topic();

@@ -82,6 +82,8 @@ public final class Readings {
         if (measure != null) {
             command.add("--measure=" + measure);
         }
+        Pipeline.eventually()
+                .until(() -> !pipeline.rows("select from kept_since").isEmpty());
         pipeline.cli(command.toArray(String[]::new)).ok();
         withdrawals.add(value -> value.sensor() == sensor
                 && value.time() >= from

@@ -27,6 +27,9 @@ record Chunk(long id, List<KeptReading> readings) {
     static final String WRITTEN = "sensor_id, first_at, last_at, last_offset, measures, millis, numbers, positions";
     static final String READ = "c.id, c.sensor_id, to_millis(c.first_at), c.measures, c.millis, c.numbers, c.positions";
 
+    /** What {@link #isSmall} tells, as a condition on the row {@code c}. */
+    static final String IS_SMALL = "2 * cardinality(array_remove(c.numbers, null)) < " + MOST_VALUES;
+
     // These flags take the lowest bits of each position's first number.
     private static final int LATE = 1;
     private static final int HAS_INDEX = 2;

@@ -2,6 +2,7 @@ package io.lowwater.sensors.kept;
 
 import io.lowwater.core.Position;
 import io.lowwater.flink.ShardBundle;
+import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.CopyRows;
 import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Pruner;
@@ -34,6 +35,9 @@ public final class KeptReadings {
             new Privileges("kept_since", "select, insert"),
             new Privileges("withdrawals", "select"));
 
+    /** Each hour of a sensor brings its small chunks into memory, so only so many are written together. */
+    private static final int HOURS_AT_ONCE = 1000;
+
     private static final String STRETCHES =
             "unnest(?::text[], ?::bigint[], ?::bigint[], ?::bigint[]) with ordinality as i (id, start, stop, least_offset, n)";
 
@@ -45,7 +49,7 @@ public final class KeptReadings {
     private final Connection connection;
 
     /** What became of some readings: those that are stored now and were not before, and those of which a value was dropped as a repeat. */
-    public record Added(List<Reading> stored, List<Reading> repeats) {}
+    public record Added(List<KeptReading> stored, List<Reading> repeats) {}
 
     /** Values that are equal in all of this are repeats. */
     private record Identity(String sensorId, long time, Reading.Value value) {
@@ -63,8 +67,13 @@ public final class KeptReadings {
         this.connection = connection;
     }
 
-    /** Keeps other writers from these sensors' readings until the transaction ends. One lock serves a shard of sensors. */
-    public void lock(Stream<String> sensorIds) throws SQLException {
+    /**
+     * Keeps other writers from these sensors' readings, and {@code prune} from any, until the transaction ends. One lock serves a shard of sensors.
+     *
+     * @return the horizon, before which windows are pruned
+     */
+    public long lock(Stream<String> sensorIds) throws SQLException {
+        long horizon = Catalog.holdHorizons(connection).windows();
         int[] shards = sensorIds
                 .mapToInt(id -> ShardBundle.shardOf(id.hashCode()))
                 .distinct()
@@ -74,10 +83,32 @@ public final class KeptReadings {
                 connection,
                 "select pg_advisory_xact_lock('reading_chunks'::regclass::oid::int, shard) from unnest(?::int[]) as shard",
                 (Object) shards);
+        return horizon;
     }
 
     /** Adds the readings that are not stored yet, in order, and without their repeated values if those are dropped. */
     public Added add(List<KeptReading> readings, boolean dropsRepeats) throws SQLException {
+        List<List<KeptReading>> hours = List.copyOf(readings.stream()
+                .collect(Collectors.groupingBy(KeptReadings::hourOf))
+                .values());
+        Added added = new Added(new ArrayList<>(), new ArrayList<>());
+        for (int from = 0; from < hours.size(); from += HOURS_AT_ONCE) {
+            add(
+                    hours.subList(from, Math.min(hours.size(), from + HOURS_AT_ONCE)).stream()
+                            .flatMap(List::stream)
+                            .toList(),
+                    dropsRepeats,
+                    added);
+        }
+        return added;
+    }
+
+    private static Stretch hourOf(KeptReading kept) {
+        long hour = Chunk.hourOf(kept.reading().ts());
+        return new Stretch(kept.reading().sensorId(), hour, hour + Chunk.HOUR);
+    }
+
+    private void add(List<KeptReading> readings, boolean dropsRepeats, Added added) throws SQLException {
         Map<Position, KeptReading> fresh = new LinkedHashMap<>();
         Set<Identity> unseen = new HashSet<>();
         for (KeptReading kept : readings) {
@@ -99,7 +130,6 @@ public final class KeptReadings {
                 small.put(chunk.id(), chunk);
             }
         });
-        Added added = new Added(new ArrayList<>(), new ArrayList<>());
         List<KeptReading> toWrite = new ArrayList<>();
         for (KeptReading kept : fresh.values()) {
             KeptReading rest =
@@ -108,15 +138,15 @@ public final class KeptReadings {
                 added.repeats().add(kept.reading());
             }
             if (rest != null) {
-                added.stored().add(rest.reading());
+                added.stored().add(rest);
                 toWrite.add(rest);
             }
         }
-        Set<String> growing = added.stored().stream().map(Reading::sensorId).collect(Collectors.toSet());
-        small.values().removeIf(chunk -> !growing.contains(chunk.sensorId()));
+        Set<Stretch> growing = toWrite.stream().map(KeptReadings::hourOf).collect(Collectors.toSet());
+        small.values()
+                .removeIf(chunk -> !growing.contains(hourOf(chunk.readings().get(0))));
         small.values().forEach(chunk -> toWrite.addAll(chunk.readings()));
         rewrite(small.values(), toWrite);
-        return added;
     }
 
     /**
@@ -187,9 +217,7 @@ public final class KeptReadings {
             throws SQLException {
         Map<Stretch, Summary> hours = new HashMap<>();
         for (KeptReading kept : readings) {
-            long hour = Chunk.hourOf(kept.reading().ts());
-            hours.computeIfAbsent(new Stretch(kept.reading().sensorId(), hour, hour + Chunk.HOUR), key -> new Summary())
-                    .add(kept.reading());
+            hours.computeIfAbsent(hourOf(kept), key -> new Summary()).add(kept.reading());
         }
         List<Stretch> stretches = new ArrayList<>();
         long[] leastOffsets = new long[hours.size()];
@@ -197,14 +225,14 @@ public final class KeptReadings {
             leastOffsets[stretches.size()] = withRepeats ? 0 : summary.leastOffset;
             stretches.add(new Stretch(hour.sensorId(), summary.first, summary.last + 1));
         });
-        String small = "2 * cardinality(c.numbers) < " + Chunk.MOST_VALUES;
+
         each(
                 "select " + Chunk.READ + ", i.n from " + STRETCHES + ", lateral ("
                         + "select * from reading_chunks c where " + OVERLAPS
-                        + " and (c.last_offset >= i.least_offset or " + small + ") union all "
+                        + " and (c.last_offset >= i.least_offset or " + Chunk.IS_SMALL + ") union all "
                         + "select * from (select * from reading_chunks c where c.sensor_id = i.id and c.last_at < from_millis(i.start) "
                         + "and c.last_at >= date_trunc('hour', from_millis(i.start), 'UTC') order by c.last_at desc limit 1) c where "
-                        + small + ") c",
+                        + Chunk.IS_SMALL + ") c",
                 parameters(stretches, leastOffsets),
                 visitor);
     }

@@ -1,5 +1,6 @@
 package io.lowwater.sensors.kept;
 
+import io.lowwater.LowwaterException;
 import io.lowwater.config.DeviceSettings;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.core.Limits;
@@ -18,7 +19,7 @@ import java.util.OptionalLong;
 public final class KeptSince {
     private KeptSince() {}
 
-    /** The time, which is {@link Times#NONE} if nothing is lacking. It is empty until the first reading is kept. */
+    /** The time, which is {@link Times#NONE} if nothing is lacking. It is empty until the sensors job has begun to keep readings. */
     public static OptionalLong find(Connection connection) throws SQLException {
         return Sql.list(connection, "select to_millis(since) from kept_since", row -> Sql.longOr(row, 1, Times.NONE))
                 .stream()
@@ -27,7 +28,7 @@ public final class KeptSince {
     }
 
     /**
-     * The time, which the first caller records. Every reading that the job has yet to read will be kept, and those before its stored progress
+     * The time, which the first caller records. Only the sensors job may call this, since nothing else knows that it keeps readings. Every reading that the job has yet to read will be kept, and those before its stored progress
      * are no newer than that progress says.
      */
     public static long establish(Connection connection, SensorSettings sensors) throws SQLException {
@@ -42,6 +43,20 @@ public final class KeptSince {
                 newest == Times.NONE ? null : newest + 1);
         PinnedSettings.record(connection, DeviceSettings.KEEP_READINGS_KEY, "true");
         return find(connection).orElseThrow();
+    }
+
+    /** Records the time before the job has a reading to keep, so that a repair can fill in the past. A pipeline without one may still change its mind. */
+    public static void establishIfAnyIsLacking(Connection connection, SensorSettings sensors) throws SQLException {
+        if (find(connection).isEmpty() && SourceProgress.newestTime(connection, sensors.topic()) != Times.NONE) {
+            establish(connection, sensors);
+        }
+    }
+
+    /** The time, or a refusal if the sensors job has not begun to keep readings. */
+    public static long require(Connection connection) throws SQLException {
+        return find(connection)
+                .orElseThrow(() -> new LowwaterException("the sensors job has not begun to keep readings; "
+                        + "run it with these settings, and try again once it has read a reading"));
     }
 
     /** Records that the readings from this earlier time on have been filled in. */

@@ -32,7 +32,13 @@ public record Withdrawal(Stretch stretch, @Nullable String measure) {
                 .collect(Collectors.groupingBy(one -> one.stretch().sensorId()));
     }
 
-    public boolean takes(Reading reading, Reading.Value value) {
+    /** The reading without the values that are withdrawn, or null if all are. The withdrawals are by sensor. */
+    public static @Nullable KeptReading without(Map<String, List<Withdrawal>> withdrawals, KeptReading kept) {
+        List<Withdrawal> own = withdrawals.get(kept.reading().sensorId());
+        return own == null ? kept : kept.only(value -> own.stream().noneMatch(one -> one.takes(kept.reading(), value)));
+    }
+
+    private boolean takes(Reading reading, Reading.Value value) {
         return stretch.holds(reading.ts()) && (measure == null || measure.equals(value.measure()));
     }
 
