@@ -88,6 +88,37 @@ class MeasureFilesTest {
     }
 
     @Test
+    void aColumnCalledValueIsNotTakenForTheTemperature() throws IOException {
+        String file = "sensor,time,value\na,2026-05-04 08:00,40\n";
+        assertThat(send(file).exits(1).err()).contains("--column MEASURE=NAME_OR_NUMBER");
+        assertThat(messages(send(file, "--column=humidity=value")))
+                .singleElement()
+                .asString()
+                .contains("'rh':40.0");
+    }
+
+    @Test
+    void aGatewaysFileWithoutItsSettingOrFlagNamesThat() throws IOException {
+        String points =
+                "fridge,sensor_id=a temperature=5.5,rh=40i 1777881600000000000\nfridge,sensor_id=b rh=41i 1777881600000000000\n";
+        assertThat(send(points).exits(1).err()).contains("sensors.format set to influx");
+        assertThat(messages(send(points, "--set=sensors.format=influx"))).hasSize(2);
+
+        String keyed = "a|{'sensor_id':'a','ts':1,'rh':40}\nb|{'sensor_id':'b','ts':1,'rh':41,'temperature':5}\n";
+        assertThat(send(keyed).exits(1).err()).contains("--key-separator");
+        assertThat(messages(send(keyed, "--key-separator=|"))).hasSize(2);
+    }
+
+    @Test
+    void traceNamesAMeasureThatNoRecordHas() throws IOException {
+        assertThat(run("{'sensor_id':'a','ts':1,'temperature':5}\n", "trace", "sensors")
+                        .ok()
+                        .err())
+                .contains("no record had a value of humidity in rh or hum")
+                .doesNotContain("value of temperature");
+    }
+
+    @Test
     void aBadCellCostsOnlyItself() throws IOException {
         Cli sent = send("sensor,time,temperature,rh\na,2026-05-04 08:00,5.5,ERR\n");
         assertThat(messages(sent)).singleElement().asString().contains("'temperature':5.5");

@@ -147,8 +147,7 @@ class MeasuresIT {
             pipeline.readings("a,1,4", "a,10,85", "a,16,85", "a,31,5").await();
             String[] range = {"withdraw", "readings", "a", "--from=10", "--to=30"};
 
-            assertThat(withdraw(pipeline, range, "--reason=x", "--dry-run").ok().out())
-                    .startsWith("Would withdraw 2 values");
+            assertThat(withdraw(pipeline, range, "--dry-run").ok().out()).startsWith("Would withdraw 2 values");
             assertThat(pipeline.rows(WINDOWS)).hasSize(3);
             assertThat(withdraw(pipeline, range, "--reason=a loose probe").ok().out())
                     .startsWith("Withdrew 2 values");

@@ -192,7 +192,8 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
     private List<Integer> usual(String field, List<String> names) {
         List<Integer> found = ColumnNames.named(field, names);
         if (found.isEmpty()) {
-            found = ColumnNames.where(names, name -> kind.aliases(field).contains(ColumnNames.plain(name)));
+            found = ColumnNames.where(
+                    names, name -> kind.aliases(settings, field).contains(ColumnNames.plain(name)));
         }
         if (found.isEmpty() && field.equals("ts")) {
             return ColumnNames.where(names, this::isCalledATime);
@@ -209,7 +210,7 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
     }
 
     private boolean isCalledATime(String name) {
-        return kind.aliases("ts").contains(ColumnNames.plain(HeaderZone.removeFrom(name)));
+        return kind.aliases(settings, "ts").contains(ColumnNames.plain(HeaderZone.removeFrom(name)));
     }
 
     private Map<String, List<Integer>> flagged(List<String> names, boolean mustExist) {

@@ -63,9 +63,18 @@ final class FileForm {
             }
         }
         if (!lines.start().isBlank()) {
-            throw new Unclear("it holds neither JSON nor rows of separated values; --separator names an unusual one");
+            throw new Unclear(
+                    "it holds neither JSON nor rows of separated values; " + likelyCure(lines.start(), finder));
         }
         return null;
+    }
+
+    private static String likelyCure(String start, ColumnFinder finder) {
+        if (finder.kind() == Kind.READINGS && new LineProtocol(start).startsWithPoint()) {
+            return "it looks like line protocol, which needs sensors.format set to influx";
+        }
+        return "--separator names an unusual one"
+                + (start.contains("{") ? ", and --key-separator what stands between a Kafka key and its message" : "");
     }
 
     /** Null for JSON. */

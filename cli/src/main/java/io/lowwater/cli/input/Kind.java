@@ -29,6 +29,8 @@ public enum Kind {
     static final Set<String> MEASURE_NAMES =
             Set.of("field", "measure", "measurement", "metric", "parameter", "variable");
 
+    private static final Set<String> TEMPERATURES = Set.of("temp", "tempc", "temperaturec", "celsius");
+
     private static final Set<String> TIMES = Set.of(
             "timestamp", "time", "date", "datetime", "eventtime", "epoch", "createtime", "createdat", "timestampms");
 
@@ -128,7 +130,7 @@ public enum Kind {
      * Other names of a field, in lower case and without separators. An optional field has none: a column that is not
      * plainly it is kept among the other fields.
      */
-    Set<String> aliases(String field) {
+    Set<String> aliases(Settings settings, String field) {
         return switch (field) {
             case "ts" ->
                 this == READINGS
@@ -137,7 +139,12 @@ public enum Kind {
                                 .collect(Collectors.toSet());
             case "sensor_id" ->
                 Set.of("id", "sensor", "device", "deviceid", "sensorname", "station", "stationid", "entityid");
-            case "temperature" -> Set.of("temp", "value", "reading", "tempc", "temperaturec", "celsius");
+            // Among several measures, a bare value could be any of them.
+            case "temperature" ->
+                settings.sensors().measures().size() > 1
+                        ? TEMPERATURES
+                        : Stream.concat(TEMPERATURES.stream(), Stream.of("value", "reading"))
+                                .collect(Collectors.toSet());
             case MEASURE -> MEASURE_NAMES;
             case VALUE -> Set.of("reading");
             case "order_id" -> this == ORDERS ? Set.of("id", "order") : Set.of("order");

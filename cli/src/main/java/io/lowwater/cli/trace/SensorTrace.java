@@ -4,6 +4,7 @@ import io.lowwater.cli.export.CsvExport;
 import io.lowwater.cli.input.Parsed;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Durations;
+import io.lowwater.config.Measure;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.WindowShape;
 import io.lowwater.core.Times;
@@ -16,6 +17,7 @@ import io.lowwater.sensors.WindowShare;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.NavigableSet;
@@ -41,6 +43,8 @@ final class SensorTrace implements Consumer<Parsed> {
     /** The latest values, each with its sensor and time, by which repeats are told. */
     private final Set<List<Object>> seen = new LinkedHashSet<>();
 
+    private final Set<String> measuresWithValues = new HashSet<>();
+
     public SensorTrace(SensorSettings settings, Events events) {
         this.settings = settings;
         this.events = events;
@@ -57,7 +61,15 @@ final class SensorTrace implements Consumer<Parsed> {
         row.readings().forEach(this::add);
     }
 
+    /** The declared measures of which no reading has had a value, as happens when a field is mistyped. */
+    List<Measure> measuresWithoutValues() {
+        return settings.devices().measures().stream()
+                .filter(measure -> !measuresWithValues.contains(measure.name()))
+                .toList();
+    }
+
     private void add(Reading sent) {
+        Stream.of(sent.values()).forEach(value -> measuresWithValues.add(value.measure()));
         events.heading(sent.sensorId() + " at " + events.time(sent.ts()) + ", "
                 + Stream.of(sent.values())
                         .map(value -> named(value.measure()) + CsvExport.number(value.number()))

@@ -6,6 +6,8 @@ import io.lowwater.cli.input.Kind;
 import io.lowwater.cli.input.Parsed;
 import io.lowwater.cli.input.Source;
 import io.lowwater.cli.support.Subcommand;
+import io.lowwater.cli.term.Text;
+import io.lowwater.config.Measure;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.Setting;
 import io.lowwater.config.Settings;
@@ -104,6 +106,12 @@ public final class TraceCommand extends Subcommand {
         }
         CompletableFuture.anyOf(failed, CompletableFuture.allOf(readers.toArray(CompletableFuture<?>[]::new)))
                 .join();
+        if (trace instanceof SensorTrace sensors) {
+            sensors.measuresWithoutValues()
+                    .forEach(measure -> err().println(Text.oneLine("Warning: no record had a value of " + measure.name()
+                            + " in " + String.join(" or ", measure.fields()) + "; check " + Measure.PREFIX
+                            + measure.name() + ".field.")));
+        }
         return 0;
     }
 

@@ -71,7 +71,7 @@ public final class WithdrawCommand extends Subcommand {
                 || from == null
                 || to == null
                 || since != null
-                || (!undo && (reason == null || reason.isBlank()))) {
+                || (!undo && !dryRun && (reason == null || reason.isBlank()))) {
             throw new SettingsException(
                     "withdraw readings takes SENSOR --from TIME --to TIME, and --reason TEXT or --undo");
         }
@@ -85,7 +85,8 @@ public final class WithdrawCommand extends Subcommand {
                 "--measure takes one of " + String.join(", ", measures));
         Stretch stretch = new Stretch(sensor, time("--from", from, settings), time("--to", to, settings));
         require(stretch.from() < stretch.to(), "--from must come before --to");
-        new ReadingWithdrawal(settings, new Withdrawal(stretch, measure), dryRun, out()).apply(undo ? null : reason);
+        new ReadingWithdrawal(settings, new Withdrawal(stretch, measure), dryRun, out())
+                .apply(undo ? null : Objects.requireNonNullElse(reason, "a dry run"));
     }
 
     private void withdrawRows(Settings settings) {

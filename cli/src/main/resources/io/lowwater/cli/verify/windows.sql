@@ -72,7 +72,8 @@ having bool_or(named and fault is not null);
 
 create temporary table late_reading_differences as
 select l.sensor_id, l.ts, l.generation, l.kafka_partition, l.kafka_offset, l.record_index,
-       format('%s at %s, %s, is not in the topic', l.sensor_id, l.ts, min(v.value)) as what
+       format('%s at %s has %s, which these settings do not read in the topic', l.sensor_id, l.ts,
+              min(v.measure || ' ' || v.value)) as what
 from late_readings l,
      lateral (select 'temperature', l.temperature where l.temperature is not null
               union all
