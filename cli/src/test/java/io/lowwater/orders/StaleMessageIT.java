@@ -1,7 +1,9 @@
 package io.lowwater.orders;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lowwater.Job;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Stores;
 import io.lowwater.config.OrderStream;
@@ -88,6 +90,31 @@ public class StaleMessageIT {
                     .filteredOn(message -> message[0].contains(":none:"))
                     .extracting(message -> message[1] != null)
                     .containsExactly(false, true, false);
+        }
+    }
+
+    @Test
+    void aReplayWithdrawsAPairThatWasPublishedButNeverStored() {
+        try (Pipeline pipeline = Pipeline.with("orders.format=maxwell")) {
+            String topic = pipeline.settings().orders().join(OrderStream.LINES).topic();
+            pipeline.send(topic, 0, "{\"order_id\":\"a\",\"pair_id\":\"row:row:x\"}", "{}".getBytes(UTF_8));
+            // Both versions of the line are applied together, so the join sees only the second, which is out of bounds.
+            String line = "{'table':'"
+                    + pipeline.settings().orders().stream(OrderStream.LINES).table()
+                    + "','type':'%s','data':{'order_id':'a','line_id':'x','ts':%d}}";
+            pipeline.send(
+                    pipeline.topic(OrderStream.LINES), line.formatted("insert", 1000), line.formatted("update", 1010));
+            pipeline.send(
+                    pipeline.topic(OrderStream.ORDERS),
+                    "{'table':'"
+                            + pipeline.settings().orders().stream(OrderStream.ORDERS)
+                                    .table() + "','type':'insert','data':{'order_id':'a','ts':1000}}");
+
+            pipeline.start(Job.ORDERS, Job.RECONCILE).await();
+
+            assertThat(pipeline.messages(topic)).last().satisfies(message -> assertThat(message[1])
+                    .isNull());
+            pipeline.cli("verify").verifiedRows();
         }
     }
 

@@ -90,7 +90,7 @@ final class HeldOrder {
         return first;
     }
 
-    /** Takes back an unmatched row that an earlier change added. */
+    /** Takes back a row with the next change. */
     void remove(JoinRow row) {
         removed = removed == null ? new ArrayList<>(1) : removed;
         removed.add(row);

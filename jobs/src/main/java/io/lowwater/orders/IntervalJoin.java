@@ -3,6 +3,7 @@ package io.lowwater.orders;
 import io.lowwater.core.Times;
 import io.lowwater.orders.Held.Stored;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -95,6 +96,9 @@ public final class IntervalJoin {
             held.stored = Stored.PAIR;
             addRow(order, JoinRow.pair(record, other.record));
         }
+        if (record.kind() == OrderRecord.Kind.ROW) {
+            withdrawFormerPairs(order, record);
+        }
         if (held.stored == Stored.NOTHING) {
             waiting.add(held);
         }
@@ -128,6 +132,18 @@ public final class IntervalJoin {
         waiting.forEach(this::addIfUnmatched);
         waiting.clear();
         flush();
+    }
+
+    /**
+     * Takes back the pairs that the change-data row would be in at another time. A run that was killed may have published them without storing them,
+     * and a replay brings only the newest version of each row.
+     */
+    private void withdrawFormerPairs(HeldOrder order, OrderRecord record) {
+        for (Collection<Held> outside : List.of(
+                order.opposite(record, Times.NONE, join.earliestPartner(record) - 1),
+                order.opposite(record, join.latestPartner(record) + 1, -Times.NONE))) {
+            outside.forEach(other -> order.remove(JoinRow.pair(record, other.record)));
+        }
     }
 
     private void release(Held held, boolean expired) {

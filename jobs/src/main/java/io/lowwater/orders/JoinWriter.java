@@ -80,9 +80,9 @@ final class JoinWriter implements AutoCloseable {
                 Collections.addAll(removed, change.removed());
             }
         }
-        for (JoinRow unmatched : removed) {
-            if (join.publishesUnmatched(unmatched.first())) {
-                topic.sendTombstone(unmatched.key());
+        for (JoinRow row : removed) {
+            if (row.isPair() || join.publishesUnmatched(row.first())) {
+                topic.sendTombstone(row.key());
             }
         }
         for (JoinRow row : added) {

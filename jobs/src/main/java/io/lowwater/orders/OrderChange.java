@@ -7,7 +7,7 @@ import java.util.stream.Stream;
  * join's own earlier changes, which the revisions prove.
  *
  * @param previous the revision that the change builds on, or {@link #UNKNOWN} for an order that the join has not seen
- * @param removed records stored without a partner that now have one
+ * @param removed records stored without a partner that now have one, and pairs that only the DWD topic can have
  */
 public record OrderChange(String orderId, long previous, long revision, JoinRow[] added, JoinRow[] removed) {
     /** Also the revision of an order that someone else has written to. */

@@ -47,6 +47,23 @@ class JoinOperatorTest {
     }
 
     @Test
+    void changeDataRowsOutsideTheBoundsTakeBackThePairThatAKilledRunMayHavePublished() throws Exception {
+        try (JoinTask task = new JoinTask().start()) {
+            task.send("orders", "row", "a", "", 10_000)
+                    .send("lines", "row", "a", "x", 15_001)
+                    .send("lines", "row", "a", "y", 15_000);
+            task.send("lines", "row", "b", "x", 15_001)
+                    .send("orders", "row", "b", "", 10_000)
+                    .checkpoint();
+
+            assertThat(task.changes())
+                    .containsExactlyInAnyOrder(
+                            "a first: +order@10000&y@15000 +x@15001 -order@10000&x@15001",
+                            "b first: +x@15001 +order@10000 -order@10000&x@15001");
+        }
+    }
+
+    @Test
     void anUnmatchedRowIsSentOnceTheWatermarkHasPassedItsLastPossiblePartner() throws Exception {
         try (JoinTask task = new JoinTask().start().order("a", 10_000)) {
             assertThat(task.watermark(15_000).tick().changes()).isEmpty();
