@@ -1,5 +1,7 @@
--- Windows that the reconciler has corrected in the last hour: whoever copied them before then has old figures.
-select sensor_id, window_start, min_temperature, readings, reconciled_readings, updated_at
-from sensor_windows
-where status = 'reconciled' and updated_at >= now() - interval '1 hour'
+-- Windows that have changed in the last hour, by whatever cause: whoever copied them before then has old figures, or none.
+-- It takes no account of status, since a reading within the allowed lateness corrects a window that stays "closed".
+-- A window that a withdrawal has emptied has no row. Only the topic in sensors.result-topic tells of that too.
+select sensor_id, measure, window_start, min_value, max_value, readings, status, updated_at
+from measure_windows
+where updated_at >= now() - interval '1 hour'
 order by updated_at desc;

@@ -32,6 +32,7 @@ class ArchitectureTest {
             List.of("cli"),
             List.of(""),
             List.of("reconcile"),
+            List.of("retention"),
             List.of("sensors", "orders"),
             List.of("flink"),
             List.of("progress"),
@@ -85,10 +86,13 @@ class ArchitectureTest {
     @CsvSource({
         "window_rows, sensors",
         "reading_chunks|kept_since, kept",
+        "alert_rows|pruned_spells|silence_checks, alerts",
+        "rollup_rows|open_periods, rollups",
+        "window_changes|sensor_rebuilds|derived_settings, derived",
         "order_detail_rows|payment_rows|_heads|join_bounds|rowsTable, orders",
         "source_rows|source_floors|source_keys|unadopted_orders|source_tables, changedata",
         "source_progress|source_topics|progress_marks|(from|into) watermarks, progress",
-        "pinned_settings|hold_horizons|(from|update) pipeline, postgres"
+        "pinned_settings|time_partitions|hold_horizons|(from|update) pipeline, postgres"
     })
     void onlyItsOwnerHasSqlOnAnInternalTable(String tables, String owner) throws IOException {
         Pattern named = Pattern.compile("(?m)^(?!\\s*(/?\\*|//|--)).*(" + tables + ")\\b");

@@ -12,6 +12,7 @@ import io.lowwater.progress.JobStart;
 import io.lowwater.reconcile.ReconcileJob;
 import io.lowwater.sensors.SensorsJob;
 import io.lowwater.sensors.WindowTables;
+import io.lowwater.sensors.derived.AppliedSettings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -61,7 +62,12 @@ public enum Job {
                     new JoinTables(connection, join).pin();
                 }
             }
-            return JobStart.prepare(connection, settings, jobName(settings), inputs(settings), outputs(settings));
+            JobStart prepared =
+                    JobStart.prepare(connection, settings, jobName(settings), inputs(settings), outputs(settings));
+            if (this == RECONCILE) {
+                AppliedSettings.apply(connection, settings, false);
+            }
+            return prepared;
         });
         env.configure(configuration(env.getConfiguration(), settings));
         switch (this) {
@@ -79,7 +85,8 @@ public enum Job {
                     case ORDERS -> settings.orders().joins().size();
                     case RECONCILE -> settings.lateTopics().size();
                 };
-        return (stores + 1) * parallelism;
+        int chores = (settings.derived().isOn() ? 1 : 0) + (settings.retention().isOn() ? 1 : 0);
+        return (stores + 1) * parallelism + (this == RECONCILE ? chores : 0);
     }
 
     /** The topics that the job writes. */
@@ -92,6 +99,9 @@ public enum Job {
             topics.add(settings.orders().lateTopic());
         }
         settings.orders().joins().forEach(join -> topics.add(join.topic()));
+        if (this == RECONCILE) {
+            topics.addAll(settings.derived().topics());
+        }
         return topics;
     }
 

@@ -92,7 +92,14 @@ public final class Bench implements Callable<Integer> {
             servers.putAll(postgres.settings());
             servers.putAll(Map.of("kafka.bootstrap-servers", kafka.address(), "postgres.timeout", "10min"));
             for (Workload workload : workloads == null ? Workload.USUAL : workloads) {
-                if (workload == Workload.LATENCY && liveRate == 0) {
+                if (workload == Workload.HISTORY) {
+                    report.add(
+                            workload,
+                            Contender.LOWWATER.toString(),
+                            HistoryCost.measure(name -> Settings.of(given(workload, name, name))));
+                    continue;
+                }
+                if (workload.isLive() && liveRate == 0) {
                     if (report.rate(Workload.DENSE, Contender.FLINK_TEXTBOOK) == 0) {
                         run(Workload.DENSE, List.of(Contender.FLINK_TEXTBOOK), 1, folder);
                     }
@@ -131,7 +138,7 @@ public final class Bench implements Callable<Integer> {
             for (int run = 0; run < times; run++) {
                 for (Entrant entrant : entrants(contenders)) {
                     String name = "trial" + ++trials;
-                    boolean live = workload == Workload.LATENCY;
+                    boolean live = workload.isLive();
                     Map<String, String> given = given(workload, live ? name : input, name);
                     try (Trial trial = new Trial(
                             workload, entrant.contender(), given, folder.resolve(name), records, entrant.jar())) {
@@ -165,12 +172,17 @@ public final class Bench implements Callable<Integer> {
         Map<String, String> given = new HashMap<>(servers);
         given.putAll(workload.settings());
         given.computeIfPresent("orders.cdc.topic", (key, topic) -> input + topic);
+        given.computeIfPresent("sensors.result-topic", (key, topic) -> trial + topic);
         given.putAll(Map.of("name", trial, "postgres.schema", trial));
         for (String key : List.of("sensors.topic", "orders.topic", "orders.lines.topic", "orders.payments.topic")) {
             given.put(key, input + key.replace('.', '-'));
         }
         for (String key : List.of(
-                "sensors.late-topic", "orders.late-topic", "orders.lines.dwd-topic", "orders.payments.dwd-topic")) {
+                "sensors.late-topic",
+                "sensors.alert-topic",
+                "orders.late-topic",
+                "orders.lines.dwd-topic",
+                "orders.payments.dwd-topic")) {
             given.put(key, trial + key.replace('.', '-'));
         }
         return given;

@@ -1,5 +1,6 @@
 package io.lowwater.bench;
 
+import io.lowwater.cli.catchup.CatchUp;
 import io.lowwater.cli.support.Pause;
 import io.lowwater.config.Settings;
 import io.lowwater.postgres.Database;
@@ -58,6 +59,17 @@ final class Latency {
                             p99 + "to_millis(min_at) - " + LATE_BY + ") from " + rows
                                     + " where sensor_id like 'late%' and to_millis(min_at) + " + LATE_BY + " > "
                                     + (start + WARM_UP)));
+        }
+        if (!settings.derived().rules().isEmpty()) {
+            CatchUp.await(settings, Duration.ofMinutes(1), remaining -> {});
+            figures.put(
+                    "alert_p99_ms",
+                    number(
+                            settings,
+                            p99 + "to_millis(min_at) - " + LATE_BY
+                                    + ") from (select a.xmin as committed, min_at from alert_rows a join window_rows using (sensor_id) "
+                                    + "where sensor_id like 'late%' and rule = 'cold' and to_millis(min_at) + "
+                                    + LATE_BY + " > " + (start + WARM_UP) + ") raised (xmin, min_at)"));
         }
         long wrong = 0;
         for (int i = 0; i < MEASURED_WINDOWS; i++) {

@@ -135,6 +135,10 @@ final class Trial implements AutoCloseable {
                 process.checkAlive();
                 Pause.of(POLL);
             });
+            // The readings that end the input close every sensor's periods, which is part of the cost of rollups.
+            while (number("select count(*) from open_periods where sensor_id <> 'end'") > 0) {
+                Pause.of(Duration.ofSeconds(1));
+            }
             return true;
         }
         long launched = Sample.read(folder).get(0).time();
@@ -178,7 +182,9 @@ final class Trial implements AutoCloseable {
                 ? List.of(
                         "window_rows where sensor_id <> 'end'",
                         "order_detail_rows where order_id >= '0'",
-                        "payment_rows where order_id >= '0'")
+                        "payment_rows where order_id >= '0'",
+                        "rollup_rows",
+                        "alert_rows")
                 : List.of("sensor_windows where sensor_id <> 'end'", "dwd_order_detail");
         return tables.stream()
                 .mapToLong(

@@ -27,7 +27,10 @@ enum Workload {
     ONE_TASK,
     ONE_MEASURE,
     FOUR_MEASURES,
-    KEPT;
+    KEPT,
+    DERIVED,
+    ALERT_LATENCY,
+    HISTORY;
 
     static final List<Workload> USUAL = List.of(DENSE, SPARSE, SLIDING, JOIN, CDC, LATE, LATENCY);
 
@@ -36,10 +39,10 @@ enum Workload {
         return switch (this) {
             case ONE_MEASURE, FOUR_MEASURES -> new ReadingData(20_000_000, 1000, 10_000, true).withFourMeasures();
             case DENSE, ONE_TASK, KEPT -> new ReadingData(40_000_000, 1000, 10_000, true);
-            case SPARSE -> new ReadingData(5_000_000, 100_000, 20_000, false);
+            case SPARSE, DERIVED -> new ReadingData(5_000_000, 100_000, 20_000, false);
             case SLIDING -> new ReadingData(5_000_000, 1000, 10_000, true);
             case LATE -> new ReadingData(2_000_000, 1000, 10_000, true);
-            case LATENCY -> new ReadingData(0, 1000, 10_000, false);
+            case LATENCY, ALERT_LATENCY, HISTORY -> new ReadingData(0, 1000, 10_000, false);
             case DENSE_TENTH -> new ReadingData(4_000_000, 1000, 10_000, true);
             case MORE_SENSORS -> new ReadingData(40_000_000, 10_000, 10_000, true);
             case HOT_SENSOR -> new ReadingData(40_000_000, 1, 10_000, true);
@@ -65,6 +68,20 @@ enum Workload {
                 ReadingData.MEASURES.stream()
                         .collect(Collectors.toMap(name -> "sensors.measures." + name + ".field", name -> name));
             case KEPT -> Map.of("sensors.keep-readings", "true");
+            case DERIVED, ALERT_LATENCY ->
+                Map.of(
+                        "sensors.rollups",
+                        "hour,day,month",
+                        "sensors.result-topic",
+                        "windows",
+                        "sensors.alerts.cold.below",
+                        "15",
+                        "sensors.alerts.cold.for",
+                        "15s",
+                        "sensors.alerts.quiet.silent-for",
+                        "1h");
+            case HISTORY ->
+                Map.of("sensors.rollups", "day", "sensors.window.size", "5min", "retention.windows", "366d");
 
             default -> Map.of();
         };
@@ -72,6 +89,10 @@ enum Workload {
 
     int parallelism() {
         return this == ONE_TASK ? 1 : 2;
+    }
+
+    boolean isLive() {
+        return this == LATENCY || this == ALERT_LATENCY;
     }
 
     boolean isJoin() {

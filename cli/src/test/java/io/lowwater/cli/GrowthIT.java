@@ -58,7 +58,7 @@ class GrowthIT {
                             commits.addAndGet(method.getName().equals("commit") ? 1 : 0);
                             return method.invoke(connection, arguments);
                         });
-                WindowTables.prune(new Pruner(counted, false, rows -> {}), 1000);
+                WindowTables.prune(new Pruner(counted, false, rows -> {}), 1000, 1000);
                 return commits;
             });
             assertThat(commits).hasValue(1);

@@ -6,6 +6,7 @@ import static io.lowwater.Job.SENSORS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.testing.Cli;
+import io.lowwater.cli.testing.DerivedResults;
 import io.lowwater.cli.testing.Pipeline;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,6 +20,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -64,6 +66,43 @@ class SharedDataIT {
                                             "select count(*), round(sum(min_temperature)::numeric, 4), sum(readings) from sensor_windows"))
                     .containsExactly(answer);
         }
+    }
+
+    /** The file has a reading every five minutes, so most windows are empty. */
+    @Test
+    void theMachinesAlertsAreTheSameInFileOrderAndShuffledAndAreTheExampleQuerysSpells() throws IOException {
+        List<String> lines = Files.readAllLines(DATA.resolve("machine-temperature.csv"));
+        List<List<String>> alerts = new ArrayList<>();
+        for (int run = 0; run < 2; run++) {
+            try (Pipeline pipeline = Pipeline.with(
+                            "sensors.alerts.cold.below=50", "sensors.alerts.hot.above=100", "sensors.alerts.hot.for=1h")
+                    .start(SENSORS, RECONCILE)) {
+                // Sent in parts, so that in the shuffled run each part changes the alerts of the earlier ones.
+                for (int from = 1; from < lines.size(); from += 5000) {
+                    List<String> part = new ArrayList<>(lines.subList(from, Math.min(lines.size(), from + 5000)));
+                    part.add(0, lines.get(0));
+                    pipeline.cli(
+                                    "send",
+                                    "readings",
+                                    Files.write(folder.resolve("machine.csv"), part)
+                                            .toString())
+                            .ok();
+                    pipeline.await();
+                }
+                alerts.add(pipeline.rows("select * from sensor_alerts order by 1, 3"));
+                DerivedResults.assertPublished(pipeline);
+                String spells = Files.readString(Cli.ROOT.resolve("sql/queries/spells.sql"))
+                        .replace("< 18", "< 50")
+                        .replace("'1 minute'", "'0s'");
+                assertThat(
+                                pipeline.rows(
+                                        "select sensor_id, started_at, ended_at, extreme_value from sensor_alerts where rule = 'cold' order by 2"))
+                        .hasSize(29)
+                        .isEqualTo(pipeline.rows(spells));
+            }
+            Collections.shuffle(lines.subList(1, lines.size()), new Random(1));
+        }
+        assertThat(alerts.get(1)).hasSizeGreaterThan(29).isEqualTo(alerts.get(0));
     }
 
     @ParameterizedTest

@@ -27,7 +27,9 @@ public record Settings(
         PostgresSettings postgres,
         SensorSettings sensors,
         OrderSettings orders,
-        @Nullable RegistrySettings schemaRegistry)
+        @Nullable RegistrySettings schemaRegistry,
+        DerivedSettings derived,
+        RetentionSettings retention)
         implements Serializable {
 
     private static final Setting<String> NAME = Setting.matching(
@@ -36,8 +38,10 @@ public record Settings(
             "Prefixes job names and consumer groups.",
             "[\\w.-]{1,100}",
             "letters, digits, '.', '_', '-'");
-    private static final Setting<ZoneId> TIME_ZONE =
-            Setting.zone("time-zone", "UTC", "The zone of times written without one.");
+    private static final Setting<ZoneId> TIME_ZONE = Setting.zone(
+            "time-zone",
+            "UTC",
+            "The zone of times written without one, and of the calendar for rollups and retention.");
     private static final Setting<Duration> IDLE_TIMEOUT = Setting.duration(
             "idle-timeout", "30s", "A partition that is silent for this long stops holding back the watermark.", 1);
     private static final Setting<Duration> MAX_FUTURE =
@@ -45,7 +49,7 @@ public record Settings(
     private static final Setting<Duration> CHECKPOINT_INTERVAL = Setting.duration(
             "checkpoint-interval", "5s", "How often the jobs checkpoint, and write what is still open.", 10);
 
-    /** Settings without a schema registry. Programs call this released constructor. */
+    /** Settings without a schema registry, derived results or retention. Programs call this released constructor. */
     @SuppressWarnings("checkstyle:ParameterNumber")
     public Settings(
             String name,
@@ -58,20 +62,35 @@ public record Settings(
             PostgresSettings postgres,
             SensorSettings sensors,
             OrderSettings orders) {
-        this(name, start, timeZone, idleTimeout, maxFuture, checkpointInterval, kafka, postgres, sensors, orders, null);
+        this(
+                name,
+                start,
+                timeZone,
+                idleTimeout,
+                maxFuture,
+                checkpointInterval,
+                kafka,
+                postgres,
+                sensors,
+                orders,
+                null,
+                DerivedSettings.NONE,
+                RetentionSettings.FOR_EVER);
     }
 
     /** Parses the given keys; all others take their defaults. */
     public static Settings of(Map<String, String> given) {
         List<String> keys = all().stream().map(Setting::key).toList();
         for (String key : given.keySet()) {
-            if (!keys.contains(Measure.listedKey(key)) && !key.startsWith(KafkaSettings.PROPERTIES)) {
+            if (!keys.contains(AlertRules.listedKey(Measure.listedKey(key)))
+                    && !key.startsWith(KafkaSettings.PROPERTIES)) {
                 throw new SettingsException(
                         "unknown setting " + key + "; the nearest valid one is " + Spelling.nearest(key, keys));
             }
         }
         SettingValues values = new SettingValues(given);
         ZoneId zone = values.get(TIME_ZONE);
+        SensorSettings sensors = SensorSettings.of(values, zone);
         Settings settings = new Settings(
                 values.get(NAME),
                 values.get(Start.setting(zone)),
@@ -81,9 +100,11 @@ public record Settings(
                 values.get(CHECKPOINT_INTERVAL),
                 KafkaSettings.of(values),
                 PostgresSettings.of(values),
-                SensorSettings.of(values, zone),
+                sensors,
                 OrderSettings.of(values),
-                RegistrySettings.of(values));
+                RegistrySettings.of(values),
+                DerivedSettings.of(values, zone, sensors),
+                RetentionSettings.of(values));
         List<String> topics = settings.topics();
         for (String topic : topics) {
             if (Collections.frequency(topics, topic) > 1) {
@@ -104,7 +125,9 @@ public record Settings(
                         RegistrySettings.ALL,
                         PostgresSettings.ALL,
                         SensorSettings.ALL,
-                        OrderSettings.ALL)
+                        DerivedSettings.ALL,
+                        OrderSettings.ALL,
+                        RetentionSettings.ALL)
                 .flatMap(List::stream)
                 .toList();
     }
@@ -129,6 +152,7 @@ public record Settings(
     public List<String> topics() {
         List<String> topics = new ArrayList<>(readTopics());
         orders.joins().forEach(join -> topics.add(join.topic()));
+        topics.addAll(derived.topics());
         return topics;
     }
 

@@ -13,7 +13,7 @@ import org.apache.flink.connector.kafka.sink.KafkaSink;
 import org.apache.flink.util.function.SerializableFunction;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
-/** The pipeline's two kinds of sink. Both have delivered all that they were given whenever a checkpoint passes them. */
+/** The pipeline's sinks. Those for PostgreSQL and Kafka have delivered all that they were given whenever a checkpoint passes them. */
 public final class Sinks {
     private Sinks() {}
 
@@ -28,6 +28,17 @@ public final class Sinks {
     static Sink<DeadLetter> deadLetters(TaskDatabase database) {
         return context ->
                 BackgroundWriter.start(database, database.shared(context.metricGroup()), new DeadLetterStore());
+    }
+
+    /** Runs the chore for as long as the job does, on a thread and a connection of its own. A sink gives it a place in the graph without a slot. */
+    @SuppressWarnings("deprecation") // As above.
+    public static <T> Sink<T> chore(JobStart start, Chore chore) {
+        TaskDatabase database = TaskDatabase.of(start);
+        return context -> ChoreRunner.start(
+                database,
+                database.own(context.metricGroup()),
+                chore,
+                context.getTaskInfo().getIndexOfThisSubtask());
     }
 
     /** Writes to a late topic at least once. The reconciler ignores a repeat, so no Kafka transaction is needed. */

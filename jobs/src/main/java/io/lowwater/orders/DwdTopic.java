@@ -1,20 +1,11 @@
 package io.lowwater.orders;
 
-import io.lowwater.LowwaterException;
 import io.lowwater.config.KafkaSettings;
 import io.lowwater.format.JsonObject;
+import io.lowwater.kafka.TopicWriter;
 import java.sql.SQLException;
-import java.sql.SQLTransientException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicReference;
-import org.apache.kafka.clients.producer.Callback;
-import org.apache.kafka.clients.producer.KafkaProducer;
-import org.apache.kafka.clients.producer.Producer;
-import org.apache.kafka.clients.producer.ProducerRecord;
-import org.apache.kafka.common.errors.RetriableException;
-import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,14 +14,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class DwdTopic implements AutoCloseable {
     private final Join join;
-    private final Producer<byte[], byte[]> producer;
+    private final TopicWriter writer;
     private final List<DwdKey> unconfirmed = new ArrayList<>();
-    private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
-    private final Callback callback = (sent, e) -> failure.compareAndSet(null, e);
 
     DwdTopic(KafkaSettings kafka, Join join) {
         this.join = join;
-        producer = new KafkaProducer<>(kafka.producer(), new ByteArraySerializer(), new ByteArraySerializer());
+        writer = new TopicWriter(kafka, join.settings().topic());
     }
 
     void send(JoinRow row) throws SQLException {
@@ -52,33 +41,19 @@ final class DwdTopic implements AutoCloseable {
     }
 
     /** Sends the row, or for null, a tombstone. */
-    @SuppressWarnings("FutureReturnValueIgnored") // The callback takes the outcome.
     void send(DwdKey key, @Nullable JoinRow row) throws SQLException {
         unconfirmed.add(key);
         JsonObject json = key.json();
         byte[] keyBytes = json.bytes();
-        byte[] value = row == null ? null : join.addColumns(json, row).bytes();
-        producer.send(new ProducerRecord<>(join.settings().topic(), keyBytes, value), callback);
-        if (failure.get() != null) {
-            flush();
-        }
+        writer.send(keyBytes, row == null ? null : join.addColumns(json, row).bytes());
     }
 
-    /** Waits until the broker has every message. If it is away, this throws a transient error, so the transaction is tried again. */
     void flush() throws SQLException {
-        producer.flush();
-        Exception e = failure.getAndSet(null);
-        if (e instanceof RetriableException) {
-            throw new SQLTransientException("the transaction waits for Kafka: " + e.getMessage(), "58000", e);
-        }
-        if (e != null) {
-            throw new LowwaterException(
-                    "Kafka refused a message for " + join.settings().topic() + ": " + e.getMessage(), e);
-        }
+        writer.flush();
     }
 
     @Override
     public void close() {
-        producer.close(Duration.ZERO);
+        writer.close();
     }
 }

@@ -34,6 +34,11 @@ public record JoinTables(Connection connection, Join join) {
                 new Privileges("join_bounds", "select, insert, update"));
     }
 
+    /** What retention does to them besides. */
+    public List<Privileges> pruningPrivileges() {
+        return List.of(new Privileges(join.revisionsTable(), "delete"), new Privileges(join.outerView(), "select"));
+    }
+
     /** Records the bounds, which the outer view needs too, or refuses them if stored rows were made with others. */
     public void pin() throws SQLException {
         PinnedSettings.pin(connection, join.settings().asSettings(), join.rowsTable());

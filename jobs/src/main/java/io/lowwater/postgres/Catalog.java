@@ -14,7 +14,7 @@ public final class Catalog {
         return Sql.one(connection, "select id from pipeline", row -> row.getString(1));
     }
 
-    /** The event times behind which results are pruned; {@link Times#NONE} where nothing is. */
+    /** The event times behind which records are pruned and refused; {@link Times#NONE} where none are. */
     public record Horizons(long windows, long orders) {}
 
     /** Reads the horizons, and keeps {@code prune} from moving them until the transaction ends. */
@@ -28,13 +28,36 @@ public final class Catalog {
     /** Waits for the transactions that hold the horizons, and moves them on. They never move back. */
     public static void moveHorizons(Connection connection, Horizons to) throws SQLException {
         excludeWriters(connection);
-        Sql.update(connection, """
+        Sql.update(
+                connection,
+                """
                 update pipeline set window_horizon = greatest(window_horizon, from_millis(?)),
-                                    order_horizon = greatest(order_horizon, from_millis(?))""", to.windows() < Limits.EARLIEST_TIME ? null : to.windows(), to.orders());
+                                    order_horizon = greatest(order_horizon, from_millis(?)), pruning = true""",
+                to.windows() < Limits.EARLIEST_TIME ? null : to.windows(),
+                to.orders() < Limits.EARLIEST_TIME ? null : to.orders());
+    }
+
+    /** The time from which windows are kept, or {@link Times#NONE}. Those from there up to their horizon change no more. */
+    public static long windowsFrom(Connection connection) throws SQLException {
+        return Sql.one(
+                connection, "select to_millis(windows_from) from pipeline", row -> Sql.longOr(row, 1, Times.NONE));
+    }
+
+    public static void moveWindowsFrom(Connection connection, long time) throws SQLException {
+        Sql.update(connection, "update pipeline set windows_from = greatest(windows_from, from_millis(?))", time);
+    }
+
+    /** Whether a horizon has moved, and the removal of what lies behind it has not ended. */
+    public static boolean isPruning(Connection connection) throws SQLException {
+        return Sql.exists(connection, "select from pipeline where pruning");
+    }
+
+    public static void endPruning(Connection connection) throws SQLException {
+        Sql.update(connection, "update pipeline set pruning = false");
     }
 
     /** Waits for the writers' transactions, and keeps new ones waiting until this one ends. */
-    static void excludeWriters(Connection connection) throws SQLException {
+    public static void excludeWriters(Connection connection) throws SQLException {
         Sql.update(connection, "select pg_advisory_xact_lock('pipeline'::regclass::oid::bigint)");
     }
 

@@ -5,6 +5,7 @@ import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.LongConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Deletes rows for {@code prune} in small transactions or, in a dry run, only counts them. */
@@ -39,13 +40,24 @@ public final class Pruner {
             count(relation, Sql.number(connection, "select count(*)" + chosen, parameters));
             return;
         }
-        String some = "array(select ctid" + chosen + " limit " + ROWS_AT_ONCE + ")";
-        for (int rows = ROWS_AT_ONCE; rows == ROWS_AT_ONCE; ) {
-            rows = Sql.update(connection, "delete from " + table + " where ctid = any (" + some + ")", parameters);
+        // A ctid is unique only within a partition, so the outer statement repeats the condition. Without it, that
+        // would take live rows.
+        String some = " and ctid = any (array(select ctid" + chosen + " limit " + ROWS_AT_ONCE + "))";
+        Object[] twice =
+                Stream.concat(Stream.of(parameters), Stream.of(parameters)).toArray();
+        for (int rows = ROWS_AT_ONCE; rows >= ROWS_AT_ONCE; ) {
+            rows = Sql.update(connection, "delete" + chosen + some, twice);
             if (rows > 0) {
                 connection.commit();
             }
             count(relation, rows);
+        }
+    }
+
+    /** Drops the table's partitions that lie wholly before the time. A dry run leaves their rows for {@link #delete} to count. */
+    public void dropPartitions(@Nullable String relation, TimePartitions table, long time) throws SQLException {
+        if (!dryRun) {
+            count(relation, table.dropBefore(connection, time));
         }
     }
 

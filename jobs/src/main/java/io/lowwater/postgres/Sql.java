@@ -1,5 +1,7 @@
 package io.lowwater.postgres;
 
+import io.lowwater.core.Limits;
+import io.lowwater.core.Times;
 import java.sql.Array;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
@@ -138,5 +140,10 @@ public final class Sql {
             statement.setObject(i + 1, parameters[i]);
         }
         return statement;
+    }
+
+    /** The time, or for one before any window's start, such as {@link Times#NONE}, the earliest that {@code from_millis} is safe with. */
+    public static long atLeastEarliest(long time) {
+        return Math.max(time, 3 * Limits.EARLIEST_TIME);
     }
 }

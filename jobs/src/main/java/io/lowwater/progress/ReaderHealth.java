@@ -3,6 +3,7 @@ package io.lowwater.progress;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Optional;
 
 /** What the tasks that read a generation of a topic tell {@code status} about themselves. */
 public final class ReaderHealth {
@@ -26,6 +27,13 @@ public final class ReaderHealth {
         select from pg_locks
         where locktype = 'advisory' and classid = 'source_topics'::regclass and objid = ?::oid and objsubid = 2
           and database = (select oid from pg_database where datname = current_database())""", generation);
+    }
+
+    /** Whether a job is reading the newest generation of the topic now. */
+    public static boolean isBeingRead(Connection connection, String topic) throws SQLException {
+        Optional<Generations.Generation> generation = Generations.newest(connection, topic);
+        return generation.isPresent()
+                && isPresenceLockHeld(connection, generation.get().number());
     }
 
     /** Milliseconds since a job that reads the generation last completed a checkpoint, or -1 if none has. */

@@ -28,6 +28,10 @@ public final class SourceProgress {
             new Privileges("progress_marks", "insert"),
             new Privileges("watermarks", "select, insert, update, delete"));
 
+    /** What retention does to them. */
+    public static final List<Privileges> PRUNING_PRIVILEGES =
+            List.of(new Privileges("progress_marks", "select, delete"));
+
     private SourceProgress() {}
 
     /** Past progress: before this offset the job had seen so many records, none with a later event time than this. */

@@ -9,8 +9,10 @@ import io.lowwater.format.Decoder;
 import io.lowwater.orders.LateOrder;
 import io.lowwater.orders.OrdersJob;
 import io.lowwater.progress.JobStart;
+import io.lowwater.retention.EnforceRetention;
 import io.lowwater.sensors.LateReading;
 import io.lowwater.sensors.SensorsJob;
+import io.lowwater.sensors.derived.DeriveResults;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -19,11 +21,13 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.function.SerializableFunction;
 
 /**
- * Corrects stored rows from the two late topics.
+ * Corrects stored rows from the two late topics. If the settings ask for them, two chores run beside that.
  *
  * <pre>
  * sensor-readings-late ─► KafkaInput ─► LateReadingStore ─► late_readings, sensor_windows
  * orders-late ──────────► KafkaInput ─► LateOrderStore ───► the DWD relations and their topics
+ * window_changes ───────► DeriveResults ──────────────────► sensor_rollups, sensor_alerts and their two topics
+ * the clock ────────────► EnforceRetention ───────────────► new and dropped partitions
  * </pre>
  *
  * <p>The topics are keyed by sensor and by order, and the stores lock what they change, so the job needs no shuffle and no
@@ -35,7 +39,9 @@ public final class ReconcileJob {
     public static void define(StreamExecutionEnvironment env, JobStart start) {
         Settings settings = start.settings();
 
-        read(env, start, "late-readings", settings.sensors().lateTopic(), LateReading.class, LateReading::decoder)
+        DataStream<LateReading> lateReadings = read(
+                env, start, "late-readings", settings.sensors().lateTopic(), LateReading.class, LateReading::decoder);
+        lateReadings
                 .sinkTo(Sinks.postgres(start, SensorsJob.lateStore(settings)))
                 .name("late_readings")
                 .uid("ledger-sink");
@@ -43,6 +49,18 @@ public final class ReconcileJob {
                 .sinkTo(Sinks.postgres(start, OrdersJob.lateStore(settings)))
                 .name("dwd")
                 .uid("merge-sink");
+        if (settings.derived().isOn()) {
+            lateReadings
+                    .sinkTo(Sinks.chore(start, new DeriveResults(settings)))
+                    .name("derived_results")
+                    .uid("derive-chore");
+        }
+        if (settings.retention().isOn()) {
+            lateReadings
+                    .sinkTo(Sinks.chore(start, new EnforceRetention(settings)))
+                    .name("retention")
+                    .uid("retention-chore");
+        }
     }
 
     private static <T> DataStream<T> read(

@@ -7,7 +7,6 @@ import io.lowwater.sensors.WindowShare.WindowKey;
 import io.lowwater.sensors.kept.KeptReading;
 import io.lowwater.sensors.kept.KeptReadings;
 import io.lowwater.sensors.kept.KeptSince;
-import io.lowwater.sensors.kept.Stretch;
 import io.lowwater.sensors.kept.Withdrawal;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -1,7 +1,6 @@
 package io.lowwater.sensors;
 
 import io.lowwater.config.WindowShape;
-import io.lowwater.sensors.kept.Stretch;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

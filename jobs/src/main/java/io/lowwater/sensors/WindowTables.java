@@ -8,6 +8,7 @@ import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
+import io.lowwater.postgres.TimePartitions;
 import io.lowwater.progress.Watermarks;
 import io.lowwater.sensors.WindowShare.WindowKey;
 import io.lowwater.sensors.kept.KeptReadings;
@@ -15,6 +16,7 @@ import io.lowwater.sensors.kept.KeptSince;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -28,6 +30,18 @@ public final class WindowTables {
     public static final List<Privileges> PRIVILEGES = List.of(
             new Privileges(WindowRows.TABLE, "select, insert, update"),
             new Privileges("late_readings", "select, insert"));
+
+    /** What retention does to these tables, and to the kept readings. */
+    public static final List<Privileges> PRUNING_PRIVILEGES = Stream.concat(
+                    Stream.of(
+                            new Privileges(WindowRows.TABLE, "delete"),
+                            new Privileges("late_readings", "delete"),
+                            new Privileges("window_sensors", "select"),
+                            new Privileges("pruned_sensors", "select, insert, update")),
+                    KeptReadings.PRUNING_PRIVILEGES.stream())
+            .toList();
+
+    public static final TimePartitions PARTITIONS = new TimePartitions(WindowRows.TABLE, "window_start");
 
     private static final int REPAIRED_AT_ONCE = 2000;
     private static final int SENSORS_AT_ONCE = 1000;
@@ -55,8 +69,8 @@ public final class WindowTables {
         return sensors.window().start(sensors.window().closedBy(expiry) + 1);
     }
 
-    /** Deletes the windows that start before the horizon, and the late and kept readings before it. */
-    public static void prune(Pruner pruner, long horizon) throws SQLException {
+    /** Deletes the late and kept readings before the horizon, and the windows that start before {@code windowsFrom}, which is no later. */
+    public static void prune(Pruner pruner, long horizon, long windowsFrom) throws SQLException {
         pruner.count("sensor_windows", 0);
         pruner.count("late_readings", 0);
         if (horizon < Limits.EARLIEST_TIME) {
@@ -65,13 +79,32 @@ public final class WindowTables {
         if (!pruner.isDryRun()) {
             KeptSince.forgetBefore(pruner.connection(), horizon);
         }
-        Sql.inPages(pruner.connection(), "sensor_id", "window_sensors", SENSORS_AT_ONCE, page -> {
+        long keptFrom = Sql.atLeastEarliest(windowsFrom);
+        pruner.dropPartitions("sensor_windows", PARTITIONS, keptFrom);
+        pruner.dropPartitions(null, KeptReadings.PARTITIONS, horizon);
+        inPagesOfSensors(pruner.connection(), page -> {
             String behind = "sensor_id = any (?) and %s < from_millis(?)";
             String[] sensors = page.toArray(String[]::new);
             KeptReadings.prune(pruner, sensors, horizon);
             pruner.delete("late_readings", "late_readings", behind.formatted("ts"), sensors, horizon);
-            pruner.delete("sensor_windows", WindowRows.TABLE, behind.formatted("window_start"), sensors, horizon);
+            pruner.delete("sensor_windows", WindowRows.TABLE, behind.formatted("window_start"), sensors, keptFrom);
         });
+    }
+
+    /** Gives the visitor the id of every sensor that has had a window. */
+    public static void inPagesOfSensors(Connection connection, Sql.PageVisitor visitor) throws SQLException {
+        Sql.inPages(connection, "sensor_id", "window_sensors", SENSORS_AT_ONCE, visitor);
+    }
+
+    /** Records where each sensor's last window before the time ends, so that the sensor stays known once those windows are pruned. */
+    public static void rememberSensors(Connection connection, long time) throws SQLException {
+        Sql.update(connection, """
+        insert into pruned_sensors as p
+        select sensor_id, window_end from window_sensors s,
+        lateral (select window_end from window_rows w
+                 where w.sensor_id = s.sensor_id and window_start < from_millis(?) and (readings > 0 or other_measures is not null)
+                 order by window_start desc limit 1) last
+        on conflict (sensor_id) do update set last_end = excluded.last_end where excluded.last_end > p.last_end""", time);
     }
 
     /**
@@ -143,5 +176,16 @@ public final class WindowTables {
                 .filter(share -> !share.isEmpty())
                 .forEach(share -> Objects.requireNonNull(rows.get(key)).merge(share.source, share, Figures::plus)));
         WindowRows.save(connection, shape, rows);
+    }
+
+    /** For those of the sensors that have had windows pruned, the end of the last such window. */
+    public static Map<String, Long> lastPrunedEnds(Connection connection, String[] sensorIds) throws SQLException {
+        Map<String, Long> ends = new HashMap<>();
+        Sql.each(
+                connection,
+                "select sensor_id, to_millis(last_end) from pruned_sensors where sensor_id = any (?)",
+                row -> ends.put(row.getString(1), row.getLong(2)),
+                (Object) sensorIds);
+        return ends;
     }
 }

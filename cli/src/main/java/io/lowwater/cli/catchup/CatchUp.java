@@ -2,18 +2,20 @@ package io.lowwater.cli.catchup;
 
 import io.lowwater.Job;
 import io.lowwater.LowwaterException;
-import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.cli.support.Pause;
 import io.lowwater.cli.term.Progress;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Durations;
 import io.lowwater.config.Settings;
+import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.postgres.Database;
 import io.lowwater.progress.ReaderHealth;
 import io.lowwater.progress.SourceProgress;
 import io.lowwater.progress.TopicStart;
+import io.lowwater.sensors.derived.AppliedSettings;
+import io.lowwater.sensors.derived.Backlog;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -22,6 +24,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.LongConsumer;
 import org.apache.kafka.common.TopicPartition;
 
@@ -44,7 +47,7 @@ public final class CatchUp {
     }
 
     /**
-     * Waits for the source topics first. Every late record of theirs is then on a late topic, so it waits for those next.
+     * Waits for the source topics first. Every late record of theirs is then on a late topic, so it waits for those next, and last for what is derived from the windows.
      *
      * @param onPoll is told how many messages remain
      */
@@ -52,6 +55,7 @@ public final class CatchUp {
         CatchUp catchUp = new CatchUp(settings, timeout, onPoll);
         catchUp.follow(List.of(Job.SENSORS, Job.ORDERS));
         catchUp.follow(List.of(Job.RECONCILE));
+        catchUp.followDerived();
     }
 
     /** Like {@link #await}, but shows the number of remaining messages, and runs the check at each poll. */
@@ -81,6 +85,9 @@ public final class CatchUp {
                 return false;
             });
         }
+        if (!stopped.contains(Job.RECONCILE) && !catchUp.brieflyDerived()) {
+            stopped.add(Job.RECONCILE);
+        }
         return stopped;
     }
 
@@ -108,6 +115,41 @@ public final class CatchUp {
                 onPoll.accept(remaining);
                 Pause.of(POLL);
             }
+        });
+    }
+
+    private void followDerived() {
+        if (!settings.derived().isOn()) {
+            return;
+        }
+        Database.with(settings.postgres(), connection -> {
+            DerivedGoal goal = new DerivedGoal(connection, settings);
+            for (Optional<String> lacking = goal.lacking(); lacking.isPresent(); lacking = goal.lacking()) {
+                if (isOverdue()) {
+                    throw new LowwaterException("after " + Durations.format(timeout.toMillis()) + ", " + lacking.get()
+                            + "; `lowwater status` tells why");
+                }
+                onPoll.accept(0);
+                Pause.of(POLL);
+            }
+            return goal;
+        });
+    }
+
+    /** Waits a while for the changes of windows. Returns false if some wait for a reconciler that does not run. */
+    private boolean brieflyDerived() {
+        return Database.with(settings.postgres(), connection -> {
+            if (!AppliedSettings.read(connection).isOn()) {
+                return true;
+            }
+            long newest = Backlog.newestChange(connection);
+            while (Backlog.waitsThrough(connection, newest) && !isOverdue()) {
+                if (!ReaderHealth.isBeingRead(connection, settings.sensors().lateTopic())) {
+                    return false;
+                }
+                Pause.of(POLL);
+            }
+            return true;
         });
     }
 

@@ -4,6 +4,7 @@ import io.lowwater.Job;
 import io.lowwater.cli.catchup.CatchUp;
 import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.cli.kafka.Sender;
+import io.lowwater.cli.show.Drawing;
 import io.lowwater.cli.stack.LocalStack;
 import io.lowwater.cli.support.Lifetime;
 import io.lowwater.cli.support.Subcommand;
@@ -17,21 +18,25 @@ import io.lowwater.config.Settings;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.math.BigDecimal;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 
 /** {@code lowwater demo}. */
 @Command(
         name = "demo",
         description =
-                "Streams disordered readings and orders through a local stack, and shows late ones correcting it.",
-        footer = "  lowwater demo")
+                "Streams disordered readings and orders through a local stack, and shows late ones correcting rows and an alert.",
+        footer = "  lowwater demo --svg fridge.svg")
 public final class DemoCommand extends Subcommand {
     private static final Duration LENGTH = Duration.ofMinutes(10);
     private static final Traffic.Shape TRAFFIC =
@@ -47,9 +52,13 @@ public final class DemoCommand extends Subcommand {
     private static final String PAYMENT = """
             select order_id, total_amount, payment_id, amount, match_status from dwd_payment_outer where order_id = ?""";
 
+    @Option(names = "--svg", paramLabel = "FILE", description = "Also writes the picture of the fridge as SVG.")
+    private @Nullable Path svg;
+
     @Override
     public Integer call() throws Exception {
         Map<String, String> given = options.given(System.getenv());
+        given.putAll(new Fridge(Settings.of(given)).rule());
         try (Lifetime lifetime = new Lifetime()) {
             note("Starting Kafka, PostgreSQL and Flink");
             LocalStack stack = LocalStack.throwAway(lifetime, given);
@@ -67,10 +76,15 @@ public final class DemoCommand extends Subcommand {
         long moment = start + 65_000;
         BigDecimal price = new BigDecimal("59.90");
         Traffic traffic = new Traffic(settings, TRAFFIC, 1, start);
+        Fridge fridge = new Fridge(settings);
         long sent = send(stack, out -> {
-            traffic.until(moment, out);
-            out.accept(traffic.record(OrderStream.ORDERS, ORDER, moment, Map.of("total_amount", price)));
-            traffic.until(start + LENGTH.toMillis(), out);
+            for (int second = 0; second < LENGTH.toSeconds(); second++) {
+                fridge.send(traffic, start, second, false, out);
+                if (start + 1000L * second == moment) {
+                    out.accept(traffic.record(OrderStream.ORDERS, ORDER, moment, Map.of("total_amount", price)));
+                }
+                traffic.until(start + 1000L * (second + 1), out);
+            }
             traffic.finish(out);
         });
         out().println("Sent " + Text.count(sent, "record") + ", out of order. PostgreSQL now holds:");
@@ -84,6 +98,14 @@ public final class DemoCommand extends Subcommand {
         });
         out().println("A reading of " + low + " and a payment arrive nine minutes late. The same rows:");
         show(settings, traffic.sensorId(SENSOR), moment);
+        out().println("A fridge was out of reach for a while, so it has an alert for each of two warm spells:");
+        out().println();
+        Drawing.show(settings, fridge.id(traffic), measure.name(), null, out());
+        send(stack, out -> IntStream.range(0, (int) LENGTH.toSeconds())
+                .forEach(second -> fridge.send(traffic, start, second, true, out)));
+        out().println("Its missing readings arrive, and show that it was warm throughout. The two alerts become one:");
+        out().println();
+        Drawing.show(settings, fridge.id(traffic), measure.name(), svg, out());
         return Verification.check(settings, out(), err()) ? 0 : 1;
     }
 

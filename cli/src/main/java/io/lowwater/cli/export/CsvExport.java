@@ -1,6 +1,7 @@
 package io.lowwater.cli.export;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.support.Range;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.PostgresSettings;
 import io.lowwater.postgres.Database;
@@ -33,14 +34,14 @@ public final class CsvExport {
 
     private CsvExport() {}
 
-    public static void print(PostgresSettings postgres, Relation relation, PrintWriter out) {
+    public static void print(PostgresSettings postgres, Relation relation, Range range, PrintWriter out) {
         Database.with(postgres, connection -> {
             connection.setAutoCommit(false);
             Sql.update(connection, "set intervalstyle = iso_8601");
             connection.setNetworkTimeout(Runnable::run, 0);
             try (Statement statement = connection.createStatement()) {
                 statement.setFetchSize(ROWS_PER_FETCH);
-                print(statement.executeQuery(relation.query()), out);
+                print(statement.executeQuery(relation.query(range)), out);
             }
             return relation;
         });
@@ -93,6 +94,7 @@ public final class CsvExport {
         return switch (type) {
             case "timestamptz" ->
                 row.getObject(column, OffsetDateTime.class).toInstant().toString();
+            case "bool" -> Boolean.toString(row.getBoolean(column));
             case "float8" -> number(row.getDouble(column));
             case "numeric" -> row.getBigDecimal(column).toPlainString();
             case "bytea" -> inert(text(row.getBytes(column)));

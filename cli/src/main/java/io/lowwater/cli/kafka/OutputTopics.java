@@ -11,7 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** The late and DWD topics. One that has been deleted has taken results with it, until {@code verify --repair} makes up for them. */
+/** The topics that the jobs write. One that has been deleted has taken results with it, until {@code verify --repair} makes up for them. */
 public final class OutputTopics {
     private OutputTopics() {}
 

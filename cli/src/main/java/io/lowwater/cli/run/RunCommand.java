@@ -13,6 +13,7 @@ import io.lowwater.cli.input.Transfer;
 import io.lowwater.cli.kafka.Sender;
 import io.lowwater.cli.stack.LocalStack;
 import io.lowwater.cli.support.Lifetime;
+import io.lowwater.cli.support.Range;
 import io.lowwater.cli.support.Subcommand;
 import io.lowwater.config.Settings;
 import io.lowwater.postgres.Database;
@@ -103,7 +104,7 @@ public final class RunCommand extends Subcommand {
                     ? Relation.MEASURE_WINDOWS
                     : Relation.SENSOR_WINDOWS;
             Relation usual = jobs.contains(Job.SENSORS) ? windows : Relation.DWD_ORDER_DETAIL;
-            CsvExport.print(settings.postgres(), Objects.requireNonNullElse(relation, usual), out());
+            CsvExport.print(settings.postgres(), Objects.requireNonNullElse(relation, usual), Range.ALL, out());
         }
         return 0;
     }

@@ -3,6 +3,8 @@ package io.lowwater.cli.setup;
 import io.lowwater.Job;
 import io.lowwater.cli.support.Subcommand;
 import io.lowwater.config.Settings;
+import io.lowwater.postgres.Database;
+import io.lowwater.sensors.derived.AppliedSettings;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -21,6 +23,12 @@ public final class InitCommand extends Subcommand {
             names = "--accept-loss",
             description = "Goes on without the records that Kafka deleted before a job had read them.")
     private boolean acceptLoss;
+
+    @Option(
+            names = "--discard-rollups",
+            description =
+                    "Deletes the rollups that these settings no longer ask for, even if their windows are pruned.")
+    private boolean discardRollups;
 
     @Option(names = "--no-check", description = "Does not check afterwards whether the jobs would start.")
     private boolean noCheck;
@@ -53,6 +61,13 @@ public final class InitCommand extends Subcommand {
         Setup.prepareTopics(settings, starts).forEach(out()::println);
         if (acceptLoss) {
             Setup.acceptLoss(settings).forEach(out()::println);
+        }
+        if (discardRollups) {
+            Database.with(settings.postgres(), connection -> {
+                AppliedSettings.apply(connection, settings, true);
+                return settings;
+            });
+            out().println("Only the rollups that these settings ask for are left. Restart the reconciler with them.");
         }
         if (noCheck) {
             return 0;

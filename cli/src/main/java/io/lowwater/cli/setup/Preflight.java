@@ -16,11 +16,12 @@ import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Sql;
-import io.lowwater.progress.Generations;
 import io.lowwater.progress.ReaderHealth;
 import io.lowwater.progress.SourceProgress;
 import io.lowwater.progress.TopicStart;
+import io.lowwater.retention.Pruning;
 import io.lowwater.sensors.WindowTables;
+import io.lowwater.sensors.derived.AppliedSettings;
 import io.lowwater.sensors.kept.KeptReadings;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -28,7 +29,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import org.apache.kafka.common.acl.AclOperation;
 
@@ -61,10 +61,7 @@ public final class Preflight {
     public static boolean isRunningWith(Settings settings, Job job) {
         return Database.with(settings.postgres(), connection -> {
             for (String topic : job.inputs(settings)) {
-                Optional<Generations.Generation> generation = Generations.newest(connection, topic);
-                if (generation.isEmpty()
-                        || !ReaderHealth.isPresenceLockHeld(
-                                connection, generation.get().number())) {
+                if (!ReaderHealth.isBeingRead(connection, topic)) {
                     return false;
                 }
             }
@@ -98,15 +95,28 @@ public final class Preflight {
                 needed.addAll(SourceTables.PRIVILEGES);
             }
         }
-        List<String> denied = new ArrayList<>();
-        for (Privileges table : needed) {
-            denied.addAll(table.missing(connection));
+        if (jobs.contains(Job.RECONCILE)) {
+            List<Privileges> deriving = AppliedSettings.privileges(connection, settings);
+            needed.addAll(deriving);
+            needed.addAll(settings.retention().isOn() ? Pruning.privileges(connection, settings) : List.of());
+            if (lacks(connection, deriving).isEmpty()) {
+                problems.addAll(AppliedSettings.conflicts(connection, settings));
+            }
         }
+        List<String> denied = lacks(connection, needed);
         if (!denied.isEmpty()) {
             problems.add(
                     where + " denies this role " + String.join(", ", denied) + "; grant it what sql/roles.sql lists");
         }
         return connection;
+    }
+
+    private static List<String> lacks(Connection connection, Collection<Privileges> needed) throws SQLException {
+        List<String> denied = new ArrayList<>();
+        for (Privileges table : needed) {
+            denied.addAll(table.missing(connection));
+        }
+        return denied;
     }
 
     /** Lowwater's own connections to this database count as free, since they are likely those of the jobs to be replaced. */
@@ -139,6 +149,9 @@ public final class Preflight {
             for (Job job : jobs) {
                 for (String name : job.outputs(settings)) {
                     passes(() -> requireTopic(topics, name, AclOperation.WRITE));
+                    if (name.equals(settings.derived().alertTopic())) {
+                        passes(() -> requireTopic(topics, name, AclOperation.READ));
+                    }
                 }
                 for (String name : job.inputs(settings)) {
                     passes(() -> {

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 import org.flywaydb.core.Flyway;
@@ -97,8 +98,10 @@ public final class Setup {
     /** The map says, by topic, where reading goes on if the topic has another id. */
     static List<String> prepareTopics(Settings settings, Map<String, NewTopicStart> starts) {
         List<String> done = new ArrayList<>();
-        List<String> compacted =
-                settings.orders().joins().stream().map(JoinSettings::topic).toList();
+        List<String> compacted = Stream.concat(
+                        settings.orders().joins().stream().map(JoinSettings::topic),
+                        settings.derived().topics().stream())
+                .toList();
         try (Topics topics = new Topics(settings.kafka())) {
             Set<String> created = new HashSet<>();
             for (String name : settings.topics()) {

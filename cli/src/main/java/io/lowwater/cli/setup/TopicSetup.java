@@ -2,10 +2,10 @@ package io.lowwater.cli.setup;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.kafka.OutputTopics;
-import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.config.Settings;
 import io.lowwater.config.Start;
 import io.lowwater.core.Times;
+import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.progress.Generations;
@@ -44,7 +44,8 @@ final class TopicSetup {
         boolean isSource = settings.sourceTopics().contains(topic.name());
         if (known == null) {
             Generations.open(connection, topic);
-            prepare(topic, created && !isSource);
+            // The reconciler fills a new topic of derived results from the stored rows.
+            prepare(topic, created && !isSource && !settings.derived().topics().contains(topic.name()));
             return;
         }
         boolean isKnown = topic.mayBe(known.topicId()) && !created;
@@ -128,6 +129,7 @@ final class TopicSetup {
             TopicStart.resolve(connection, topics, topic.name(), Start.EARLIEST);
         }
         List<String> sources = topic.name().equals(settings.sensors().lateTopic())
+                        || settings.derived().topics().contains(topic.name())
                 ? List.of(settings.sensors().topic())
                 : settings.orders().sourceTopics();
         if (replaces && Generations.haveRecords(connection, sources)) {

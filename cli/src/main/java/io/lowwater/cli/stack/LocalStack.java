@@ -75,11 +75,11 @@ public final class LocalStack {
         return new LocalStack(lifetime, folder, ports, local(given), earlierName);
     }
 
-    /** Starts a stack that leaves nothing behind. It checkpoints often, since its commands wait for that. */
+    /** Starts a stack that leaves nothing behind. It checkpoints often, since its commands wait for that, and prunes nothing. */
     public static LocalStack throwAway(Lifetime lifetime, Map<String, String> given) throws Exception {
         Map<String, String> wanted = local(given);
         wanted.putIfAbsent("checkpoint-interval", "500ms");
-        wanted.remove("start");
+        wanted.keySet().removeIf(key -> key.equals("start") || key.startsWith("retention."));
         return new LocalStack(lifetime, lifetime.own(Scratch::new).path(), null, wanted, null);
     }
 

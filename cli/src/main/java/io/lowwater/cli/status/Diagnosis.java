@@ -32,7 +32,14 @@ record Diagnosis(List<String> problems, List<String> advice) {
             diagnosis.checkProgress(settings, survey, job);
         }
         diagnosis.checkWatermarks(settings, survey);
+        diagnosis.problems.addAll(survey.derived().problems());
+        diagnosis.advice.addAll(survey.derived().notes());
         return diagnosis;
+    }
+
+    /** The milliseconds that a healthy pipeline may take over a record. */
+    static long patience(Settings settings) {
+        return PATIENCE_MILLIS + 4 * settings.checkpointInterval().toMillis();
     }
 
     private void checkProgress(Settings settings, Survey survey, JobState job) {
@@ -44,7 +51,7 @@ record Diagnosis(List<String> problems, List<String> advice) {
                 : " Its heap was " + Math.round(100 * job.heapShare())
                         + "% full after garbage collection; give the TaskManagers more memory.";
         long lag = job.sum(Partition::lag);
-        long patience = PATIENCE_MILLIS + 4 * settings.checkpointInterval().toMillis();
+        long patience = patience(settings);
         long waiting = job.partitions().stream()
                 .filter(partition -> partition.waitingSince() > 0)
                 .mapToLong(partition -> System.currentTimeMillis() - partition.waitingSince())

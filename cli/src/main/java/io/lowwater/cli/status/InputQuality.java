@@ -1,11 +1,11 @@
 package io.lowwater.cli.status;
 
-import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.config.TableName;
 import io.lowwater.flink.PartitionDecoder;
+import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.orders.changedata.ChangeDecoder;

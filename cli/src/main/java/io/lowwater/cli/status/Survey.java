@@ -2,13 +2,13 @@ package io.lowwater.cli.status;
 
 import io.lowwater.Job;
 import io.lowwater.cli.kafka.OutputTopics;
-import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.cli.status.JobState.Partition;
 import io.lowwater.config.RegistrySettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
 import io.lowwater.format.registry.RegistryClient;
 import io.lowwater.format.registry.RegistryUnavailable;
+import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.orders.Join;
@@ -45,7 +45,8 @@ record Survey(
         List<String> problems,
         Advice advice,
         TableCounts tables,
-        long leavingOut) {
+        long leavingOut,
+        DerivedHealth derived) {
     static Survey take(Settings settings) {
         return Database.with(settings.postgres(), connection -> {
             Map<Job, JobState> jobs = new EnumMap<>(Job.class);
@@ -66,7 +67,14 @@ record Survey(
             boolean changeData = settings.orders().isChangeData();
             TableCounts tables = changeData ? TableCounts.stored(connection) : new TableCounts();
             long leavingOut = changeData ? SourceTables.rowsLeavingOut(connection) : 0;
-            return new Survey(jobs, letters, problems, Advice.take(connection, settings), tables, leavingOut);
+            return new Survey(
+                    jobs,
+                    letters,
+                    problems,
+                    Advice.take(connection, settings),
+                    tables,
+                    leavingOut,
+                    DerivedHealth.take(connection, settings));
         });
     }
 

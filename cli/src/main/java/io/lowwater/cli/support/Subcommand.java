@@ -12,6 +12,7 @@ import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -77,6 +78,15 @@ public abstract class Subcommand implements Callable<Integer> {
         } catch (IllegalArgumentException e) {
             throw new SettingsException(flag + " is '" + text + "'; " + e.getMessage());
         }
+    }
+
+    /** Reads the flags {@code --from} and {@code --to}, of which either may be absent. */
+    protected static Range range(@Nullable String from, @Nullable String to, Settings settings) {
+        Range range = new Range(
+                from == null ? Range.ALL.from() : time("--from", from, settings),
+                to == null ? Range.ALL.to() : time("--to", to, settings));
+        require(range.from() < range.to(), "--from must come before --to");
+        return range;
     }
 
     protected static void require(boolean condition, String usage) {

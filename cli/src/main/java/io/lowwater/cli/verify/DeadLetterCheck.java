@@ -1,5 +1,6 @@
 package io.lowwater.cli.verify;
 
+import io.lowwater.cli.support.Range;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;

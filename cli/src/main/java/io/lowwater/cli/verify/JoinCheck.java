@@ -1,5 +1,6 @@
 package io.lowwater.cli.verify;
 
+import io.lowwater.cli.support.Range;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Limits;

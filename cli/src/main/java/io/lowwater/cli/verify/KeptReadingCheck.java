@@ -1,15 +1,16 @@
 package io.lowwater.cli.verify;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.support.Range;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.core.Position;
 import io.lowwater.postgres.Sql;
 import io.lowwater.sensors.Reading;
 import io.lowwater.sensors.Recount;
+import io.lowwater.sensors.Stretch;
 import io.lowwater.sensors.kept.KeptReading;
 import io.lowwater.sensors.kept.KeptReadings;
 import io.lowwater.sensors.kept.KeptSince;
-import io.lowwater.sensors.kept.Stretch;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

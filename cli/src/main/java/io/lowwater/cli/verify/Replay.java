@@ -1,12 +1,12 @@
 package io.lowwater.cli.verify;
 
-import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.cli.term.Progress;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Position;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.format.Decoder;
 import io.lowwater.format.Message;
+import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.progress.SourceProgress;
@@ -198,5 +198,9 @@ final class Replay {
             account.pending += pending ? 1 : 0;
             return pending;
         }
+    }
+
+    TopicReader reader() {
+        return reader;
     }
 }

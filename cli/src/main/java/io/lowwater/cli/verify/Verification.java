@@ -3,10 +3,11 @@ package io.lowwater.cli.verify;
 import io.lowwater.Job;
 import io.lowwater.cli.catchup.CatchUp;
 import io.lowwater.cli.kafka.OutputTopics;
-import io.lowwater.cli.kafka.TopicReader;
+import io.lowwater.cli.support.Range;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
+import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.orders.Join;
 import io.lowwater.postgres.Catalog;
@@ -14,6 +15,7 @@ import io.lowwater.postgres.Catalog.Horizons;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Sql;
+import io.lowwater.postgres.TimePartitions;
 import io.lowwater.progress.Generations;
 import java.io.PrintWriter;
 import java.sql.Connection;
@@ -44,15 +46,19 @@ public record Verification(Settings settings, Range range, boolean repair) {
             if (repair) {
                 PinnedSettings.claim(connection, settings);
             }
-            Horizons horizons = Catalog.holdHorizons(connection);
             connection.setNetworkTimeout(Runnable::run, 0);
+            TimePartitions.holdAll(connection);
+            Horizons horizons = Catalog.holdHorizons(connection);
             Sql.update(connection, "set timezone = 'UTC'; set work_mem = '128MB'; set jit = off");
-            connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
-            connection.setAutoCommit(false);
-            // The snapshot comes before any look at Kafka, so whatever it holds has been read by the end.
-            Catalog.pipelineId(connection);
             try (Topics topics = new Topics(settings.kafka());
                     TopicReader reader = new TopicReader(settings.kafka())) {
+                DerivedCheck derived = new DerivedCheck(connection, settings, findings, topics);
+                connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+                connection.setAutoCommit(false);
+                // The snapshot comes before any record is read from Kafka, so whatever it holds has been read by the
+                // end.
+                Catalog.pipelineId(connection);
+                derived.resume();
                 DeadLetterCheck letters = new DeadLetterCheck(connection, range.startingAt(horizons.orders()));
                 List<DwdTopicCheck> published = Join.all(settings).stream()
                         .map(join -> new DwdTopicCheck(connection, join))
@@ -66,7 +72,8 @@ public record Verification(Settings settings, Range range, boolean repair) {
                         letters,
                         published,
                         horizons,
-                        findings);
+                        findings,
+                        derived);
                 if (repair && range.equals(Range.ALL) && findings.isMended()) {
                     markComplete(connection, findings);
                 }
@@ -83,10 +90,14 @@ public record Verification(Settings settings, Range range, boolean repair) {
             DeadLetterCheck letters,
             List<DwdTopicCheck> published,
             Horizons horizons,
-            Findings findings)
+            Findings findings,
+            DerivedCheck derived)
             throws SQLException {
         if (horizons.orders() != Times.NONE) {
             findings.note("The check starts at the horizon, " + Times.iso(horizons.orders()) + ".");
+        }
+        if (horizons.windows() > horizons.orders()) {
+            findings.note("Windows are checked from their horizon, " + Times.iso(horizons.windows()) + ".");
         }
         WindowCheck windows = new WindowCheck(connection, settings, findings);
         boolean repeatable = settings.sensors().time() != SensorSettings.Time.PROCESSING;
@@ -94,6 +105,7 @@ public record Verification(Settings settings, Range range, boolean repair) {
         if (!repeatable) {
             windows.skip();
         }
+        derived.compare(replay.reader(), range);
         JoinCheck joins = new JoinCheck(connection, settings, findings, replay);
         whole &= joins.compare(range, horizons.orders());
         for (DwdTopicCheck topic : published) {
@@ -104,6 +116,7 @@ public record Verification(Settings settings, Range range, boolean repair) {
         if (repair) {
             connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
             whole &= !repeatable || windows.repair();
+            derived.repair();
             joins.repair();
             for (DwdTopicCheck topic : published) {
                 topic.repair(findings, settings);

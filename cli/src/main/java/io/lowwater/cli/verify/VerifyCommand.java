@@ -1,5 +1,6 @@
 package io.lowwater.cli.verify;
 
+import io.lowwater.cli.support.Range;
 import io.lowwater.cli.support.Subcommand;
 import io.lowwater.cli.verify.source.SourceCheck;
 import io.lowwater.cli.verify.source.SourceUrl;
@@ -60,10 +61,7 @@ public final class VerifyCommand extends Subcommand {
                 source != null || (passwordFile == null && grace == null),
                 "--source-password-file and --grace need --source");
         Settings settings = options.load();
-        Range range = new Range(
-                from == null ? Range.ALL.from() : time("--from", from, settings),
-                to == null ? Range.ALL.to() : time("--to", to, settings));
-        require(range.from() < range.to(), "--from must come before --to");
+        Range range = range(from, to, settings);
         if (source != null) {
             SourceCheck check = new SourceCheck(
                     settings,

@@ -1,5 +1,6 @@
 package io.lowwater.cli.verify;
 
+import io.lowwater.cli.support.Range;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.DeviceSettings;
 import io.lowwater.config.Settings;

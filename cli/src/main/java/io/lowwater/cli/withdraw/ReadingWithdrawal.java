@@ -2,6 +2,7 @@ package io.lowwater.cli.withdraw;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.term.Text;
+import io.lowwater.config.DerivedSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.config.WindowShape;
 import io.lowwater.core.Times;
@@ -10,9 +11,10 @@ import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Sql;
 import io.lowwater.sensors.Recount;
+import io.lowwater.sensors.Stretch;
+import io.lowwater.sensors.derived.AppliedSettings;
 import io.lowwater.sensors.kept.KeptReadings;
 import io.lowwater.sensors.kept.KeptSince;
-import io.lowwater.sensors.kept.Stretch;
 import io.lowwater.sensors.kept.Withdrawal;
 import java.io.PrintWriter;
 import java.sql.Connection;
@@ -51,13 +53,21 @@ record ReadingWithdrawal(Settings settings, Withdrawal withdrawal, boolean dryRu
         });
     }
 
-    /** Refuses a range with a window that may hold readings from before they were kept. */
+    /** Refuses a range with a window that may hold readings that are not kept. */
     private void requireKept(Connection connection) throws SQLException {
         WindowShape shape = settings.sensors().window();
+        long horizon = Catalog.holdHorizons(connection).windows();
+        DerivedSettings derived = AppliedSettings.read(connection);
+        boolean outlived = Catalog.windowsFrom(connection) < horizon
+                || derived.hasRollups()
+                || !derived.rules().isEmpty();
+        if (outlived && withdrawal.stretch().from() < horizon) {
+            throw new LowwaterException(
+                    "the readings before " + Times.iso(horizon)
+                            + " are pruned, so the results that outlive them can no longer change; --from must be that time or later");
+        }
         long since = KeptSince.require(connection);
-        long firstStart = Math.max(
-                shape.start(shape.first(withdrawal.stretch().from())),
-                Catalog.holdHorizons(connection).windows());
+        long firstStart = Math.max(shape.start(shape.first(withdrawal.stretch().from())), horizon);
         if (firstStart < since) {
             throw new LowwaterException("readings are kept only from " + Times.iso(since)
                     + " on; `lowwater verify --repair` fills in the earlier ones "

@@ -4,7 +4,7 @@ import io.lowwater.cli.input.Kind;
 import io.lowwater.cli.support.Subcommand;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsException;
-import io.lowwater.sensors.kept.Stretch;
+import io.lowwater.sensors.Stretch;
 import io.lowwater.sensors.kept.Withdrawal;
 import java.util.List;
 import java.util.Objects;

@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
-import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.OrderStream;
+import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import java.io.IOException;
 import java.time.Duration;

@@ -32,7 +32,8 @@ class DashboardsIT {
                 queries.add(Files.readString(file));
             }
         }
-        try (Pipeline pipeline = Pipeline.with().start(Job.values())) {
+        try (Pipeline pipeline = Pipeline.with("sensors.rollups=hour,day", "sensors.alerts.quiet.silent-for=1h")
+                .start(Job.values())) {
             Readings readings = new Readings(pipeline, 1);
             Orders orders = new Orders(pipeline, 1);
             readings.send(5000);
@@ -43,11 +44,14 @@ class DashboardsIT {
             pipeline.await().awaitWatermark("payments", 1_714_600_000);
             pipeline.execute(Files.readString(Cli.ROOT.resolve("sql/roles.sql")));
             pipeline.execute("create role analyst login password 'analyst' in role lowwater_reader");
-            pipeline.set("postgres.user=analyst", "postgres.password=analyst");
+            pipeline.set("postgres.user=analyst", "postgres.password=analyst").await();
+            pipeline.cli("show", "s1", "--from=0").ok();
 
             assertThat(queries).hasSizeGreaterThan(15).allSatisfy(query -> assertThat(
                             pipeline.rows(query.replace("${sensor:sqlstring}", "'s1'")
                                     .replace("${measure:sqlstring}", "'temperature'")
+                                    .replace("$__timeFrom()", "'2024-01-01'")
+                                    .replace("$__timeTo()", "now()")
                                     .replaceAll("\\$__timeFilter\\((\\w+)\\)", "$1 > '2024-01-01'")))
                     .isNotEmpty());
             assertThatThrownBy(() -> pipeline.execute("delete from sensor_windows"))

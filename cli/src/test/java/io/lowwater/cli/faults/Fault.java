@@ -42,11 +42,11 @@ enum Fault {
     ABORTED_TRANSACTIONS,
     COMMITS_LOST,
     LATE_TOPICS_DELETED,
-    DWD_TOPIC_DELETED;
+    RESULT_TOPICS_DELETED;
 
     /** Whether the manual's way on ends with {@code verify --repair}. */
     boolean needsRepair() {
-        return this == LATE_TOPICS_DELETED || this == DWD_TOPIC_DELETED;
+        return this == LATE_TOPICS_DELETED || this == RESULT_TOPICS_DELETED;
     }
 
     /** Returns once the fault has struck and its cause is gone. */
@@ -93,15 +93,13 @@ enum Fault {
                 rig.forgetState(Job.RECONCILE, "");
                 rig.start(Job.RECONCILE, "", 1);
             }
-            case DWD_TOPIC_DELETED -> {
-                rig.pipeline
-                        .await()
-                        .deleteTopic(rig.pipeline
-                                .settings()
-                                .orders()
-                                .joins()
-                                .get(random.nextInt(2))
-                                .topic());
+            case RESULT_TOPICS_DELETED -> {
+                Settings settings = rig.pipeline.await().settings();
+                rig.pipeline.deleteTopic(
+                        settings.orders().joins().get(random.nextInt(2)).topic());
+                for (String topic : settings.derived().topics()) {
+                    rig.pipeline.deleteTopic(topic);
+                }
                 assertThat(rig.pipeline.cli("init").ok().out()).contains("verify --repair");
             }
         }

@@ -41,7 +41,7 @@ class FaultsIT {
             strikes.add(new Strike(fault, Job.values()[strikes.size() % 3]));
         }
         try (Rig rig = new Rig(folder)) {
-            round(rig, 1, strikes, 8000, Duration.ofSeconds(3));
+            round(rig, 5, strikes, 8000, Duration.ofSeconds(3));
         }
     }
 
@@ -74,7 +74,13 @@ class FaultsIT {
                 "sensors.window.slide=" + (round % 3 == 1 ? "5s" : "15s"),
                 "sensors.measures.temperature.field=" + (round % 2 == 0 ? "" : "temperature"),
                 "sensors.measures.humidity.field=" + (round % 2 == 0 ? "" : "humidity"),
-                "sensors.duplicates=" + (round % 4 == 1 ? "drop" : "count"));
+                "sensors.duplicates=" + (round % 4 == 1 ? "drop" : "count"),
+                "sensors.result-topic=windows",
+                "sensors.rollups=" + (round % 3 == 1 ? "" : "hour,day,month"),
+                "sensors.alerts.warm.above=-20",
+                "sensors.alerts.warm.for=30s",
+                "sensors.alerts.warm.max-gap=15s",
+                "sensors.alerts.quiet.silent-for=15s");
         Readings readings = new Readings(rig.pipeline, random.nextLong());
         Orders orders = new Orders(rig.pipeline, random.nextLong());
         for (Strike strike : strikes) {

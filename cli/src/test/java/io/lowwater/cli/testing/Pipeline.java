@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
 import io.lowwater.cli.catchup.CatchUp;
-import io.lowwater.cli.kafka.TopicReader;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
@@ -69,6 +69,7 @@ public final class Pipeline implements AutoCloseable {
         Stream.of(
                         "sensors.",
                         "sensors.late-",
+                        "sensors.alert-",
                         "orders.",
                         "orders.late-",
                         "orders.lines.",
@@ -78,6 +79,7 @@ public final class Pipeline implements AutoCloseable {
                 .forEach(prefix -> given.put(prefix + "topic", name + "-" + prefix.replace('.', '-') + "topic"));
         set(settings);
         given.computeIfPresent("orders.cdc.topic", (key, topic) -> name + "-" + topic);
+        given.computeIfPresent("sensors.result-topic", (key, topic) -> name + "-" + topic);
         cli("init").ok();
         Properties client = settings().kafka().producer();
         // On a brand-new partition a second batch can overtake a refused first, which then never gets in.

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.WindowShape;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -33,6 +34,7 @@ public final class Readings {
     private SensorSettings sensors;
     private long clock = 1_714_521_600_000L;
     private long bad;
+    private long pace = 1;
 
     private record Value(int sensor, String measure, long time, int number) {}
 
@@ -44,13 +46,20 @@ public final class Readings {
         values = sensors.devices().dropsDuplicates() ? new HashSet<>() : new ArrayList<>();
     }
 
+    /** Starts at another time, and stretches all times by the factor. */
+    public Readings from(String time, long factor) {
+        clock = Instant.parse(time).toEpochMilli();
+        pace = factor;
+        return this;
+    }
+
     /** Sensor 0 is spread over all partitions. Values are whole numbers from a small range, so minima often tie. */
     public void send(int count) {
         for (int i = 0; i < count; i++) {
-            clock += random.nextInt(40);
+            clock += pace * random.nextInt(40);
             int sensor = random.nextInt(SENSORS);
             int kind = random.nextInt(100);
-            long time = clock - random.nextInt(kind < 90 ? 3000 : kind < 97 ? 90_000 : 900_000);
+            long time = clock - pace * random.nextInt(kind < 90 ? 3000 : kind < 97 ? 90_000 : 900_000);
             List<Value> own = new ArrayList<>();
             for (String measure : sensors.measureNames()) {
                 if (!sensors.devices().declaresMeasures() || random.nextInt(4) > 0) {
@@ -72,8 +81,8 @@ public final class Readings {
     /** Withdraws up to two minutes of one sensor, which may not have come yet, and perhaps of one measure only. */
     public void withdraw() {
         int sensor = random.nextInt(SENSORS);
-        long from = clock - 90_000 + random.nextInt(100_000);
-        long to = from + 1 + random.nextInt(120_000);
+        long from = clock + pace * (random.nextInt(100_000) - 90_000);
+        long to = from + 1 + pace * random.nextInt(120_000);
         String measure = random.nextBoolean()
                 ? null
                 : sensors.measureNames().get(random.nextInt(sensors.measures().size()));
@@ -122,6 +131,15 @@ public final class Readings {
                 select sensor_id, measure, to_millis(window_start), min_value::int, to_millis(min_at), max_value::int,
                        (avg_value * readings)::bigint, readings
                 from measure_windows"""), expected);
+        if (pipeline.settings().derived().isOn()) {
+            new DerivedResults(
+                            pipeline,
+                            windows.entrySet().stream()
+                                    .map(window -> asWindow(window.getKey().split(" "), window.getValue()))
+                                    .toList())
+                    .assertStored();
+            DerivedResults.assertPublished(pipeline);
+        }
         if (sensors.measureNames().contains("temperature")) {
             Rows.assertSame(
                     pipeline.rows("""
@@ -142,6 +160,20 @@ public final class Readings {
         }
         assertThat(pipeline.rows("select count(*) from dead_letters where topic = ?", sensors.topic()))
                 .containsExactly("" + bad);
+    }
+
+    private DerivedResults.Window asWindow(String[] key, long[] figures) {
+        long start = Long.parseLong(key[2]);
+        return new DerivedResults.Window(
+                key[0],
+                key[1],
+                start,
+                start + sensors.window().size(),
+                figures[0],
+                figures[1],
+                figures[2],
+                figures[3],
+                figures[4]);
     }
 
     /** A record that must be refused. Where measures are declared, one without a value would be skipped. */

@@ -7,7 +7,9 @@ import io.lowwater.postgres.CopyRows;
 import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
+import io.lowwater.postgres.TimePartitions;
 import io.lowwater.sensors.Reading;
+import io.lowwater.sensors.Stretch;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -34,6 +36,12 @@ public final class KeptReadings {
             new Privileges("reading_chunks", "select, insert, delete"),
             new Privileges("kept_since", "select, insert"),
             new Privileges("withdrawals", "select"));
+
+    /** What retention does to these tables. */
+    public static final List<Privileges> PRUNING_PRIVILEGES =
+            List.of(new Privileges("reading_chunks", "select, delete"), new Privileges("kept_since", "select, update"));
+
+    public static final TimePartitions PARTITIONS = new TimePartitions("reading_chunks", "last_at");
 
     /** Each hour of a sensor brings its small chunks into memory, so only so many are written together. */
     private static final int HOURS_AT_ONCE = 1000;

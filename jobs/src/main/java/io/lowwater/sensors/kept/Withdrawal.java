@@ -2,6 +2,7 @@ package io.lowwater.sensors.kept;
 
 import io.lowwater.postgres.Sql;
 import io.lowwater.sensors.Reading;
+import io.lowwater.sensors.Stretch;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

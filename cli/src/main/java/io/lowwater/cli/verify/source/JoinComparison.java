@@ -1,6 +1,6 @@
 package io.lowwater.cli.verify.source;
 
-import io.lowwater.cli.verify.Range;
+import io.lowwater.cli.support.Range;
 import io.lowwater.cli.verify.Scripts;
 import io.lowwater.config.OrderStream;
 import io.lowwater.core.Limits;

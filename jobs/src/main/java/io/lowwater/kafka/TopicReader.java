@@ -1,8 +1,6 @@
-package io.lowwater.cli.kafka;
+package io.lowwater.kafka;
 
 import io.lowwater.config.KafkaSettings;
-import io.lowwater.kafka.PollLimit;
-import io.lowwater.kafka.Topics;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;

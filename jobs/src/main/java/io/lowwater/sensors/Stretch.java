@@ -1,4 +1,4 @@
-package io.lowwater.sensors.kept;
+package io.lowwater.sensors;
 
 import java.util.Comparator;
 

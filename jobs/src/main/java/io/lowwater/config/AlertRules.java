@@ -1,0 +1,143 @@
+package io.lowwater.config;
+
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Reads and writes the keys under {@code sensors.alerts}. */
+final class AlertRules {
+    static final String PREFIX = "sensors.alerts.";
+
+    private static final int MOST = 100;
+    private static final Pattern KEY = Pattern.compile("sensors\\.alerts\\.[^.]+(\\.[^.]+)");
+    private static final Pattern VARIABLE =
+            Pattern.compile("LOWWATER_SENSORS_ALERTS_(\\w+?)_(MEASURE|ABOVE|BELOW|FOR|MAX_GAP|SILENT_FOR|SENSORS)");
+
+    private final Setting<String> measure;
+    private final Setting<Double> above;
+    private final Setting<Double> below;
+    private final Setting<Duration> heldFor;
+    private final Setting<Duration> maxGap;
+    private final Setting<Duration> silentFor;
+    private final Setting<List<String>> sensors;
+    private final String name;
+
+    private AlertRules(String name) {
+        this.name = name;
+        String key = PREFIX + name;
+        measure = Setting.text(
+                key + ".measure", "", "The measure of a threshold rule. Default: the only one, or else `temperature`.");
+        above = Setting.number(
+                key + ".above", "Declares a threshold rule, which a window breaches if its minimum is above this.");
+        below = Setting.number(
+                key + ".below", "Declares a threshold rule, which a window breaches if its maximum is below this.");
+        heldFor = Setting.duration(
+                key + ".for", "0s", "How long a spell of breaching windows must last to be an alert.", 0);
+        maxGap = Setting.duration(
+                key + ".max-gap", "10min", "A longer time between two windows of the measure ends a spell.", 0);
+        silentFor = Setting.duration(
+                key + ".silent-for",
+                "",
+                "Declares a silence rule: a sensor without a window for this long has an alert.",
+                1);
+        sensors = Setting.list(
+                key + ".sensors", "The ids of the rule's sensors, in which `*` stands for any text. Default: all.");
+    }
+
+    /** The settings of any rule, as the manual lists them. */
+    static List<Setting<?>> all() {
+        AlertRules any = new AlertRules("NAME");
+        return List.of(any.measure, any.above, any.below, any.heldFor, any.maxGap, any.silentFor, any.sensors);
+    }
+
+    /** The key as the manual lists it, with NAME for the name of a rule. Any other key comes back as it is. */
+    static String listedKey(String key) {
+        Matcher parts = KEY.matcher(key);
+        return parts.matches() ? PREFIX + "NAME" + parts.group(1) : key;
+    }
+
+    /** The key that an environment variable sets, if that is a rule's. */
+    static Optional<String> keyOf(String variable) {
+        Matcher parts = VARIABLE.matcher(variable);
+        return parts.matches()
+                ? Optional.of(
+                        PREFIX + (parts.group(1) + "." + parts.group(2).replace('_', '-')).toLowerCase(Locale.ROOT))
+                : Optional.empty();
+    }
+
+    /** The declared rules, by name. A threshold rule that names no measure takes the given one. */
+    static List<AlertRule> declared(SettingValues values, String usualMeasure) {
+        List<String> names = values.under(PREFIX).keySet().stream()
+                .map(key -> key.replaceFirst("\\..*", ""))
+                .distinct()
+                .sorted()
+                .toList();
+        if (names.size() > MOST) {
+            throw new SettingsException(
+                    "sensors.alerts has " + names.size() + " rules; a pipeline takes at most " + MOST);
+        }
+        return names.stream()
+                .map(name -> new AlertRules(name).read(values, usualMeasure))
+                .toList();
+    }
+
+    /** The settings that give the rule. */
+    static Map<String, String> asSettings(AlertRule rule) {
+        AlertRules keys = new AlertRules(rule.name());
+        Map<String, String> settings =
+                new TreeMap<>(Map.of(keys.sensors.key(), rule.sensors().text()));
+        if (rule instanceof AlertRule.Threshold threshold) {
+            settings.put(keys.measure.key(), threshold.measure());
+            settings.put(
+                    (threshold.above() ? keys.above : keys.below).key(),
+                    BigDecimal.valueOf(threshold.limit()).toPlainString());
+            settings.put(keys.heldFor.key(), Durations.format(threshold.heldFor()));
+            settings.put(keys.maxGap.key(), Durations.format(threshold.maxGap()));
+        } else if (rule instanceof AlertRule.Silence silence) {
+            settings.put(keys.silentFor.key(), Durations.format(silence.silentFor()));
+        }
+        return settings;
+    }
+
+    private AlertRule read(SettingValues values, String usualMeasure) {
+        String key = PREFIX + name;
+        if (!Measure.isName(name)) {
+            throw new SettingsException(
+                    key + " needs another name: a letter, then up to 62 letters, digits, '_' or '-'");
+        }
+        if (Stream.of(above, below, silentFor)
+                        .filter(kind -> values.find(kind).isPresent())
+                        .count()
+                != 1) {
+            throw new SettingsException(
+                    key + " needs exactly one of above, below and silent-for; for two limits, make two rules");
+        }
+        SensorFilter filter = SensorFilter.of(values.find(sensors).orElse(List.of()));
+        if (values.find(silentFor).isPresent()) {
+            if (Stream.of("measure", "for", "max-gap").anyMatch(values.under(key + ".")::containsKey)) {
+                throw new SettingsException(
+                        key
+                                + " is a silence rule, which takes only silent-for and sensors: a reading of any measure ends a silence");
+            }
+            return new AlertRule.Silence(name, filter, values.get(silentFor).toMillis());
+        }
+        boolean isAbove = values.find(above).isPresent();
+        // Adding 0 turns -0 into 0, which is how the limit is stored.
+        double limit = values.get(isAbove ? above : below) + 0.0;
+        return new AlertRule.Threshold(
+                name,
+                filter,
+                values.find(measure).orElse(usualMeasure),
+                isAbove,
+                limit,
+                values.get(heldFor).toMillis(),
+                values.get(maxGap).toMillis());
+    }
+}

@@ -1,0 +1,52 @@
+package io.lowwater.config;
+
+import java.io.Serializable;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** How long each kind of result is kept. Null means for ever. */
+public record RetentionSettings(
+        @Nullable Duration readings,
+        @Nullable Duration windows,
+        @Nullable Duration rollups,
+        @Nullable Duration orders) implements Serializable {
+    static final RetentionSettings FOR_EVER = new RetentionSettings(null, null, null, null);
+
+    private static final Setting<Duration> READINGS = Setting.duration(
+            "retention.readings",
+            "",
+            "How long late and kept readings stay. An older reading is a dead letter. Default: as long as the windows.",
+            1);
+    private static final Setting<Duration> WINDOWS =
+            Setting.duration("retention.windows", "", "How long windows stay. Default: for ever.", 1);
+    private static final Setting<Duration> ROLLUPS = Setting.duration(
+            "retention.rollups", "", "How long rollups stay, and alerts whose windows are gone. Default: for ever.", 1);
+    private static final Setting<Duration> ORDERS = Setting.duration(
+            "retention.orders",
+            "",
+            "How long orders stay, with their lines and payments, and dead letters. Default: for ever.",
+            1);
+
+    static final List<Setting<?>> ALL = List.of(READINGS, WINDOWS, ROLLUPS, ORDERS);
+
+    public RetentionSettings {
+        if (readings != null && windows != null && readings.compareTo(windows) > 0) {
+            throw new SettingsException(READINGS.key() + " is longer than " + WINDOWS.key()
+                    + ", but readings go with their windows; shorten the one or lengthen the other");
+        }
+    }
+
+    static RetentionSettings of(SettingValues values) {
+        Duration windows = values.find(WINDOWS).orElse(null);
+        return new RetentionSettings(
+                values.find(READINGS).orElse(windows),
+                windows,
+                values.find(ROLLUPS).orElse(null),
+                values.find(ORDERS).orElse(null));
+    }
+
+    public boolean isOn() {
+        return !equals(FOR_EVER);
+    }
+}

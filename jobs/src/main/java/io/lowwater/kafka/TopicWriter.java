@@ -1,0 +1,59 @@
+package io.lowwater.kafka;
+
+import io.lowwater.LowwaterException;
+import io.lowwater.config.KafkaSettings;
+import java.sql.SQLException;
+import java.sql.SQLTransientException;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.kafka.clients.producer.Callback;
+import org.apache.kafka.clients.producer.KafkaProducer;
+import org.apache.kafka.clients.producer.Producer;
+import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.jspecify.annotations.Nullable;
+
+/** Writes to a compacted topic from within a database transaction, which commits only after {@link #flush}. */
+public final class TopicWriter implements AutoCloseable {
+    private final String topic;
+    private final Producer<byte[], byte[]> producer;
+    private final AtomicReference<@Nullable Exception> failure = new AtomicReference<>();
+    private final Callback callback = (sent, e) -> failure.compareAndSet(null, e);
+
+    public TopicWriter(KafkaSettings kafka, String topic) {
+        this.topic = topic;
+        producer = new KafkaProducer<>(kafka.producer(), new ByteArraySerializer(), new ByteArraySerializer());
+    }
+
+    /** Sends the value, or for null, a tombstone. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The callback takes the outcome.
+    public void send(byte[] key, byte @Nullable [] value) throws SQLException {
+        producer.send(new ProducerRecord<>(topic, key, value), callback);
+        if (failure.get() != null) {
+            flush();
+        }
+    }
+
+    /** Waits until the broker has every message. If it is away, this throws a transient error, so the transaction is tried again. */
+    public void flush() throws SQLException {
+        producer.flush();
+        Exception e = failure.getAndSet(null);
+        if (e instanceof RetriableException) {
+            throw waiting(e);
+        }
+        if (e != null) {
+            throw new LowwaterException("Kafka refused a message for " + topic + ": " + e.getMessage(), e);
+        }
+    }
+
+    @Override
+    public void close() {
+        producer.close(Duration.ZERO);
+    }
+
+    /** A failure of Kafka as a transient one of the database, after which a writer repeats its transaction. */
+    public static SQLException waiting(Exception cause) {
+        return new SQLTransientException("the transaction waits for Kafka: " + cause.getMessage(), "58000", cause);
+    }
+}

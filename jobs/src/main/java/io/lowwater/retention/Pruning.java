@@ -1,0 +1,87 @@
+package io.lowwater.retention;
+
+import io.lowwater.config.Settings;
+import io.lowwater.core.Times;
+import io.lowwater.orders.Join;
+import io.lowwater.orders.JoinTables;
+import io.lowwater.orders.changedata.SourceTables;
+import io.lowwater.postgres.Catalog;
+import io.lowwater.postgres.DeadLetterStore;
+import io.lowwater.postgres.Privileges;
+import io.lowwater.postgres.Pruner;
+import io.lowwater.postgres.TimePartitions;
+import io.lowwater.progress.SourceProgress;
+import io.lowwater.sensors.WindowTables;
+import io.lowwater.sensors.derived.AppliedSettings;
+import io.lowwater.sensors.derived.Backlog;
+import io.lowwater.sensors.derived.Deriver;
+import io.lowwater.sensors.rollups.Rollups;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Removes what lies behind some cutoffs. It stores them first, so it may be stopped and repeated at any point. */
+public final class Pruning {
+    private Pruning() {}
+
+    /** What a role needs for it, beside the reconciler's other privileges. */
+    public static List<Privileges> privileges(Connection connection, Settings settings) {
+        List<Privileges> all = new ArrayList<>(
+                List.of(new Privileges("pipeline", "update"), new Privileges("dead_letters", "select, delete")));
+        Stream.of(
+                        TimePartitions.PRIVILEGES,
+                        WindowTables.PRUNING_PRIVILEGES,
+                        SourceProgress.PRUNING_PRIVILEGES,
+                        SourceTables.PRIVILEGES,
+                        AppliedSettings.PRIVILEGES)
+                .forEach(all::addAll);
+        Join.all(settings).forEach(join -> all.addAll(new JoinTables(connection, join).pruningPrivileges()));
+        return all;
+    }
+
+    /** The pruner counts the rows by relation. */
+    public static void run(Pruner pruner, Settings settings, Cutoffs cutoffs) throws SQLException {
+        if (pruner.isDryRun()) {
+            remove(pruner, settings, cutoffs);
+            return;
+        }
+        TimePartitions.exclusively(pruner.connection(), connection -> {
+            Catalog.moveHorizons(connection, new Catalog.Horizons(cutoffs.readings(), cutoffs.orders()));
+            connection.commit();
+            try (Deriver deriver = new Deriver(settings)) {
+                if (cutoffs.windows() > Catalog.windowsFrom(connection)) {
+                    deriver.releaseWindows(connection, cutoffs.windows());
+                }
+                if (settings.retention().rollups() != null) {
+                    pruneDerived(pruner, deriver, cutoffs.rollups());
+                }
+            }
+            remove(pruner, settings, cutoffs);
+            Catalog.endPruning(connection);
+            return pruner;
+        });
+    }
+
+    private static void pruneDerived(Pruner pruner, Deriver deriver, long time) throws SQLException {
+        Connection connection = pruner.connection();
+        Backlog.lock(connection);
+        Rollups.startAt(connection, Math.max(time, Rollups.from(connection)));
+        deriver.pruneAlerts(connection, time);
+        Rollups.prune(pruner);
+    }
+
+    private static void remove(Pruner pruner, Settings settings, Cutoffs cutoffs) throws SQLException {
+        WindowTables.prune(pruner, cutoffs.readings(), cutoffs.windows());
+        if (cutoffs.orders() != Times.NONE) {
+            for (Join join : Join.all(settings)) {
+                new JoinTables(pruner.connection(), join).prune(pruner, cutoffs.orders());
+            }
+            SourceTables.prune(pruner, settings, cutoffs.orders());
+            DeadLetterStore.prune(pruner, cutoffs.orders());
+        }
+        SourceProgress.pruneMarks(pruner, cutoffs.readings());
+        pruner.connection().commit();
+    }
+}

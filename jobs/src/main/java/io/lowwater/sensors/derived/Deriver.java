@@ -1,0 +1,123 @@
+package io.lowwater.sensors.derived;
+
+import io.lowwater.config.DerivedSettings;
+import io.lowwater.config.SensorSettings;
+import io.lowwater.config.Settings;
+import io.lowwater.postgres.Catalog;
+import io.lowwater.sensors.WindowTables;
+import io.lowwater.sensors.alerts.AlertTables;
+import io.lowwater.sensors.alerts.Alerts;
+import io.lowwater.sensors.rollups.Rollups;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Map;
+
+/** Works off the {@link Backlog} in rounds. The reconciler does so all the time, and {@code prune} and {@code verify --repair} when they need it done. */
+public final class Deriver implements AutoCloseable {
+    /** The more changes of a sensor one round takes, the less each costs. So many take about 40 MB. */
+    private static final int WINDOWS_AT_ONCE = 400_000;
+
+    /** A round's rebuilds should take about this long, since changes wait meanwhile. */
+    private static final long REBUILD_NANOS = Duration.ofMillis(500).toNanos();
+
+    private static final int MOST_REBUILDS_AT_ONCE = 2_000;
+
+    private final SensorSettings sensors;
+    private final ResultWriter writer;
+
+    /**
+     * The changes of a round that did not commit. It may have lost its lock while its messages waited for Kafka, and those may have landed after
+     * another copy's newer ones. So they are derived again even if someone else has taken them meanwhile.
+     */
+    private ChangedWindows unconfirmed = new ChangedWindows();
+
+    private boolean alertTopicInDoubt = true;
+    private int rebuildsAtOnce = 1;
+
+    public Deriver(Settings settings) {
+        sensors = settings.sensors();
+        writer = new ResultWriter(settings.kafka());
+    }
+
+    /** Does one round, and commits it. Returns whether more waits. */
+    public boolean round(Connection connection) throws SQLException {
+        Backlog.lock(connection);
+        DerivedSettings settings = AppliedSettings.read(connection);
+        boolean aligning = alertTopicInDoubt;
+        alertTopicInDoubt = true;
+        if (aligning && !settings.rules().isEmpty()) {
+            writer.alignAlerts(connection, settings.alertTopic());
+        }
+        Round round = new Round(connection, settings, sensors.window(), writer);
+        boolean more =
+                unconfirmed.size() >= WINDOWS_AT_ONCE || Backlog.takeChanges(connection, unconfirmed, WINDOWS_AT_ONCE);
+        round.follow(unconfirmed);
+        more |= rebuildSome(connection, round);
+        more |= round.checkSilences();
+        more |= round.closePeriods(WindowTables.firstUnexpired(connection, sensors));
+        writer.flush();
+        connection.commit();
+        unconfirmed = new ChangedWindows();
+        alertTopicInDoubt = false;
+        return more;
+    }
+
+    /** Does rounds until all that waits now is derived. */
+    public void catchUp(Connection connection) throws SQLException {
+        long newest = Backlog.newestChange(connection);
+        do {
+            round(connection);
+        } while (Backlog.waitsThrough(connection, newest));
+    }
+
+    /**
+     * Makes the derived results independent of the windows that start before the time, records that those count as pruned, and commits. They must
+     * lie behind the horizon, so that they change no more.
+     */
+    public void releaseWindows(Connection connection, long time) throws SQLException {
+        long newest = Backlog.newestChange(connection);
+        Backlog.lock(connection);
+        while (Backlog.waitsThrough(connection, newest) || closePeriods(connection, time)) {
+            round(connection);
+            Backlog.lock(connection);
+        }
+        Alerts alerts = new Alerts(connection, AppliedSettings.read(connection).rules(), sensors.window());
+        WindowTables.inPagesOfSensors(connection, page -> alerts.rememberSpells(page, time));
+        WindowTables.rememberSensors(connection, time);
+        Catalog.moveWindowsFrom(connection, time);
+        connection.commit();
+    }
+
+    /** Deletes the alerts that ended before the time and whose windows are gone, sends their tombstones, and commits. */
+    public void pruneAlerts(Connection connection, long time) throws SQLException {
+        Backlog.lock(connection);
+        if (AlertTables.prune(connection, time) > 0) {
+            alertTopicInDoubt = true;
+            round(connection);
+        }
+        connection.commit();
+    }
+
+    @Override
+    public void close() {
+        writer.close();
+    }
+
+    private boolean closePeriods(Connection connection, long time) throws SQLException {
+        DerivedSettings settings = AppliedSettings.read(connection);
+        return settings.hasRollups()
+                && new Rollups(connection, settings)
+                        .closeSome(time, sensors.window().size());
+    }
+
+    private boolean rebuildSome(Connection connection, Round round) throws SQLException {
+        long started = System.nanoTime();
+        Map<String, Backlog.Rebuild> taken = Backlog.takeRebuilds(connection, rebuildsAtOnce);
+        round.rebuild(taken);
+        boolean more = taken.size() == rebuildsAtOnce;
+        boolean quick = more && System.nanoTime() - started < REBUILD_NANOS;
+        rebuildsAtOnce = quick ? Math.min(2 * rebuildsAtOnce, MOST_REBUILDS_AT_ONCE) : Math.max(1, rebuildsAtOnce / 2);
+        return more;
+    }
+}

@@ -1,0 +1,103 @@
+package io.lowwater.sensors.derived;
+
+import io.lowwater.LowwaterException;
+import io.lowwater.config.KafkaSettings;
+import io.lowwater.format.JsonObject;
+import io.lowwater.kafka.TopicReader;
+import io.lowwater.kafka.TopicWriter;
+import io.lowwater.kafka.Topics;
+import io.lowwater.postgres.Sql;
+import io.lowwater.sensors.MeasureFigures;
+import io.lowwater.sensors.StoredWindow;
+import io.lowwater.sensors.alerts.Alert;
+import io.lowwater.sensors.alerts.AlertTables;
+import io.lowwater.sensors.alerts.Alerts;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.clients.admin.OffsetSpec;
+import org.apache.kafka.common.KafkaException;
+
+/** Writes the two result topics. The caller holds {@link Backlog#lock}, and flushes before it commits, so that the last message for a key is the newest. */
+final class ResultWriter implements AutoCloseable {
+    private final KafkaSettings kafka;
+    private final Map<String, TopicWriter> writers = new HashMap<>();
+
+    ResultWriter(KafkaSettings kafka) {
+        this.kafka = kafka;
+    }
+
+    void sendWindow(String topic, ResultTopic.Key key, StoredWindow window, MeasureFigures figures)
+            throws SQLException {
+        JsonObject json = ResultTopic.WINDOWS.json(key);
+        byte[] keyBytes = json.bytes();
+        writer(topic).send(keyBytes, ResultTopic.value(json, window, figures));
+    }
+
+    void sendTombstone(String topic, ResultTopic kind, ResultTopic.Key key) throws SQLException {
+        writer(topic).send(kind.json(key).bytes(), null);
+    }
+
+    void sendAlerts(String topic, Alerts.Changes changes) throws SQLException {
+        for (Alert alert : changes.saved()) {
+            sendAlert(topic, alert);
+        }
+        for (Alert alert : changes.withdrawn()) {
+            sendTombstone(topic, ResultTopic.ALERTS, ResultTopic.keyOf(alert));
+        }
+    }
+
+    /**
+     * Reads the alert topic, and sends what makes it equal the stored alerts. A transaction that did not commit may have published an alert whose key
+     * no later scan comes upon, since a spell's start depends on the windows of the moment.
+     */
+    void alignAlerts(Connection connection, String name) throws SQLException {
+        String table;
+        try (Topics topics = new Topics(kafka);
+                TopicReader reader = new TopicReader(kafka)) {
+            Topics.Topic topic = topics.require(name);
+            table = TopicComparison.compare(
+                    connection,
+                    ResultTopic.ALERTS,
+                    reader,
+                    topics.offsets(topic, OffsetSpec.earliest()),
+                    topics.stableEnds(topic));
+        } catch (LowwaterException | KafkaException e) {
+            throw TopicWriter.waiting(e);
+        }
+        Sql.each(
+                connection,
+                "select sensor_id, name, time from " + table + " where stored is distinct from sent",
+                row -> {
+                    ResultTopic.Key key = new ResultTopic.Key(row.getString(1), row.getString(2), row.getLong(3));
+                    Optional<Alert> stored = AlertTables.find(connection, key.sensorId(), key.name(), key.time());
+                    if (stored.isPresent()) {
+                        sendAlert(name, stored.get());
+                    } else {
+                        sendTombstone(name, ResultTopic.ALERTS, key);
+                    }
+                });
+        Sql.update(connection, "drop table " + table);
+    }
+
+    void flush() throws SQLException {
+        for (TopicWriter writer : writers.values()) {
+            writer.flush();
+        }
+    }
+
+    @Override
+    public void close() {
+        writers.values().forEach(TopicWriter::close);
+    }
+
+    private void sendAlert(String topic, Alert alert) throws SQLException {
+        writer(topic).send(ResultTopic.ALERTS.json(ResultTopic.keyOf(alert)).bytes(), ResultTopic.value(alert));
+    }
+
+    private TopicWriter writer(String topic) {
+        return writers.computeIfAbsent(topic, name -> new TopicWriter(kafka, name));
+    }
+}
