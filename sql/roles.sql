@@ -27,7 +27,7 @@ grant select, insert, update, delete on watermarks, order_detail_rows, payment_r
 grant select, insert, delete on source_floors, unadopted_orders, reading_chunks to lowwater_writer;
 
 grant select on window_sensors, pruned_sensors, open_hours, open_days, open_months to lowwater_writer;
-grant select, update on derived_state to lowwater_writer;
+grant select, update on derived_state, source_topics to lowwater_writer;
 grant select, delete on window_changes to lowwater_writer;
 grant select, insert, delete on derived_settings, open_periods, rollup_rows to lowwater_writer;
 grant select, insert, update, delete on sensor_rebuilds, alert_rows, pruned_spells, silence_checks to lowwater_writer;

@@ -6,7 +6,8 @@ create or replace function to_millis(moment timestamptz) returns bigint
     language sql stable parallel safe
 as $$ select (date_part('epoch', moment) * 1000)::bigint $$;
 
-alter table pipeline add column windows_from timestamptz, add column pruning boolean not null default false;
+alter table pipeline add column windows_from timestamptz, add column pruning boolean not null default false,
+    add column retention_failure text;
 update pipeline set windows_from = window_horizon;
 comment on column pipeline.window_horizon is 'Readings before this are pruned or refused, so earlier windows change no more.';
 comment on column pipeline.windows_from is 'Windows that start before this are pruned. It is never after window_horizon.';
@@ -35,7 +36,8 @@ declare
     statement  text;
 begin
     statements := array(
-        select distinct format('create or replace view %s as %s', v.oid::regclass, pg_get_viewdef(v.oid))
+        select distinct format('create or replace view %s %s as %s', v.oid::regclass,
+                               'with (' || array_to_string(v.reloptions, ', ') || ')', pg_get_viewdef(v.oid))
         from pg_depend d join pg_rewrite r on r.oid = d.objid join pg_class v on v.oid = r.ev_class
         where d.classid = 'pg_rewrite'::regclass and d.refobjid = parent::regclass and v.relkind = 'v'
         union all

@@ -9,11 +9,14 @@ comment on table derived_settings is 'The settings that the reconciler last star
 grant select on derived_settings to public;
 
 create table derived_state (
-    only_row     boolean primary key default true check (only_row),
-    rollups_from timestamptz,
-    present      timestamptz
+    only_row      boolean primary key default true check (only_row),
+    applied_at    timestamptz,
+    rollups_from  timestamptz,
+    retained_from timestamptz,
+    present       timestamptz
 );
-comment on column derived_state.rollups_from is 'No period that starts before this has a rollup: it is pruned, or some of its windows were.';
+comment on column derived_state.rollups_from is 'No period that starts before this has a rollup, since some of its windows were pruned.';
+comment on column derived_state.retained_from is 'The cutoff of retention.rollups.';
 comment on column derived_state.present is 'Every reading that Kafka had at this time is stored. A silence lasts up to here.';
 insert into derived_state default values;
 
@@ -162,7 +165,7 @@ create view all_rollups as
 select sensor_id, measure, period, period_start, period_end, min_value, min_at, max_value,
        total / readings as avg_value, readings, reconciled_readings
 from (table rollup_rows union all table open_hours union all table open_days union all table open_months) r
-where period_start >= (select coalesce(rollups_from, '-infinity') from derived_state);
+where period_start >= (select greatest(rollups_from, retained_from, '-infinity') from derived_state);
 comment on view all_rollups is 'Days and months are kept whenever any period is set, so that they can be shown later.';
 
 create view sensor_rollups as
@@ -175,15 +178,17 @@ create table alert_rows (
     extreme_value double precision,
     extreme_at    timestamptz,
     ongoing       boolean not null,
+    raised        boolean not null,
     sensor_id     text collate "C" not null,
     rule          text collate "C" not null,
     measure       text collate "C",
     primary key (sensor_id, rule, started_at)
 ) with (fillfactor = 90);
+comment on column alert_rows.raised is 'False for a long spell that is still too short for its rule. It is kept so that it need not be read again.';
 comment on column alert_rows.extreme_at is 'The start of a window that has the extreme value.';
 
 create view sensor_alerts as
-select rule, sensor_id, started_at, ended_at, ongoing, extreme_value, measure from alert_rows;
+select rule, sensor_id, started_at, ended_at, ongoing, extreme_value, measure from alert_rows where raised;
 
 create table pruned_spells (like alert_rows including indexes);
 comment on table pruned_spells is 'The spells that were under way where windows were pruned, whether or not they were alerts yet.';

@@ -65,7 +65,7 @@ public enum Job {
             JobStart prepared =
                     JobStart.prepare(connection, settings, jobName(settings), inputs(settings), outputs(settings));
             if (this == RECONCILE) {
-                AppliedSettings.apply(connection, settings, false);
+                AppliedSettings.apply(connection, settings);
             }
             return prepared;
         });

@@ -61,7 +61,7 @@ final class HistoryCost {
 
     private HistoryCost measure(Connection connection, Settings settings, int days) throws SQLException {
         long today = System.currentTimeMillis() / DAY * DAY;
-        AppliedSettings.apply(connection, settings, false);
+        AppliedSettings.apply(connection, settings);
         Database.prepareForWriting(connection, settings.postgres());
         EnforceRetention retention = new EnforceRetention(settings);
         retention.enforce(connection, today);

@@ -5,16 +5,20 @@ import io.lowwater.core.Limits;
 import io.lowwater.core.Times;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** What the database knows of its pipeline: its id and its horizons. */
 public final class Catalog {
+    private static final String DERIVER_LOCK = "('pipeline'::regclass::oid::int, 0)";
+
     private Catalog() {}
 
     public static String pipelineId(Connection connection) throws SQLException {
         return Sql.one(connection, "select id from pipeline", row -> row.getString(1));
     }
 
-    /** The event times behind which records are pruned and refused; {@link Times#NONE} where none are. */
+    /** The event times behind which records are pruned and refused; {@link Times#NONE} where none are. That of {@code windows} is for readings: the windows themselves may stay for longer, as {@link #windowsFrom} says. */
     public record Horizons(long windows, long orders) {}
 
     /** Reads the horizons, and keeps {@code prune} from moving them until the transaction ends. */
@@ -54,6 +58,37 @@ public final class Catalog {
 
     public static void endPruning(Connection connection) throws SQLException {
         Sql.update(connection, "update pipeline set pruning = false");
+    }
+
+    /**
+     * Waits for whoever derives results from the windows, and keeps others from it until the transaction ends. A round of that may be long, so it does
+     * not count as a writer, and this comes before {@link #excludeWriters}. The transaction must not hold the horizons yet.
+     */
+    public static void excludeDeriver(Connection connection) throws SQLException {
+        Sql.update(connection, "select pg_advisory_xact_lock" + DERIVER_LOCK);
+    }
+
+    /** Takes or releases the lock of {@link #excludeDeriver} for the connection, and not for a transaction. */
+    public static void pauseDeriver(Connection connection, boolean paused) throws SQLException {
+        Sql.update(connection, (paused ? "select pg_advisory_lock" : "select pg_advisory_unlock") + DERIVER_LOCK);
+    }
+
+    /** Why retention failed the last time that it ran, if it did. */
+    public static Optional<String> retentionFailure(Connection connection) throws SQLException {
+        return Sql.list(
+                        connection,
+                        "select retention_failure from pipeline where retention_failure is not null",
+                        row -> row.getString(1))
+                .stream()
+                .findAny();
+    }
+
+    public static void setRetentionFailure(Connection connection, @Nullable String failure) throws SQLException {
+        Sql.update(
+                connection,
+                "update pipeline set retention_failure = ? where retention_failure is distinct from ?",
+                failure,
+                failure);
     }
 
     /** Waits for the writers' transactions, and keeps new ones waiting until this one ends. */

@@ -108,6 +108,7 @@ public record TimePartitions(String table, String column) {
     /** Waits for the pipeline's own writers for as long as they take, and for anyone else only a moment, since the writers wait too. */
     private void change(Connection connection, String call, Object argument) throws SQLException {
         connection.commit();
+        Catalog.excludeDeriver(connection);
         Catalog.excludeWriters(connection);
         try {
             Sql.update(connection, "select " + call, table, argument);

@@ -207,11 +207,12 @@ public final class SourceProgress {
         return marks.isEmpty() ? List.of(new Mark(0, 0, Times.NONE)) : marks;
     }
 
-    /** Deletes the marks behind the time. The last of them stays, as the base from which {@code verify} counts. */
-    public static void pruneMarks(Pruner pruner, long time) throws SQLException {
+    /** Deletes the topics' marks behind the time. The last of them stays, as the base from which {@code verify} counts. */
+    public static void pruneMarks(Pruner pruner, List<String> topics, long time) throws SQLException {
         pruner.delete(null, "progress_marks", """
+                generation in (select generation from source_topics where topic = any (?)) and
                 exists (select from progress_marks later
                         where (later.generation, later.kafka_partition) = (progress_marks.generation, progress_marks.kafka_partition)
-                          and later.next_offset > progress_marks.next_offset and later.newest_time < from_millis(?))""", Math.max(Limits.EARLIEST_TIME, time));
+                          and later.next_offset > progress_marks.next_offset and later.newest_time < from_millis(?))""", topics.toArray(String[]::new), Math.max(Limits.EARLIEST_TIME, time));
     }
 }

@@ -10,7 +10,7 @@ import io.lowwater.core.Times;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.sensors.WindowTables;
 import io.lowwater.sensors.derived.AppliedSettings;
-import io.lowwater.sensors.rollups.Rollups;
+import io.lowwater.sensors.rollups.RollupTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -28,11 +28,11 @@ public record Cutoffs(long readings, long windows, long rollups, long orders) {
     public static Cutoffs stored(Connection connection, Settings settings) throws SQLException {
         Catalog.Horizons horizons = Catalog.holdHorizons(connection);
         // A role that prunes no rollups need not be allowed to see them.
-        long rollups = settings.retention().rollups() == null ? Times.NONE : Rollups.from(connection);
+        long rollups = settings.retention().rollups() == null ? Times.NONE : RollupTables.retainedFrom(connection);
         return new Cutoffs(horizons.windows(), Catalog.windowsFrom(connection), rollups, horizons.orders());
     }
 
-    /** What {@code prune} removes for a horizon. Rollups and alerts stay. */
+    /** What {@code prune} removes for a horizon. It moves no cutoff of rollups or alerts. */
     public static Cutoffs at(Connection connection, Settings settings, long time) throws SQLException {
         long windows = windowStart(connection, settings, time, LongUnaryOperator.identity());
         return new Cutoffs(windows, windows, Times.NONE, time).orLater(stored(connection, settings));

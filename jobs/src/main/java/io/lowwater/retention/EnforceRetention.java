@@ -5,15 +5,17 @@ import io.lowwater.config.RetentionSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.flink.Chore;
 import io.lowwater.postgres.Catalog;
+import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.TimePartitions;
 import io.lowwater.postgres.WriteSession;
 import io.lowwater.sensors.WindowTables;
 import io.lowwater.sensors.kept.KeptReadings;
-import io.lowwater.sensors.rollups.Rollups;
+import io.lowwater.sensors.rollups.RollupTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,14 +40,28 @@ public final class EnforceRetention implements Chore {
                 || !Cutoffs.due(connection, settings, now).equals(Cutoffs.stored(connection, settings));
     }
 
+    /** A failure is left for {@code status} to report, since late readings and alerts must not wait for retention. */
     @Override
     public Duration run(WriteSession session) throws SQLException, InterruptedException {
         try {
             session.commit(settings.sensors().pinned(), connection -> enforce(connection, System.currentTimeMillis()));
+            report(session, null);
         } catch (TimePartitions.Busy e) {
             LOG.warn("Retention waits: {}", e.getMessage());
+        } catch (SQLException e) {
+            String failure = Database.explain(settings.postgres(), e).getMessage();
+            LOG.error("Retention has failed: {}", failure);
+            report(session, failure);
         }
         return settings.checkpointInterval().multipliedBy(INTERVALS);
+    }
+
+    private static void report(WriteSession session, @Nullable String failure)
+            throws SQLException, InterruptedException {
+        session.commit(Map.of(), connection -> {
+            Catalog.setRetentionFailure(connection, failure);
+            return session;
+        });
     }
 
     /** Does what is due at this time, and commits. Returns whether it pruned. */
@@ -58,7 +74,7 @@ public final class EnforceRetention implements Chore {
             cutAhead(connection, KeptReadings.PARTITIONS, CalendarPeriod.DAY, kept.readings(), now);
         }
         if (settings.derived().hasRollups()) {
-            cutAhead(connection, Rollups.PARTITIONS, CalendarPeriod.MONTH, kept.rollups(), now);
+            cutAhead(connection, RollupTables.PARTITIONS, CalendarPeriod.MONTH, kept.rollups(), now);
         }
         boolean due = isDue(connection, settings, now);
         if (due) {

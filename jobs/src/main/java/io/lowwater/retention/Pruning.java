@@ -15,7 +15,7 @@ import io.lowwater.sensors.WindowTables;
 import io.lowwater.sensors.derived.AppliedSettings;
 import io.lowwater.sensors.derived.Backlog;
 import io.lowwater.sensors.derived.Deriver;
-import io.lowwater.sensors.rollups.Rollups;
+import io.lowwater.sensors.rollups.RollupTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -67,9 +67,9 @@ public final class Pruning {
     private static void pruneDerived(Pruner pruner, Deriver deriver, long time) throws SQLException {
         Connection connection = pruner.connection();
         Backlog.lock(connection);
-        Rollups.startAt(connection, Math.max(time, Rollups.from(connection)));
+        RollupTables.retainFrom(connection, time);
         deriver.pruneAlerts(connection, time);
-        Rollups.prune(pruner);
+        RollupTables.prune(pruner);
     }
 
     private static void remove(Pruner pruner, Settings settings, Cutoffs cutoffs) throws SQLException {
@@ -81,7 +81,15 @@ public final class Pruning {
             SourceTables.prune(pruner, settings, cutoffs.orders());
             DeadLetterStore.prune(pruner, cutoffs.orders());
         }
-        SourceProgress.pruneMarks(pruner, cutoffs.readings());
+        List<String> ofReadings =
+                List.of(settings.sensors().topic(), settings.sensors().lateTopic());
+        SourceProgress.pruneMarks(pruner, ofReadings, cutoffs.readings());
+        SourceProgress.pruneMarks(
+                pruner,
+                settings.readTopics().stream()
+                        .filter(topic -> !ofReadings.contains(topic))
+                        .toList(),
+                cutoffs.orders());
         pruner.connection().commit();
     }
 }

@@ -39,6 +39,10 @@ public final class OutputTopics {
     }
 
     public static String incomplete(Settings settings, String name) {
+        if (name.equals(settings.derived().resultTopic())) {
+            return name
+                    + " has replaced a deleted topic or was switched off for a while, so it may lack rows or hold outdated ones; once the jobs run, `lowwater verify --repair` mends that.";
+        }
         return name + " has replaced a deleted topic, so "
                 + (settings.lateTopics().contains(name)
                         ? "the late records that waited there are in no result"

@@ -25,10 +25,10 @@ public final class InitCommand extends Subcommand {
     private boolean acceptLoss;
 
     @Option(
-            names = "--discard-rollups",
+            names = "--discard-history",
             description =
-                    "Deletes the rollups that these settings no longer ask for, even if their windows are pruned.")
-    private boolean discardRollups;
+                    "Deletes the rollups and alerts whose windows are pruned, if these settings no longer ask for them.")
+    private boolean discardHistory;
 
     @Option(names = "--no-check", description = "Does not check afterwards whether the jobs would start.")
     private boolean noCheck;
@@ -62,12 +62,13 @@ public final class InitCommand extends Subcommand {
         if (acceptLoss) {
             Setup.acceptLoss(settings).forEach(out()::println);
         }
-        if (discardRollups) {
+        if (discardHistory) {
             Database.with(settings.postgres(), connection -> {
-                AppliedSettings.apply(connection, settings, true);
+                AppliedSettings.discardHistory(connection, settings);
                 return settings;
             });
-            out().println("Only the rollups that these settings ask for are left. Restart the reconciler with them.");
+            out().println(
+                            "Of the rollups and alerts whose windows are pruned, only those that these settings ask for are left. Restart the reconciler with them.");
         }
         if (noCheck) {
             return 0;

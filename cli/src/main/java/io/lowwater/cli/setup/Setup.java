@@ -105,7 +105,7 @@ public final class Setup {
         try (Topics topics = new Topics(settings.kafka())) {
             Set<String> created = new HashSet<>();
             for (String name : settings.topics()) {
-                if (topics.create(name, compacted.contains(name) ? Map.of("cleanup.policy", "compact") : Map.of())) {
+                if (topics.create(name, configOf(name, compacted, settings))) {
                     created.add(name);
                     done.add("Created the topic " + name + ".");
                 }
@@ -130,6 +130,16 @@ public final class Setup {
                 return done;
             });
         }
+    }
+
+    /** Kafka compacts only closed segments. The reconciler reads the alert topic at each start, so that one closes a segment every six hours. */
+    private static Map<String, String> configOf(String topic, List<String> compacted, Settings settings) {
+        if (!compacted.contains(topic)) {
+            return Map.of();
+        }
+        return topic.equals(settings.derived().alertTopic())
+                ? Map.of("cleanup.policy", "compact", "segment.ms", "21600000")
+                : Map.of("cleanup.policy", "compact");
     }
 
     private static Optional<String> wrongEncoding(Connection connection, PostgresSettings postgres)

@@ -41,12 +41,17 @@ record History(Connection connection, String sensorId, String measure) {
                         range));
     }
 
-    /** The whole range, by the shortest of windows and the rollups' periods of which it has few enough. Windows serve only where none are pruned. */
+    /** The whole range, by the shortest of windows and the rollups' periods of which it has few enough. Windows and hours serve only if they reach back as far as the longer periods. */
     Optional<Picture> whole(Range range, List<CalendarPeriod> periods, ZoneId zone) throws SQLException {
         Map<String, String> queries = new LinkedHashMap<>(Map.of(WINDOW, WINDOWS));
         periods.forEach(period -> queries.put(period.word(), ROLLUPS.formatted(period.word())));
-        if (!periods.isEmpty() && lacksPrunedWindows(range, periods.get(0))) {
+        if (!periods.isEmpty() && hasEarlier(range, periods, WINDOWS)) {
             queries.remove(WINDOW);
+        }
+        if (periods.size() > 1
+                && periods.get(0) == CalendarPeriod.HOUR
+                && hasEarlier(range, periods, ROLLUPS.formatted("hour"))) {
+            queries.remove("hour");
         }
         String unit = WINDOW;
         for (Map.Entry<String, String> query : queries.entrySet()) {
@@ -68,17 +73,25 @@ record History(Connection connection, String sensorId, String measure) {
                 group by bucket order by bucket""".formatted(MOST_BANDS, queries.get(unit)), range));
     }
 
-    /** Whether the range has a rollup that ends before the sensor's first stored window starts. */
-    private boolean lacksPrunedWindows(Range range, CalendarPeriod period) throws SQLException {
-        return Sql.exists(
-                connection,
-                ROLLUPS.formatted(period.word())
-                        + " and period_end <= coalesce((select window_start from measure_windows where sensor_id = ? order by window_start limit 1), 'infinity')",
-                sensorId,
-                measure,
-                range.from(),
-                range.to(),
-                sensorId);
+    /** Whether the range has a rollup that ends before the first row that the query gives for any range. */
+    private boolean hasEarlier(Range range, List<CalendarPeriod> periods, String query) throws SQLException {
+        long first = bands(FIGURES + " from (" + query + " order by start limit 1) first", Range.ALL).stream()
+                .mapToLong(Band::start)
+                .findAny()
+                .orElse(Range.ALL.to());
+        for (CalendarPeriod period : periods) {
+            if (Sql.exists(
+                    connection,
+                    ROLLUPS.formatted(period.word()) + " and period_end <= from_millis(?)",
+                    sensorId,
+                    measure,
+                    range.from(),
+                    range.to(),
+                    first)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private List<Band> bands(String query, Range range) throws SQLException {

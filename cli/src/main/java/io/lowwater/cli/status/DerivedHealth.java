@@ -4,6 +4,7 @@ import io.lowwater.cli.term.Text;
 import io.lowwater.config.DerivedSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
+import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Sql;
 import io.lowwater.retention.EnforceRetention;
 import io.lowwater.sensors.alerts.SilenceChecks;
@@ -27,6 +28,10 @@ record DerivedHealth(List<String> problems, List<String> notes) {
         if (!applied.rules().isEmpty()) {
             health.checkAlerts(connection, applied, Diagnosis.patience(settings));
         }
+        Catalog.retentionFailure(connection)
+                .filter(failure -> settings.retention().isOn())
+                .ifPresent(failure -> health.problems.add(
+                        "Retention fails, and is tried again until that is mended: " + failure + "."));
         if (settings.retention().isOn() && EnforceRetention.isDue(connection, settings, System.currentTimeMillis())) {
             health.notes.add(
                     "Retention has rows to remove. The reconciler does that if it runs with these retention settings, once no `lowwater verify` "
@@ -55,7 +60,9 @@ record DerivedHealth(List<String> problems, List<String> notes) {
                 "select rule, count(*) from sensor_alerts where ongoing group by 1 order by 1",
                 row -> Text.count(row.getLong(2)) + " " + row.getString(1));
         notes.add(ongoing.isEmpty() ? "No alert is ongoing." : "Ongoing alerts: " + String.join(", ", ongoing) + ".");
-        long present = applied.hasSilenceRule() ? SilenceChecks.present(connection) : Times.NONE;
+        long present = applied.hasSilenceRule()
+                ? Math.max(SilenceChecks.present(connection), AppliedSettings.appliedAt(connection))
+                : Times.NONE;
         if (present != Times.NONE
                 && Sql.number(connection, "select to_millis(clock_timestamp())") - present > 2 * patience) {
             problems.add("No sensor that fell silent after " + Times.iso(present)

@@ -41,7 +41,7 @@ final class DerivedCheck {
         this.connection = connection;
         this.settings = settings;
         this.findings = findings;
-        Backlog.pause(connection);
+        Catalog.pauseDeriver(connection, true);
         applied = AppliedSettings.read(connection);
         for (ResultTopic kind : ResultTopic.values()) {
             kind.in(applied)
@@ -56,7 +56,7 @@ final class DerivedCheck {
     }
 
     void resume() throws SQLException {
-        Backlog.resume(connection);
+        Catalog.pauseDeriver(connection, false);
     }
 
     void compare(TopicReader reader, Range range) throws SQLException {
@@ -67,6 +67,12 @@ final class DerivedCheck {
         Sql.update(
                 connection,
                 "create temporary table changing_sensors as " + Backlog.SENSORS + "; analyze changing_sensors");
+        if (Backlog.sensorsToRebuild(connection) > 0
+                || Backlog.waitingFor(connection)
+                        > Verification.patience(settings).toMillis()) {
+            findings.stalled(
+                    "The reconciler is behind with the rollups, the alerts or the topic of windows, so some are not up to date; run `lowwater wait`, and verify again.");
+        }
         if (applied.hasRollups()) {
             report(
                     "sensor_rollups",
@@ -130,7 +136,19 @@ final class DerivedCheck {
         Scripts.run(
                 connection,
                 "result-topic.sql",
-                Map.of("name", name, "keys", keys, "from", compared.from(), "to", compared.to(), "trimmed", trimmed));
+                Map.of(
+                        "name",
+                        name,
+                        "keys",
+                        keys,
+                        "from",
+                        compared.from(),
+                        "to",
+                        compared.to(),
+                        "trimmed",
+                        trimmed,
+                        "reach",
+                        kind == ResultTopic.WINDOWS ? "time" : Long.MAX_VALUE));
         report(
                 "topic " + topic.topic(),
                 name,
@@ -142,10 +160,10 @@ final class DerivedCheck {
         }
     }
 
-    /** Takes a table with the columns {@code sensor_id}, {@code stored} and {@code what}, and leaves the differences in one that starts with the name. */
+    /** Takes a table with the columns {@code sensor_id}, {@code stored}, {@code reach} and {@code what}, and leaves the differences in one that starts with the name. */
     private void report(String relation, String name, String compared, long stored) throws SQLException {
-        String settled =
-                compared + " c where not exists (select from changing_sensors s where s.sensor_id = c.sensor_id)";
+        String settled = compared
+                + " c where not exists (select from changing_sensors s where s.sensor_id = c.sensor_id and s.since <= c.reach)";
         Sql.update(
                 connection,
                 "create temporary table " + name + "_differences as select * from " + settled

@@ -34,11 +34,16 @@ public record Verification(Settings settings, Range range, boolean repair) {
         return new Verification(settings, Range.ALL, false).run(out, err);
     }
 
+    /** How long a running job may take to store what waits for it. */
+    static Duration patience(Settings settings) {
+        return settings.checkpointInterval().multipliedBy(4).plusSeconds(10);
+    }
+
     /** Prints the findings, and returns whether the stored results are right. */
     public boolean run(PrintWriter out, PrintWriter err) {
         Findings findings = new Findings();
-        Duration patience = settings.checkpointInterval().multipliedBy(4).plusSeconds(10);
-        for (Job job : CatchUp.briefly(settings, patience)) {
+
+        for (Job job : CatchUp.briefly(settings, patience(settings))) {
             findings.stalled("The " + job.word() + " job is not running, and records wait for it.");
         }
         Database.with(settings.postgres(), connection -> {

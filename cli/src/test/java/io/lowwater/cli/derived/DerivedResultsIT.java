@@ -165,6 +165,14 @@ class DerivedResultsIT {
                             pipeline.rows(
                                     "select 1 from window_changes union all select 1 from all_rollups union all select 1 from sensor_alerts"))
                     .isEmpty();
+
+            pipeline.stop(Job.RECONCILE);
+            pipeline.set("sensors.result-topic=" + pipeline.settings().name() + "-windows")
+                    .start(Job.RECONCILE)
+                    .await();
+            assertThat(pipeline.cli("status").exits(1).out()).contains("was switched off for a while");
+            pipeline.cli("verify", "--repair").ok();
+            pipeline.cli("status").ok();
         }
     }
 

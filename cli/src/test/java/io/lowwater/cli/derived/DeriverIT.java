@@ -1,6 +1,7 @@
 package io.lowwater.cli.derived;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lowwater.cli.support.Range;
 import io.lowwater.cli.testing.DerivedResults;
@@ -56,10 +57,13 @@ class DeriverIT {
                         "sensors.alerts.dry.below=8",
                         "sensors.alerts.dry.max-gap=0s",
                         "sensors.alerts.dry.sensors=a%,b_*",
+                        "sensors.alerts.long.above=-1",
+                        "sensors.alerts.long.for=12h",
+                        "sensors.alerts.long.max-gap=2h",
                         "sensors.alerts.quiet.silent-for=1h");
                 Connection connection = Database.connect(pipeline.settings().postgres());
                 Deriver deriver = new Deriver(pipeline.settings())) {
-            AppliedSettings.apply(connection, pipeline.settings(), false);
+            AppliedSettings.apply(connection, pipeline.settings());
             Database.prepareForWriting(connection, pipeline.settings().postgres());
             EditedWindows windows = new EditedWindows(pipeline, connection);
             long horizon = first.toEpochMilli();
@@ -85,7 +89,7 @@ class DeriverIT {
             }
 
             assertThat(horizon).isGreaterThan(first.toEpochMilli());
-            assertThat(pipeline.rows("select distinct rule from sensor_alerts")).hasSize(3);
+            assertThat(pipeline.rows("select distinct rule from sensor_alerts")).hasSize(4);
             DerivedResults.assertPublished(pipeline);
             for (String table : List.of(
                     BatchAlerts.compare(
@@ -102,17 +106,23 @@ class DeriverIT {
     }
 
     @Test
-    void aLongSpellIsNotReadAgainForEachNewWindow() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("sensors.alerts.warm.above=0");
+    void aLongSpellIsNotReadAgainForEachNewWindowEvenBeforeItIsAnAlert() throws Exception {
+        try (Pipeline pipeline = Pipeline.with("sensors.alerts.warm.above=0", "sensors.alerts.warm.for=125min");
                 Connection connection = Database.connect(pipeline.settings().postgres());
                 Deriver deriver = new Deriver(pipeline.settings())) {
-            AppliedSettings.apply(connection, pipeline.settings(), false);
+            AppliedSettings.apply(connection, pipeline.settings());
             Database.prepareForWriting(connection, pipeline.settings().postgres());
             EditedWindows windows = new EditedWindows(pipeline, connection);
             for (int i = 0; i < 500; i++) {
                 windows.put("a", 15_000L * i, 1 + i, null);
             }
             deriver.catchUp(connection);
+            assertThat(pipeline.rows("table sensor_alerts")).hasSize(1);
+            windows.delete("a", 15_000L * 499);
+            deriver.catchUp(connection);
+            assertThat(pipeline.messages(pipeline.settings().derived().alertTopic()))
+                    .last()
+                    .satisfies(message -> assertThat(message[1]).isNull());
             windows.put("a", 15_000L * 499, 5000, null);
             String fetched = "select pg_stat_get_xact_tuples_fetched('window_rows_0_pkey'::regclass)";
             long before = Sql.number(connection, fetched);
@@ -125,6 +135,31 @@ class DeriverIT {
 
             assertThat(Sql.number(connection, fetched) - before).isBetween(1L, 20L);
             connection.commit();
+            windows.expected().assertStored();
+        }
+    }
+
+    @Test
+    void aRoundThatIsRepeatedAfterItsWindowWasPrunedLeavesTheRollups() throws Exception {
+        try (Pipeline pipeline = Pipeline.with("sensors.rollups=hour,day,month", "sensors.alerts.warm.above=0");
+                Connection connection = Database.connect(pipeline.settings().postgres());
+                Deriver deriver = new Deriver(pipeline.settings())) {
+            AppliedSettings.apply(connection, pipeline.settings());
+            EditedWindows windows = new EditedWindows(pipeline, connection);
+            windows.put("a", 0, 1, null);
+            windows.expireBefore(Duration.ofDays(99).toMillis());
+            connection.setAutoCommit(false);
+            pipeline.execute("alter table alert_rows add constraint refuses check (false)");
+            assertThatThrownBy(() -> deriver.round(connection)).hasMessageContaining("refuses");
+            connection.rollback();
+            pipeline.execute("alter table alert_rows drop constraint refuses");
+            pipeline.cli("prune", "--before=1970-03-01").ok();
+
+            deriver.round(connection);
+
+            windows.expected().assertStored();
+            pipeline.execute("delete from rollup_rows where period = 'month'");
+            assertThat(pipeline.cli("verify", "--repair").ok().out()).contains("Repaired 1 of 1");
             windows.expected().assertStored();
         }
     }

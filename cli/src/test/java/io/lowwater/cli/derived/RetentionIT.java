@@ -2,6 +2,7 @@ package io.lowwater.cli.derived;
 
 import static io.lowwater.cli.testing.Pipeline.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lowwater.Job;
 import io.lowwater.cli.setup.Setup;
@@ -13,6 +14,7 @@ import io.lowwater.config.Settings;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import io.lowwater.retention.EnforceRetention;
+import io.lowwater.sensors.derived.AppliedSettings;
 import java.nio.file.Files;
 import java.sql.Connection;
 import java.time.Duration;
@@ -93,8 +95,8 @@ class RetentionIT {
 
             pipeline.stop(Job.RECONCILE);
             assertThat(pipeline.set("sensors.rollups=day").cli("check").exits(1).toString())
-                    .contains("--discard-rollups");
-            pipeline.cli("init", "--discard-rollups").ok();
+                    .contains("--discard-history");
+            pipeline.cli("init", "--discard-history").ok();
             assertThat(pipeline.start(Job.RECONCILE).await().rows(DAYS.formatted("period_start", "sensor_rollups")))
                     .containsExactly("-20", "-8", "-3", "-2", "-1", "0");
         }
@@ -201,6 +203,57 @@ class RetentionIT {
             assertThat(Sql.number(connection, "select count(distinct tableoid) from window_rows"))
                     .isEqualTo(2);
             assertThat(Sql.number(connection, "select count(*) from users_own")).isEqualTo(1000);
+        }
+    }
+
+    @Test
+    void aChangedRuleKeepsTheAlertsOfPrunedWindowsAndARemovedOneIsRefused() throws Exception {
+        try (Pipeline pipeline = Pipeline.with(
+                        "retention.windows=10d", "retention.rollups=3650d", "sensors.alerts.warm.above=0");
+                Connection connection = Database.connect(pipeline.settings().postgres())) {
+            AppliedSettings.apply(connection, pipeline.settings());
+            EditedWindows windows = new EditedWindows(pipeline, connection);
+            windows.put("a", TODAY - 100 * DAY, 1, null);
+            windows.put("a", TODAY - 50 * DAY, 1, null);
+            windows.expireBefore(TODAY);
+            connection.setAutoCommit(false);
+            new EnforceRetention(pipeline.settings()).enforce(connection, TODAY);
+            connection.setAutoCommit(true);
+
+            AppliedSettings.apply(
+                    connection, pipeline.set("sensors.alerts.warm.above=5").settings());
+            connection.setAutoCommit(false);
+            assertThat(new EnforceRetention(pipeline.settings()).enforce(connection, TODAY + DAY))
+                    .isTrue();
+            connection.setAutoCommit(true);
+
+            assertThat(pipeline.rows(DAYS.formatted("started_at", "sensor_alerts where not ongoing")))
+                    .containsExactly("-100", "-50");
+            assertThatThrownBy(() -> AppliedSettings.apply(
+                            connection,
+                            pipeline.set("sensors.alerts.warm.above=").settings()))
+                    .hasMessageContaining("keep the rule warm");
+            connection.rollback();
+            assertThat(pipeline.cli("init", "--discard-history").ok().out()).contains("are ready");
+            assertThat(pipeline.rows("table sensor_alerts")).isEmpty();
+        }
+    }
+
+    @Test
+    void aFailureOfRetentionIsReportedAndStopsNothingElse() {
+        try (Pipeline pipeline = Pipeline.with("retention.windows=10d")) {
+            pipeline.execute("create materialized view in_the_way as select * from window_rows_0");
+            pipeline.start(Job.SENSORS, Job.RECONCILE)
+                    .readings(reading("a", -30), reading("a", 0))
+                    .await();
+            eventually().untilAsserted(() -> assertThat(pipeline.cli("status").out())
+                    .contains("Retention fails", "other objects depend on it"));
+            pipeline.readings(reading("b", -3)).await();
+
+            pipeline.execute("drop materialized view in_the_way");
+            eventually().untilAsserted(() -> pipeline.cli("status").ok());
+            assertThat(pipeline.rows(DAYS.formatted("window_start", "measure_windows")))
+                    .containsExactly("-3", "0");
         }
     }
 

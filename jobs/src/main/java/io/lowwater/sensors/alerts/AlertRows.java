@@ -18,7 +18,7 @@ record AlertRows(String table) {
     static final AlertRows PRUNED_SPELLS = new AlertRows("pruned_spells");
 
     private static final String COLUMNS =
-            "sensor_id, rule, to_millis(started_at), to_millis(ended_at), ongoing, measure, extreme_value, to_millis(extreme_at)";
+            "sensor_id, rule, to_millis(started_at), to_millis(ended_at), ongoing, measure, extreme_value, to_millis(extreme_at), raised";
 
     /** One rule's alerts for one sensor that start from one time up to another. */
     record Selection(String sensorId, String rule, long from, long to) {}
@@ -34,8 +34,11 @@ record AlertRows(String table) {
         read(connection, selections, "order by started_at desc limit 1", visitor);
     }
 
-    void readAll(Connection connection, Consumer<Alert> visitor) throws SQLException {
-        Sql.each(connection, "select " + COLUMNS + " from " + table, row -> visitor.accept(alert(row)));
+    void readRaised(Connection connection, Consumer<Alert> visitor) throws SQLException {
+        Sql.each(
+                connection,
+                "select " + COLUMNS + " from " + table + " where raised",
+                row -> visitor.accept(alert(row)));
     }
 
     void save(Connection connection, List<Alert> alerts) throws SQLException {
@@ -45,14 +48,14 @@ record AlertRows(String table) {
         Sql.update(
                 connection,
                 """
-                insert into %s (sensor_id, rule, started_at, ended_at, ongoing, measure, extreme_value, extreme_at)
+                insert into %s (sensor_id, rule, started_at, ended_at, ongoing, measure, extreme_value, extreme_at, raised)
                 select id, rule, from_millis(start), from_millis(nullif(stop, ?)), ongoing = 1, nullif(measure, ''), nullif(value, 'NaN'),
-                       from_millis(nullif(at, ?))
-                from unnest(?::text[], ?::text[], ?::bigint[], ?::bigint[], ?::bigint[], ?::text[], ?::float8[], ?::bigint[])
-                    as i (id, rule, start, stop, ongoing, measure, value, at)
+                       from_millis(nullif(at, ?)), raised = 1
+                from unnest(?::text[], ?::text[], ?::bigint[], ?::bigint[], ?::bigint[], ?::text[], ?::float8[], ?::bigint[], ?::bigint[])
+                    as i (id, rule, start, stop, ongoing, measure, value, at, raised)
                 on conflict (sensor_id, rule, started_at) do update
                 set ended_at = excluded.ended_at, ongoing = excluded.ongoing, measure = excluded.measure,
-                    extreme_value = excluded.extreme_value, extreme_at = excluded.extreme_at""".formatted(table),
+                    extreme_value = excluded.extreme_value, extreme_at = excluded.extreme_at, raised = excluded.raised""".formatted(table),
                 Times.NONE,
                 Times.NONE,
                 Sql.texts(alerts, Alert::sensorId),
@@ -62,7 +65,8 @@ record AlertRows(String table) {
                 Sql.longs(alerts, alert -> alert.ongoing() ? 1 : 0),
                 Sql.texts(alerts, alert -> extremeOrBlank(alert).measure()),
                 Sql.doubles(alerts, alert -> extremeOrBlank(alert).value()),
-                Sql.longs(alerts, alert -> extremeOrBlank(alert).windowStart()));
+                Sql.longs(alerts, alert -> extremeOrBlank(alert).windowStart()),
+                Sql.longs(alerts, alert -> alert.raised() ? 1 : 0));
     }
 
     void delete(Connection connection, List<Alert> alerts) throws SQLException {
@@ -89,7 +93,7 @@ record AlertRows(String table) {
                 select %s, i.n from unnest(?::text[], ?::text[], ?::bigint[], ?::bigint[]) with ordinality as i (id, name, start, stop, n),
                 lateral (select * from %s
                          where sensor_id = i.id and rule = i.name and started_at >= from_millis(i.start) and started_at < from_millis(i.stop) %s) a""".formatted(COLUMNS, table, tail),
-                row -> visitor.accept(alert(row), row.getInt(9) - 1),
+                row -> visitor.accept(alert(row), row.getInt("n") - 1),
                 Sql.texts(selections, Selection::sensorId),
                 Sql.texts(selections, Selection::rule),
                 Sql.longs(selections, one -> Sql.atLeastEarliest(one.from())),
@@ -108,6 +112,7 @@ record AlertRows(String table) {
                 row.getLong(3),
                 Sql.longOr(row, 4, Times.NONE),
                 row.getBoolean(5),
-                measure == null ? null : new Alert.Extreme(measure, row.getDouble(7), row.getLong(8)));
+                measure == null ? null : new Alert.Extreme(measure, row.getDouble(7), row.getLong(8)),
+                row.getBoolean(9));
     }
 }

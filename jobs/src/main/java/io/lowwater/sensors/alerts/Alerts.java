@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Brings the stored alerts into line with the windows, within the caller's transaction. Only one may be at work at a time. */
 public final class Alerts {
@@ -66,7 +67,7 @@ public final class Alerts {
         Changes changes = store(scans.stream().flatMap(SensorScan::all).toList());
         Map<String, OptionalLong> checks = new HashMap<>();
         for (SensorScan scan : scans) {
-            if (scan.stretch.from() == END_OF_TIME || scan.silences.stream().anyMatch(SilenceScan::movesCheck)) {
+            if (isSilenceCheck(scan.stretch) || scan.silences.stream().anyMatch(SilenceScan::movesCheck)) {
                 checks.put(
                         scan.stretch.sensorId(),
                         scan.silences.stream()
@@ -173,6 +174,11 @@ public final class Alerts {
         }
     }
 
+    /** Whether the stretch is one of {@link #dueChecks}. It lies after all windows, so its scan finds just the sensor's last one. */
+    private static boolean isSilenceCheck(Stretch stretch) {
+        return stretch.from() == END_OF_TIME;
+    }
+
     private static List<SpellScan> lookingBack(List<SensorScan> scans) {
         return scans.stream()
                 .flatMap(scan -> scan.spells.stream())
@@ -188,8 +194,8 @@ public final class Alerts {
             }
             if (rule instanceof AlertRule.Silence silence) {
                 scan.add(new SilenceScan(silence, stretch, present));
-            } else if (rule instanceof AlertRule.Threshold threshold && stretch.from() != END_OF_TIME) {
-                scan.add(new SpellScan(threshold, stretch, shape.size(), windowsFrom, thorough));
+            } else if (rule instanceof AlertRule.Threshold threshold && !isSilenceCheck(stretch)) {
+                scan.add(new SpellScan(threshold, stretch, shape, windowsFrom, thorough));
             }
         }
         return scan;
@@ -201,20 +207,28 @@ public final class Alerts {
                 connection, scans.stream().map(RuleScan::replaced).toList(), (alert, index) -> stored.computeIfAbsent(
                                 index, key -> new ArrayList<>())
                         .add(alert));
-        Changes changes = new Changes(new ArrayList<>(), new ArrayList<>());
+        Changes rows = new Changes(new ArrayList<>(), new ArrayList<>());
+        List<Alert> noLongerRaised = new ArrayList<>();
         for (int i = 0; i < scans.size(); i++) {
             List<Alert> old = stored.getOrDefault(i, List.of());
             Map<Long, Alert> byStart = new HashMap<>();
             old.forEach(alert -> byStart.put(alert.startedAt(), alert));
             for (Alert alert : scans.get(i).found(old)) {
-                if (!alert.equals(byStart.remove(alert.startedAt()))) {
-                    changes.saved().add(alert);
+                Alert before = byStart.remove(alert.startedAt());
+                if (!alert.equals(before)) {
+                    rows.saved().add(alert);
+                }
+                if (before != null && before.raised() && !alert.raised()) {
+                    noLongerRaised.add(before);
                 }
             }
-            changes.withdrawn().addAll(byStart.values());
+            rows.withdrawn().addAll(byStart.values());
         }
-        AlertRows.ALERTS.delete(connection, changes.withdrawn());
-        AlertRows.ALERTS.save(connection, changes.saved());
-        return changes;
+        AlertRows.ALERTS.delete(connection, rows.withdrawn());
+        AlertRows.ALERTS.save(connection, rows.saved());
+        return new Changes(
+                rows.saved().stream().filter(Alert::raised).toList(),
+                Stream.concat(rows.withdrawn().stream().filter(Alert::raised), noLongerRaised.stream())
+                        .toList());
     }
 }

@@ -62,9 +62,9 @@ public final class BatchAlerts {
             with stored as (
                 select rule, sensor_id, to_millis(started_at) as start, to_millis(ended_at) as stop, ongoing, extreme_value,
                        started_at >= from_millis(?) or ongoing as has_windows
-                from alert_rows
+                from sensor_alerts
             )
-            select sensor_id, s.ongoing is not null,
+            select sensor_id, s.ongoing is not null, case when s.ongoing or e.ongoing then ? else greatest(s.stop, e.stop) + ? end,
                    case when (s.stop, s.ongoing, s.extreme_value) is distinct from (e.stop, e.ongoing, e.extreme_value)
                         then format('%s of %s from %s %s', rule, sensor_id, from_millis(start),
                                     case when s.ongoing is null then 'is missing'
@@ -80,14 +80,14 @@ public final class BatchAlerts {
     /**
      * Compares the alerts that overlap a range, apart from those whose windows are all pruned.
      *
-     * @return a temporary table with a row for each: its {@code sensor_id}, whether it is {@code stored}, and {@code what} is wrong with it, or null
+     * @return a temporary table with a row for each: its {@code sensor_id}, whether it is {@code stored}, its {@code reach}, which is the latest start of a window that bears on it, and {@code what} is wrong with it, or null
      */
     public static String compare(Connection connection, List<AlertRule> rules, long from, long to) throws SQLException {
         long windowsFrom = Sql.atLeastEarliest(Catalog.windowsFrom(connection));
         Sql.update(
                 connection,
                 EXPECTED
-                        + "; create temporary table compared_alerts (sensor_id text collate \"C\", stored boolean, what text)");
+                        + "; create temporary table compared_alerts (sensor_id text collate \"C\", stored boolean, reach bigint, what text)");
         for (AlertRule rule : rules) {
             String[] sensors = rule.sensors().asLikePatterns();
             if (rule instanceof AlertRule.Threshold one) {
@@ -113,7 +113,11 @@ public final class BatchAlerts {
                         windowsFrom);
             }
         }
-        Sql.update(connection, COMPARED, windowsFrom, to, to, from);
+        long widestGap = rules.stream()
+                .mapToLong(rule -> rule instanceof AlertRule.Threshold one ? one.maxGap() : 0)
+                .max()
+                .orElse(0);
+        Sql.update(connection, COMPARED, windowsFrom, Long.MAX_VALUE, widestGap, to, to, from);
         return "compared_alerts";
     }
 }

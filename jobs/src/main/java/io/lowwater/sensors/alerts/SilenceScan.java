@@ -41,7 +41,7 @@ final class SilenceScan implements RuleScan {
     @Override
     public boolean take(StoredWindow window) {
         if (lastEnd != Times.NONE && window.start() - lastEnd >= rule.silentFor()) {
-            found.add(new Alert(stretch.sensorId(), rule.name(), lastEnd, window.start(), false, null));
+            found.add(new Alert(stretch.sensorId(), rule.name(), lastEnd, window.start(), false, null, true));
         }
         remember(window);
         boolean isPastChanges = window.start() >= stretch.to();
@@ -63,7 +63,7 @@ final class SilenceScan implements RuleScan {
     @Override
     public List<Alert> found(List<Alert> stored) {
         wasOngoing = stored.stream().anyMatch(Alert::ongoing);
-        Alert open = new Alert(stretch.sensorId(), rule.name(), lastEnd, Times.NONE, true, null);
+        Alert open = new Alert(stretch.sensorId(), rule.name(), lastEnd, Times.NONE, true, null, true);
         isOngoing = reachedEnd
                 && lastEnd != Times.NONE
                 && present - lastEnd >= rule.silentFor()

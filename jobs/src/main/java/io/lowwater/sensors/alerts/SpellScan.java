@@ -1,6 +1,7 @@
 package io.lowwater.sensors.alerts;
 
 import io.lowwater.config.AlertRule;
+import io.lowwater.config.WindowShape;
 import io.lowwater.core.Times;
 import io.lowwater.sensors.MeasureFigures;
 import io.lowwater.sensors.StoredWindow;
@@ -16,13 +17,17 @@ import org.jspecify.annotations.Nullable;
  * Finds a threshold rule's spells. It first walks back to learn the spell that was under way where the changed stretch begins, and then forward
  * until a spell can no longer have been touched.
  *
- * <p>A spell may have lasted for months, and gains a window every few seconds. So the walk back stops at a window of a stored alert, and takes the
- * alert's start. If an earlier window has changed too, its own scan comes later, walks forward through the whole spell and corrects that.
+ * <p>A spell may have lasted for months, and gains a window every few seconds. So the walk back stops at a window of a stored spell, and takes that
+ * spell's start. If an earlier window has changed too, its own scan comes later, walks forward through the whole spell and corrects that.
  */
 final class SpellScan implements RuleScan {
+    /** A spell of so many windows is stored even if it is no alert yet, which bounds the walk back. */
+    private static final long LONG_SPELL = 16;
+
     private final AlertRule.Threshold rule;
     private final Stretch stretch;
     private final long lastChangedEnd;
+    private final long shortestStored;
     private final boolean thorough;
     private final List<Alert> found = new ArrayList<>(0);
 
@@ -46,11 +51,12 @@ final class SpellScan implements RuleScan {
     private boolean unsure;
 
     /** A thorough scan skips windows only where it knows their extreme. */
-    SpellScan(AlertRule.Threshold rule, Stretch stretch, long windowSize, long windowsFrom, boolean thorough) {
+    SpellScan(AlertRule.Threshold rule, Stretch stretch, WindowShape shape, long windowsFrom, boolean thorough) {
         this.rule = rule;
         this.stretch = stretch;
         this.thorough = thorough;
-        lastChangedEnd = stretch.to() - 1 + windowSize;
+        lastChangedEnd = stretch.to() - 1 + shape.size();
+        shortestStored = Math.min(rule.heldFor(), shape.size() + (LONG_SPELL - 1) * shape.slide());
         replacedFrom = windowsFrom;
     }
 
@@ -101,7 +107,7 @@ final class SpellScan implements RuleScan {
     /** The spell that is under way, however short. */
     Optional<Alert> underWay() {
         return Optional.ofNullable(extreme)
-                .map(known -> new Alert(stretch.sensorId(), rule.name(), start, end, true, known));
+                .map(known -> new Alert(stretch.sensorId(), rule.name(), start, end, true, known, false));
     }
 
     @Override
@@ -174,8 +180,9 @@ final class SpellScan implements RuleScan {
     }
 
     private void close(boolean ongoing) {
-        if (extreme != null && end - start >= rule.heldFor()) {
-            found.add(new Alert(stretch.sensorId(), rule.name(), start, end, ongoing, extreme));
+        if (extreme != null && end - start >= shortestStored) {
+            found.add(new Alert(
+                    stretch.sensorId(), rule.name(), start, end, ongoing, extreme, end - start >= rule.heldFor()));
             unsure |= rule.isWorse(skippedBound, extreme.value());
         }
         extreme = null;

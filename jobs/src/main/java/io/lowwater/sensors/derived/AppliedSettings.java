@@ -5,21 +5,26 @@ import io.lowwater.config.CalendarPeriod;
 import io.lowwater.config.DerivedSettings;
 import io.lowwater.config.KafkaSettings;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Times;
 import io.lowwater.kafka.Topics;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Sql;
+import io.lowwater.progress.Generations;
 import io.lowwater.sensors.alerts.AlertTables;
-import io.lowwater.sensors.rollups.Rollups;
+import io.lowwater.sensors.alerts.Alerts;
+import io.lowwater.sensors.rollups.RollupTables;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The settings by which results are derived. The reconciler stores them as it is submitted, and whoever derives reads them from there. So two copies
@@ -30,9 +35,10 @@ public final class AppliedSettings {
     public static final List<Privileges> PRIVILEGES = Stream.of(
                     List.of(
                             new Privileges("derived_settings", "insert, delete"),
-                            new Privileges("derived_state", "select, update")),
+                            new Privileges("derived_state", "select, update"),
+                            Generations.MARKING),
                     Backlog.PRIVILEGES,
-                    Rollups.PRIVILEGES,
+                    RollupTables.PRIVILEGES,
                     AlertTables.PRIVILEGES)
             .flatMap(List::stream)
             .toList();
@@ -68,51 +74,71 @@ public final class AppliedSettings {
         return PRIVILEGES;
     }
 
-    /** A message if {@link #apply} would refuse the settings. */
+    /** A message for each kind of result of which {@link #apply} would have to delete some that cannot be computed again. */
     public static List<String> conflicts(Connection connection, Settings settings) throws SQLException {
         DerivedSettings old = read(connection);
+        String cure = ", or give those up with `lowwater init --discard-history`";
+        List<String> conflicts = new ArrayList<>();
         List<CalendarPeriod> lost = lostPeriods(old, settings.derived());
-        if (lost.isEmpty() || !Rollups.outlivesWindows(connection, lost)) {
-            return List.of();
+        if (!lost.isEmpty() && RollupTables.outlivesWindows(connection, lost)) {
+            conflicts.add("these settings would delete rollups whose windows are pruned; go back to sensors.rollups "
+                    + old.rollups().stream().map(CalendarPeriod::word).toList() + " in the time-zone "
+                    + old.zone().getId().replaceFirst("^Z$", "UTC") + cure);
         }
-        return List.of("these settings would delete rollups whose windows are pruned; go back to sensors.rollups "
-                + old.rollups().stream().map(CalendarPeriod::word).toList() + " in the time-zone "
-                + old.zone().getId().replaceFirst("^Z$", "UTC")
-                + ", or give the rollups up with `lowwater init --discard-rollups`");
+        for (AlertRule rule : old.rules()) {
+            if (!settings.derived().rules().contains(rule)
+                    && AlertTables.wouldLoseHistory(connection, rule, successor(rule, settings.derived()))) {
+                conflicts.add("these settings would delete alerts whose windows are pruned; keep the rule "
+                        + rule.name() + " with its kind and its sensors" + cure);
+            }
+        }
+        return conflicts;
+    }
+
+    /** Deletes just the rollups and alerts for whose sake {@link #apply} would refuse the settings. The connection must be in auto-commit mode. */
+    public static void discardHistory(Connection connection, Settings settings) throws SQLException {
+        connection.setAutoCommit(false);
+        Backlog.lock(connection);
+        DerivedSettings old = read(connection);
+        List<CalendarPeriod> lost = lostPeriods(old, settings.derived());
+        RollupTables.discard(connection, lost, Catalog.windowsFrom(connection));
+        if (lost.contains(CalendarPeriod.DAY)) {
+            RollupTables.startAtStoredWindows(connection);
+        }
+        for (AlertRule rule : old.rules()) {
+            AlertTables.discardHistory(connection, rule, successor(rule, settings.derived()));
+        }
+        connection.setAutoCommit(true);
+    }
+
+    /** When the settings last changed, or {@link Times#NONE}. */
+    public static long appliedAt(Connection connection) throws SQLException {
+        return Sql.one(
+                connection, "select to_millis(applied_at) from derived_state", row -> Sql.longOr(row, 1, Times.NONE));
     }
 
     /**
      * Stores the settings, deletes what they no longer ask for, and asks for a rebuild of what they add or change. The connection must be in
      * auto-commit mode.
-     *
-     * @param discardsRollups whether rollups may go that cannot be computed again
      */
-    public static void apply(Connection connection, Settings settings, boolean discardsRollups) throws SQLException {
+    public static void apply(Connection connection, Settings settings) throws SQLException {
         DerivedSettings now = settings.derived();
         if (read(connection).asSettings().equals(now.asSettings())) {
             return;
         }
+        connection.setNetworkTimeout(Runnable::run, 0);
         connection.setAutoCommit(false);
-        // Each window is then either committed before the rebuild, or noted by the triggers.
-        Catalog.excludeWriters(connection);
+        Backlog.lock(connection);
         DerivedSettings old = read(connection);
-        if (!discardsRollups) {
-            PinnedSettings.refuseAny(conflicts(connection, settings));
-        }
+        PinnedSettings.refuseAny(conflicts(connection, settings));
         boolean rollups = applyRollups(connection, old, now);
         for (AlertRule rule : old.rules()) {
-            AlertTables.retire(
-                    connection,
-                    rule,
-                    now.rules().stream()
-                            .filter(one -> one.name().equals(rule.name()))
-                            .findAny()
-                            .orElse(null));
+            AlertTables.retire(connection, rule, successor(rule, now));
         }
-        Backlog.Rebuild rebuild = new Backlog.Rebuild(
-                rollups,
-                !old.rules().containsAll(now.rules()),
-                now.resultTopic() != null && !now.resultTopic().equals(old.resultTopic()));
+        boolean topic = applyTopics(connection, settings.kafka(), old, now);
+        Backlog.Rebuild rebuild = new Backlog.Rebuild(rollups, !old.rules().containsAll(now.rules()), topic);
+        // Each window is then either committed before the rebuild, or noted by the triggers.
+        Catalog.excludeWriters(connection);
         if (!now.isOn()) {
             Backlog.clear(connection);
         } else if (rebuild.rollups() || rebuild.alerts() || rebuild.topic()) {
@@ -121,44 +147,63 @@ public final class AppliedSettings {
         Map<String, String> entries = now.asSettings();
         Sql.update(
                 connection,
-                "delete from derived_settings; insert into derived_settings select * from unnest(?::text[], ?::text[])",
+                "update derived_state set applied_at = now(); delete from derived_settings; insert into derived_settings select * from unnest(?::text[], ?::text[])",
                 entries.keySet().toArray(String[]::new),
                 entries.values().toArray(String[]::new));
         connection.setAutoCommit(true);
-        if (!old.rules().isEmpty() && now.rules().isEmpty()) {
-            withdrawAll(connection, settings.kafka(), old.alertTopic());
-        }
+    }
+
+    private static @Nullable AlertRule successor(AlertRule rule, DerivedSettings now) {
+        return now.rules().stream()
+                .filter(one -> one.name().equals(rule.name()))
+                .findAny()
+                .orElse(null);
     }
 
     /** Returns whether rollups must be built. */
     private static boolean applyRollups(Connection connection, DerivedSettings old, DerivedSettings now)
             throws SQLException {
         List<CalendarPeriod> lost = lostPeriods(old, now);
-        Rollups.discard(connection, lost);
+        RollupTables.discard(connection, lost, Alerts.END_OF_TIME);
         boolean fromScratch = !old.hasRollups() || lost.contains(CalendarPeriod.DAY);
         if (fromScratch) {
-            Rollups.startAt(connection, Catalog.windowsFrom(connection));
+            RollupTables.startAtStoredWindows(connection);
         }
         return now.hasRollups() && (fromScratch || (now.hasHours() && !old.hasHours()));
     }
 
     private static List<CalendarPeriod> lostPeriods(DerivedSettings old, DerivedSettings now) {
         boolean sameCalendar = old.zone().getRules().equals(now.zone().getRules());
-        return Rollups.kept(old).stream()
-                .filter(period -> !sameCalendar || !Rollups.kept(now).contains(period))
+        return RollupTables.kept(old).stream()
+                .filter(period -> !sameCalendar || !RollupTables.kept(now).contains(period))
                 .toList();
     }
 
-    /** No reconciler writes to the alert topic once the last rule is gone, so the tombstones of its alerts are sent from here. */
-    private static void withdrawAll(Connection connection, KafkaSettings kafka, String topic) throws SQLException {
-        try (Topics topics = new Topics(kafka);
+    /** Empties an alert topic that nobody will write to any more. Returns whether the topic of windows must be filled. */
+    private static boolean applyTopics(
+            Connection connection, KafkaSettings kafka, DerivedSettings old, DerivedSettings now) throws SQLException {
+        try (Topics topics = Topics.forSubmission(kafka);
                 ResultWriter writer = new ResultWriter(kafka)) {
-            if (topics.find(topic).isPresent()) {
-                connection.setAutoCommit(false);
-                writer.alignAlerts(connection, topic);
+            Optional<String> left = ResultTopic.ALERTS
+                    .in(old)
+                    .filter(name ->
+                            !now.topics().contains(name) && topics.find(name).isPresent());
+            if (left.isPresent()) {
+                writer.withdrawAlerts(connection, left.get());
                 writer.flush();
-                connection.setAutoCommit(true);
             }
+            String name = now.resultTopic();
+            if (name == null || name.equals(old.resultTopic())) {
+                return false;
+            }
+            // A topic that was in use before may hold windows that have been withdrawn since, which only verify can
+            // find.
+            Optional<Generations.Generation> generation = Generations.newest(connection, name);
+            if (generation.isPresent()
+                    && topics.stableEnds(topics.require(name)).values().stream().anyMatch(end -> end > 0)) {
+                Generations.setIncomplete(connection, generation.get(), true);
+            }
+            return true;
         }
     }
 }

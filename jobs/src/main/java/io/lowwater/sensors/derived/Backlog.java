@@ -1,5 +1,6 @@
 package io.lowwater.sensors.derived;
 
+import io.lowwater.core.Times;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Sql;
@@ -21,11 +22,12 @@ public final class Backlog {
             new Privileges("sensor_rebuilds", "select, insert, update, delete"),
             new Privileges("window_sensors", "select"));
 
-    /** A query for the {@code sensor_id} of each sensor whose derived results may not be up to date. */
-    public static final String SENSORS =
-            "select unnest(sensor_ids) collate \"C\" as sensor_id from window_changes union select sensor_id from sensor_rebuilds";
+    /** A query for the {@code sensor_id} of each sensor whose derived results may not be up to date, and the start of its earliest such window as {@code since}. */
+    public static final String SENSORS = """
+        select sensor_id collate "C" as sensor_id, min(start) as since
+        from (select unnest(sensor_ids), unnest(starts) from window_changes union all select sensor_id, %d from sensor_rebuilds) waiting (sensor_id, start)
+        group by 1""".formatted(Times.NONE);
 
-    private static final String LOCK = "('window_changes'::regclass::oid::bigint)";
     private static final int CHANGES_AT_ONCE = 5_000;
 
     private Backlog() {}
@@ -33,19 +35,10 @@ public final class Backlog {
     /** What to derive anew. */
     public record Rebuild(boolean rollups, boolean alerts, boolean topic) {}
 
-    /** Makes the caller the only one who derives anything, until its transaction ends. */
+    /** Commits, and makes the caller the only one who derives anything until the next transaction ends. */
     public static void lock(Connection connection) throws SQLException {
-        Catalog.holdHorizons(connection);
-        Sql.update(connection, "select pg_advisory_xact_lock" + LOCK);
-    }
-
-    /** Waits until nobody derives anything, and keeps it so until {@link #resume}. The connection must be in auto-commit mode. */
-    public static void pause(Connection connection) throws SQLException {
-        Sql.update(connection, "select pg_advisory_lock" + LOCK);
-    }
-
-    public static void resume(Connection connection) throws SQLException {
-        Sql.update(connection, "select pg_advisory_unlock" + LOCK);
+        connection.commit();
+        Catalog.excludeDeriver(connection);
     }
 
     /** The number of the newest change, or 0. */
@@ -92,7 +85,6 @@ public final class Backlog {
 
     /** Moves the oldest changes into the collection, until that has about so many windows. Returns whether there may be more. */
     static boolean takeChanges(Connection connection, ChangedWindows into, int most) throws SQLException {
-        long windowsFrom = Catalog.windowsFrom(connection);
         List<Long> taken = new ArrayList<>();
         // The sizes come from a first query, which need not fetch the arrays themselves.
         long room = most;
@@ -114,9 +106,7 @@ public final class Backlog {
                         Long[] starts = (Long[]) row.getArray(2).getArray();
                         List<String> former = List.of((String[]) row.getArray(3).getArray());
                         for (int i = 0; i < starts.length; i++) {
-                            if (starts[i] >= windowsFrom) {
-                                into.add(sensorIds[i], starts[i], former);
-                            }
+                            into.add(sensorIds[i], starts[i], former);
                         }
                     },
                     (Object) Sql.longs(taken, Long::longValue));

@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 
 /** Some windows that have changed, by sensor. */
 final class ChangedWindows {
@@ -36,6 +37,15 @@ final class ChangedWindows {
             sorted = false;
         }
 
+        /** Returns whether none is left. */
+        boolean removeBefore(long time) {
+            if (inOrder()[0] < time) {
+                values = LongStream.of(values).filter(start -> start >= time).toArray();
+                count = values.length;
+            }
+            return count == 0;
+        }
+
         long[] inOrder() {
             if (!sorted) {
                 values = Arrays.copyOf(values, count);
@@ -53,6 +63,12 @@ final class ChangedWindows {
             mayBeGone.add(new ResultTopic.Key(sensorId, measure, start));
         }
         size += 1 + formerMeasures.size();
+    }
+
+    /** Forgets the windows that start before the time. */
+    void removeBefore(long time) {
+        bySensor.values().removeIf(starts -> starts.removeBefore(time));
+        mayBeGone.removeIf(key -> key.time() < time);
     }
 
     /** About how many windows were added, repeats included. */

@@ -25,12 +25,12 @@ public final class DeriveResults implements Chore {
     public Duration run(WriteSession session) throws SQLException, InterruptedException {
         if (deriver == null) {
             deriver = new Deriver(settings);
-            clock = settings.derived().hasSilenceRule() ? new PresentClock(settings) : null;
         }
         long started = System.nanoTime();
         Deriver current = deriver;
         boolean more = session.commit(settings.sensors().pinned(), connection -> {
-            if (clock != null) {
+            if (AppliedSettings.read(connection).hasSilenceRule()) {
+                clock = clock == null ? new PresentClock(settings) : clock;
                 clock.advance(connection);
             }
             return current.round(connection);

@@ -21,7 +21,7 @@ public final class Deriver implements AutoCloseable {
     /** A round's rebuilds should take about this long, since changes wait meanwhile. */
     private static final long REBUILD_NANOS = Duration.ofMillis(500).toNanos();
 
-    private static final int MOST_REBUILDS_AT_ONCE = 2_000;
+    private static final int MOST_REBUILDS_AT_ONCE = 256;
 
     private final SensorSettings sensors;
     private final ResultWriter writer;
@@ -44,14 +44,16 @@ public final class Deriver implements AutoCloseable {
     public boolean round(Connection connection) throws SQLException {
         Backlog.lock(connection);
         DerivedSettings settings = AppliedSettings.read(connection);
-        boolean aligning = alertTopicInDoubt;
-        alertTopicInDoubt = true;
-        if (aligning && !settings.rules().isEmpty()) {
+        if ((alertTopicInDoubt || writer.hasUnconfirmedAlerts())
+                && !settings.rules().isEmpty()) {
             writer.alignAlerts(connection, settings.alertTopic());
         }
         Round round = new Round(connection, settings, sensors.window(), writer);
         boolean more =
                 unconfirmed.size() >= WINDOWS_AT_ONCE || Backlog.takeChanges(connection, unconfirmed, WINDOWS_AT_ONCE);
+        // What was derived from a pruned window must stay, also if the window was pruned after a failed round took its
+        // change.
+        unconfirmed.removeBefore(Catalog.windowsFrom(connection));
         round.follow(unconfirmed);
         more |= rebuildSome(connection, round);
         more |= round.checkSilences();
@@ -60,6 +62,7 @@ public final class Deriver implements AutoCloseable {
         connection.commit();
         unconfirmed = new ChangedWindows();
         alertTopicInDoubt = false;
+        writer.confirm();
         return more;
     }
 
@@ -113,11 +116,14 @@ public final class Deriver implements AutoCloseable {
 
     private boolean rebuildSome(Connection connection, Round round) throws SQLException {
         long started = System.nanoTime();
-        Map<String, Backlog.Rebuild> taken = Backlog.takeRebuilds(connection, rebuildsAtOnce);
+        int most = rebuildsAtOnce;
+        // If this round fails, the next starts small.
+        rebuildsAtOnce = 1;
+        Map<String, Backlog.Rebuild> taken = Backlog.takeRebuilds(connection, most);
         round.rebuild(taken);
-        boolean more = taken.size() == rebuildsAtOnce;
+        boolean more = taken.size() == most;
         boolean quick = more && System.nanoTime() - started < REBUILD_NANOS;
-        rebuildsAtOnce = quick ? Math.min(2 * rebuildsAtOnce, MOST_REBUILDS_AT_ONCE) : Math.max(1, rebuildsAtOnce / 2);
+        rebuildsAtOnce = quick ? Math.min(2 * most, MOST_REBUILDS_AT_ONCE) : Math.max(1, most / 2);
         return more;
     }
 }

@@ -39,7 +39,7 @@ final class PresentClock implements AutoCloseable {
         topics = new Topics(settings.kafka());
     }
 
-    /** Moves the stored present on, if the jobs have caught up with the time that was noted. */
+    /** Moves the stored present on and commits, if the jobs have caught up with the time that was noted. */
     void advance(Connection connection) throws SQLException {
         try {
             if (noted == Times.NONE) {

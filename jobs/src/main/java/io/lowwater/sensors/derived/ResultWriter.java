@@ -13,6 +13,7 @@ import io.lowwater.sensors.alerts.Alert;
 import io.lowwater.sensors.alerts.AlertTables;
 import io.lowwater.sensors.alerts.Alerts;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
@@ -24,6 +25,7 @@ import org.apache.kafka.common.KafkaException;
 final class ResultWriter implements AutoCloseable {
     private final KafkaSettings kafka;
     private final Map<String, TopicWriter> writers = new HashMap<>();
+    private boolean unconfirmedAlerts;
 
     ResultWriter(KafkaSettings kafka) {
         this.kafka = kafka;
@@ -37,6 +39,7 @@ final class ResultWriter implements AutoCloseable {
     }
 
     void sendTombstone(String topic, ResultTopic kind, ResultTopic.Key key) throws SQLException {
+        unconfirmedAlerts |= kind == ResultTopic.ALERTS;
         writer(topic).send(kind.json(key).bytes(), null);
     }
 
@@ -54,24 +57,12 @@ final class ResultWriter implements AutoCloseable {
      * no later scan comes upon, since a spell's start depends on the windows of the moment.
      */
     void alignAlerts(Connection connection, String name) throws SQLException {
-        String table;
-        try (Topics topics = new Topics(kafka);
-                TopicReader reader = new TopicReader(kafka)) {
-            Topics.Topic topic = topics.require(name);
-            table = TopicComparison.compare(
-                    connection,
-                    ResultTopic.ALERTS,
-                    reader,
-                    topics.offsets(topic, OffsetSpec.earliest()),
-                    topics.stableEnds(topic));
-        } catch (LowwaterException | KafkaException e) {
-            throw TopicWriter.waiting(e);
-        }
+        String table = compareAlerts(connection, name);
         Sql.each(
                 connection,
                 "select sensor_id, name, time from " + table + " where stored is distinct from sent",
                 row -> {
-                    ResultTopic.Key key = new ResultTopic.Key(row.getString(1), row.getString(2), row.getLong(3));
+                    ResultTopic.Key key = key(row);
                     Optional<Alert> stored = AlertTables.find(connection, key.sensorId(), key.name(), key.time());
                     if (stored.isPresent()) {
                         sendAlert(name, stored.get());
@@ -80,6 +71,24 @@ final class ResultWriter implements AutoCloseable {
                     }
                 });
         Sql.update(connection, "drop table " + table);
+    }
+
+    /** Sends a tombstone for every alert that the topic has. */
+    void withdrawAlerts(Connection connection, String name) throws SQLException {
+        Sql.each(
+                connection,
+                "select sensor_id, name, time from " + compareAlerts(connection, name) + " where sent is not null",
+                row -> sendTombstone(name, ResultTopic.ALERTS, key(row)));
+    }
+
+    /** Whether a message about an alert has been sent since {@link #confirm}. */
+    boolean hasUnconfirmedAlerts() {
+        return unconfirmedAlerts;
+    }
+
+    /** Says that the transaction behind the messages so far has committed. */
+    void confirm() {
+        unconfirmedAlerts = false;
     }
 
     void flush() throws SQLException {
@@ -93,7 +102,27 @@ final class ResultWriter implements AutoCloseable {
         writers.values().forEach(TopicWriter::close);
     }
 
+    private String compareAlerts(Connection connection, String name) throws SQLException {
+        try (Topics topics = new Topics(kafka);
+                TopicReader reader = new TopicReader(kafka)) {
+            Topics.Topic topic = topics.require(name);
+            return TopicComparison.compare(
+                    connection,
+                    ResultTopic.ALERTS,
+                    reader,
+                    topics.offsets(topic, OffsetSpec.earliest()),
+                    topics.stableEnds(topic));
+        } catch (LowwaterException | KafkaException e) {
+            throw TopicWriter.waiting(e);
+        }
+    }
+
+    private static ResultTopic.Key key(ResultSet row) throws SQLException {
+        return new ResultTopic.Key(row.getString(1), row.getString(2), row.getLong(3));
+    }
+
     private void sendAlert(String topic, Alert alert) throws SQLException {
+        unconfirmedAlerts = true;
         writer(topic).send(ResultTopic.ALERTS.json(ResultTopic.keyOf(alert)).bytes(), ResultTopic.value(alert));
     }
 

@@ -30,7 +30,7 @@ public final class BatchRollups {
             ), stored as (
                 select r.* from all_rollups r, given where period = kind
             )
-            select sensor_id, s.readings is not null,
+            select sensor_id, s.readings is not null, to_millis(greatest(s.period_end, e.period_end)) - 1,
                    kind || ' of ' || sensor_id || ', ' || measure || ' from ' || period_start || case
                        when s.readings is null then ' is missing'
                        when e.readings is null then ' is surplus'
@@ -48,20 +48,21 @@ public final class BatchRollups {
     /**
      * Compares the periods that start in a range, apart from the hours and days whose windows are pruned.
      *
-     * @return a temporary table with a row for each rollup: its {@code sensor_id}, whether it is {@code stored}, and {@code what} is wrong with it, or null
+     * @return a temporary table with a row for each rollup: its {@code sensor_id}, whether it is {@code stored}, its {@code reach}, which is the latest start of a window that bears on it, and {@code what} is wrong with it, or null
      */
     public static String compare(Connection connection, DerivedSettings settings, long from, long to)
             throws SQLException {
         Sql.update(
                 connection,
-                "create temporary table compared_rollups (sensor_id text collate \"C\", stored boolean, what text)");
-        for (CalendarPeriod period : Rollups.kept(settings)) {
+                "create temporary table compared_rollups (sensor_id text collate \"C\", stored boolean, reach bigint, what text)");
+        for (CalendarPeriod period : RollupTables.kept(settings)) {
             boolean month = period == CalendarPeriod.MONTH;
             String parts = month
                     ? "select *, period_start as start from all_rollups where period = 'day'"
                     : "select *, window_start as start from measure_windows";
             long first = Math.max(
-                    Math.max(from, Rollups.from(connection)), month ? Times.NONE : Catalog.windowsFrom(connection));
+                    Math.max(from, RollupTables.from(connection)),
+                    month ? Times.NONE : Catalog.windowsFrom(connection));
             SortedMap<Long, Long> ends = periods(connection, parts, period, settings.zone());
             Sql.update(
                     connection,

@@ -4,12 +4,8 @@ import io.lowwater.config.CalendarPeriod;
 import io.lowwater.config.DerivedSettings;
 import io.lowwater.core.Times;
 import io.lowwater.postgres.Catalog;
-import io.lowwater.postgres.Privileges;
-import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
-import io.lowwater.postgres.TimePartitions;
 import io.lowwater.sensors.Stretch;
-import io.lowwater.sensors.WindowTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -18,7 +14,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /**
  * Keeps the rollups, within the caller's transaction. A change of a window only <i>opens</i> its periods, whose rows the view then computes whenever
@@ -28,16 +23,6 @@ import java.util.stream.Stream;
  * <p>The day and the month of an open hour are open too.
  */
 public final class Rollups {
-    /** What the reconciler does to these tables. */
-    public static final List<Privileges> PRIVILEGES = List.of(
-            new Privileges("open_periods", "select, insert, delete"),
-            new Privileges("rollup_rows", "select, insert, delete"),
-            new Privileges("open_hours", "select"),
-            new Privileges("open_days", "select"),
-            new Privileges("open_months", "select"));
-
-    public static final TimePartitions PARTITIONS = new TimePartitions("rollup_rows", "period_start");
-
     private static final int OPENED_AT_ONCE = 20_000;
 
     /** An hour of default windows has 240, and a day 5,760. */
@@ -59,21 +44,8 @@ public final class Rollups {
     public Rollups(Connection connection, DerivedSettings settings) throws SQLException {
         this.connection = connection;
         zone = settings.zone();
-        periods = kept(settings);
-        from = from(connection);
-    }
-
-    /** The periods that are kept, shortest first. Days and months take little room, and are kept even if they are not shown. */
-    public static List<CalendarPeriod> kept(DerivedSettings settings) {
-        return Stream.of(CalendarPeriod.values())
-                .filter(period -> period == CalendarPeriod.HOUR ? settings.hasHours() : settings.hasRollups())
-                .toList();
-    }
-
-    /** No period that starts before this time has a rollup. It may be {@link Times#NONE}. */
-    public static long from(Connection connection) throws SQLException {
-        return Sql.one(
-                connection, "select to_millis(rollups_from) from derived_state", row -> Sql.longOr(row, 1, Times.NONE));
+        periods = RollupTables.kept(settings);
+        from = RollupTables.from(connection);
     }
 
     /** Notes that the window with this start has changed. It is cheapest if each sensor's windows come together and in order. */
@@ -100,17 +72,19 @@ public final class Rollups {
         }
     }
 
-    /** Opens every period of these sensors that has stored rows and can be computed again, whether or not it still has a window. */
+    /** Opens every period of these sensors that can be computed again and has stored rows, or is the month of a stored day. */
     public void reopen(List<String> sensorIds) throws SQLException {
         long windowsFrom = Catalog.windowsFrom(connection);
         for (CalendarPeriod period : periods) {
+            boolean month = period == CalendarPeriod.MONTH;
             List<Stretch> opening = Sql.list(
                     connection,
-                    "select distinct sensor_id, to_millis(period_start) from rollup_rows where sensor_id = any (?) and period = ? and period_start >= from_millis(?)",
+                    "select distinct sensor_id, to_millis(period_start) from rollup_rows where sensor_id = any (?) and period in (?, ?) and period_start >= from_millis(?)",
                     row -> new Stretch(row.getString(1), row.getLong(2), row.getLong(2) + 1),
                     sensorIds.toArray(String[]::new),
                     period.word(),
-                    Sql.atLeastEarliest(period == CalendarPeriod.MONTH ? Times.NONE : windowsFrom));
+                    (month ? CalendarPeriod.DAY : period).word(),
+                    Sql.atLeastEarliest(month ? Times.NONE : windowsFrom));
             for (CalendarPeriod containing : periods.subList(periods.indexOf(period), periods.size())) {
                 opening = open(containing, opening);
             }
@@ -151,45 +125,6 @@ public final class Rollups {
             }
         }
         return false;
-    }
-
-    /** Whether a period of these kinds has a rollup that cannot be computed again, because its windows are pruned. */
-    public static boolean outlivesWindows(Connection connection, List<CalendarPeriod> periods) throws SQLException {
-        return Sql.exists(
-                connection,
-                "select from rollup_rows where period = any (?) and period_start < from_millis(?)",
-                Sql.texts(periods, CalendarPeriod::word),
-                Sql.atLeastEarliest(Catalog.windowsFrom(connection)));
-    }
-
-    /** Deletes all rollups of these kinds of period. */
-    public static void discard(Connection connection, List<CalendarPeriod> periods) throws SQLException {
-        for (String table : List.of("open_periods", "rollup_rows")) {
-            Sql.update(connection, "delete from " + table + " where period = any (?)", (Object)
-                    Sql.texts(periods, CalendarPeriod::word));
-        }
-    }
-
-    /** Sets the time before which no period has a rollup, and forgets the open periods before it. */
-    public static void startAt(Connection connection, long time) throws SQLException {
-        Sql.update(
-                connection, "update derived_state set rollups_from = from_millis(?)", time == Times.NONE ? null : time);
-        Sql.update(
-                connection, "delete from open_periods where period_start < from_millis(?)", Sql.atLeastEarliest(time));
-    }
-
-    /** Removes the rows that {@link #startAt} has hidden. */
-    public static void prune(Pruner pruner) throws SQLException {
-        long from = Sql.atLeastEarliest(from(pruner.connection()));
-        pruner.dropPartitions(null, PARTITIONS, from);
-        WindowTables.inPagesOfSensors(
-                pruner.connection(),
-                page -> pruner.delete(
-                        null,
-                        "rollup_rows",
-                        "sensor_id = any (?) and period in ('hour', 'day', 'month') and period_start < from_millis(?)",
-                        page.toArray(String[]::new),
-                        from));
     }
 
     /** Opens the periods in which the stretches begin, and returns those that were not open. */
