@@ -23,7 +23,7 @@ grant insert on dead_letters, progress_marks to lowwater_writer;
 grant select, insert, update
     on pinned_settings, join_bounds, source_progress, window_rows, order_detail_heads, payment_heads, source_tables
     to lowwater_writer;
-grant select, insert, update, delete on watermarks, order_detail_rows, payment_rows, source_rows to lowwater_writer;
+grant select, insert, update, delete on watermarks, dwd_layout, order_detail_rows, payment_rows, source_rows to lowwater_writer;
 grant select, insert, delete on source_floors, unadopted_orders, reading_chunks to lowwater_writer;
 
 grant select on window_sensors, pruned_sensors, open_hours, open_days, open_months to lowwater_writer;
@@ -32,7 +32,7 @@ grant select, delete on window_changes to lowwater_writer;
 grant select, insert, delete on derived_settings, open_periods, rollup_rows to lowwater_writer;
 grant select, insert, update, delete on sensor_rebuilds, alert_rows, pruned_spells, silence_checks to lowwater_writer;
 
-grant select on time_partitions, dwd_order_detail_outer, dwd_payment_outer to lowwater_pruner;
+grant select on time_partitions to lowwater_pruner;
 grant insert, update on pruned_sensors to lowwater_pruner;
 grant update on pipeline, kept_since to lowwater_pruner;
 grant select, delete on window_rows, late_readings, order_detail_heads, payment_heads, dead_letters, progress_marks to lowwater_pruner;
@@ -46,3 +46,21 @@ grant select
        lowwater_migrations, window_changes, sensor_rebuilds, derived_state, silence_checks,
        source_topics, source_progress, watermarks
     to lowwater_reader;
+
+-- The tables and views that `lowwater init` has made from the settings.
+do $$
+declare
+    made record;
+begin
+    for made in select oid::regclass as relation, relname, relkind from pg_class
+                where relnamespace = current_schema()::regnamespace and obj_description(oid, 'pg_class') like 'Made by lowwater init%'
+    loop
+        if made.relkind = 'v' then
+            execute format('grant select on %s to lowwater_reader', made.relation);
+        elsif made.relname like '%heads' then
+            execute format('grant select, insert, update on %1$s to lowwater_writer; grant delete on %1$s to lowwater_pruner', made.relation);
+        else
+            execute format('grant select, insert, update, delete on %s to lowwater_writer', made.relation);
+        end if;
+    end loop;
+end $$;

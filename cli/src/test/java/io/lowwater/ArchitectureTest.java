@@ -89,12 +89,13 @@ class ArchitectureTest {
         "alert_rows|pruned_spells|silence_checks, alerts",
         "rollup_rows|open_periods, rollups",
         "window_changes|sensor_rebuilds|derived_settings, derived",
-        "order_detail_rows|payment_rows|_heads|join_bounds|rowsTable, orders",
+        "order_detail_rows|payment_rows|(detail|payment)_heads|join_bounds|rowsTable|revisionsTable, orders relations",
+        "dwd_layout, relations",
         "source_rows|source_floors|source_keys|unadopted_orders|source_tables, changedata",
         "source_progress|source_topics|progress_marks|(from|into) watermarks, progress",
         "pinned_settings|time_partitions|hold_horizons|(from|update) pipeline, postgres"
     })
-    void onlyItsOwnerHasSqlOnAnInternalTable(String tables, String owner) throws IOException {
+    void onlyItsOwnerHasSqlOnAnInternalTable(String tables, String owners) throws IOException {
         Pattern named = Pattern.compile("(?m)^(?!\\s*(/?\\*|//|--)).*(" + tables + ")\\b");
         Set<String> folders = new TreeSet<>();
         for (String module : List.of("jobs", "cli")) {
@@ -106,7 +107,10 @@ class ArchitectureTest {
                 }
             }
         }
-        assertThat(folders).containsExactly("jobs " + owner);
+        assertThat(folders)
+                .containsExactlyElementsOf(Stream.of(owners.split(" "))
+                        .map(owner -> "jobs " + owner)
+                        .toList());
     }
 
     @Test

@@ -2,10 +2,13 @@ package io.lowwater;
 
 import io.lowwater.config.Setting;
 import io.lowwater.config.Settings;
+import io.lowwater.config.SettingsException;
 import io.lowwater.flink.ShardBundle;
 import io.lowwater.orders.Join;
 import io.lowwater.orders.JoinTables;
 import io.lowwater.orders.OrdersJob;
+import io.lowwater.orders.relations.DwdLayout;
+import io.lowwater.orders.relations.Relations;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.progress.JobStart;
@@ -16,6 +19,7 @@ import io.lowwater.sensors.derived.AppliedSettings;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.RuntimeExecutionMode;
 import org.apache.flink.configuration.CheckpointingOptions;
 import org.apache.flink.configuration.ConfigOption;
@@ -23,14 +27,24 @@ import org.apache.flink.configuration.Configuration;
 import org.apache.flink.configuration.ExecutionOptions;
 import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.ReadableConfig;
+import org.apache.flink.configuration.StateRecoveryOptions;
 import org.apache.flink.core.execution.CheckpointingMode;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
-/** The pipeline's three Flink jobs. */
+/** The pipeline's three Flink jobs. The settings may leave any of them with nothing to do. */
 public enum Job {
     SENSORS,
     ORDERS,
     RECONCILE;
+
+    /** The jobs that the settings have a use for. */
+    public static List<Job> enabled(Settings settings) {
+        return Stream.of(values()).filter(job -> job.isEnabled(settings)).toList();
+    }
+
+    public boolean isEnabled(Settings settings) {
+        return !inputs(settings).isEmpty();
+    }
 
     public String word() {
         return Setting.word(this);
@@ -44,26 +58,35 @@ public enum Job {
     /** The topics that the job reads. */
     public List<String> inputs(Settings settings) {
         return switch (this) {
-            case SENSORS -> List.of(settings.sensors().topic());
-            case ORDERS -> settings.orders().sourceTopics();
+            case SENSORS ->
+                settings.sensorsEnabled() ? List.of(settings.sensors().topic()) : List.of();
+            case ORDERS -> settings.dwd().sourceTopics();
             case RECONCILE -> settings.lateTopics();
         };
     }
 
     /** Checks the settings against Kafka and PostgreSQL, and adds the job to the environment. */
     public void define(StreamExecutionEnvironment env, Settings settings) {
+        if (!isEnabled(settings)) {
+            throw new SettingsException(
+                    "the settings switch off all that the " + word() + " job would do, so it need not be submitted");
+        }
         JobStart start = Database.with(settings.postgres(), connection -> {
             PinnedSettings.claim(connection, settings);
-            if (this != ORDERS) {
+            if (this != ORDERS && settings.sensorsEnabled()) {
                 WindowTables.pin(connection, settings.sensors());
             }
-            if (this != SENSORS) {
+            if (this != SENSORS && !settings.dwd().isEmpty()) {
+                PinnedSettings.refuseAny(Relations.lacking(connection, settings));
                 for (Join join : Join.all(settings)) {
                     new JoinTables(connection, join).pin();
                 }
             }
             JobStart prepared =
                     JobStart.prepare(connection, settings, jobName(settings), inputs(settings), outputs(settings));
+            if (this != SENSORS && !settings.dwd().isEmpty()) {
+                DwdLayout.apply(connection, settings);
+            }
             if (this == RECONCILE) {
                 AppliedSettings.apply(connection, settings);
             }
@@ -82,7 +105,9 @@ public enum Job {
         int stores =
                 switch (this) {
                     case SENSORS -> 1;
-                    case ORDERS -> settings.orders().joins().size();
+                    case ORDERS ->
+                        settings.dwd().joins().size()
+                                + settings.dwd().dimensions().size();
                     case RECONCILE -> settings.lateTopics().size();
                 };
         int chores = (settings.derived().isOn() ? 1 : 0) + (settings.retention().isOn() ? 1 : 0);
@@ -95,10 +120,10 @@ public enum Job {
             return List.of(settings.sensors().lateTopic());
         }
         List<String> topics = new ArrayList<>();
-        if (this == ORDERS) {
+        if (this == ORDERS && !settings.dwd().joins().isEmpty()) {
             topics.add(settings.orders().lateTopic());
         }
-        settings.orders().joins().forEach(join -> topics.add(join.topic()));
+        settings.dwd().joins().forEach(join -> topics.add(join.topic()));
         if (this == RECONCILE) {
             topics.addAll(settings.derived().topics());
         }
@@ -106,7 +131,7 @@ public enum Job {
     }
 
     /** The options that exactness and upgrades need override the cluster's. The last two are only defaults. */
-    private static Configuration configuration(ReadableConfig cluster, Settings settings) {
+    private Configuration configuration(ReadableConfig cluster, Settings settings) {
         Configuration job = new Configuration();
         job.set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING);
         job.set(CheckpointingOptions.CHECKPOINTING_INTERVAL, settings.checkpointInterval());
@@ -116,6 +141,11 @@ public enum Job {
         job.set(PipelineOptions.MAX_PARALLELISM, ShardBundle.SHARDS);
         job.set(PipelineOptions.OBJECT_REUSE, true);
         job.set(PipelineOptions.GENERIC_TYPES, false);
+        if (this != SENSORS) {
+            // A join or a stream may have been switched off. These jobs save only offsets, and PostgreSQL has those
+            // too.
+            job.set(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, true);
+        }
         unlessSet(cluster, job, PipelineOptions.AUTO_WATERMARK_INTERVAL, Duration.ofMillis(50));
         // Records already linger 50 ms in their bundle, so Flink's network buffers need not wait too.
         unlessSet(cluster, job, ExecutionOptions.BUFFER_TIMEOUT, Duration.ofMillis(10));

@@ -8,7 +8,6 @@ import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.OrderStream;
-import io.lowwater.config.SettingsOptions;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.nio.file.Files;
@@ -21,7 +20,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import picocli.CommandLine;
 
 class OrdersIT {
     /** Where an order is when its late line comes. */
@@ -145,31 +143,6 @@ class OrdersIT {
                     .containsExactly(
                             "1 null no_partner", "2 0.10 out_of_bounds", "2 null out_of_bounds", "3 null waiting");
             assertThat(pipeline.cli("status").out()).contains("of payments fall outside the join's bounds");
-        }
-    }
-
-    @Test
-    void theGmallExampleCountsEachSaleOnce() {
-        try (Pipeline pipeline = Pipeline.with("orders.format=maxwell", "orders.cdc.topic=db")) {
-            SettingsOptions gmall =
-                    CommandLine.populateCommand(new SettingsOptions(), "--config=../examples/gmall.yaml");
-            gmall.given(Map.of()).entrySet().stream()
-                    .filter(setting -> !setting.getKey().endsWith("topic"))
-                    .forEach(setting -> pipeline.set(setting.toString()));
-            pipeline.start(ORDERS, RECONCILE)
-                    .cli("send", "orders", "../examples/gmall.jsonl")
-                    .ok();
-
-            assertThat(
-                            pipeline.await()
-                                    .rows(
-                                            "select line_id, total_amount, quantity, order_extra ->> 'order_status' from dwd_order_detail order by 1"))
-                    .containsExactly("9001 149.7 2 1002", "9002 149.7 1 1002", "9003 49.9 1 1001");
-            assertThat(pipeline.rows(
-                            "select payment_id, amount, payment_time = '2024-05-01T02:02:10Z' from dwd_payment"))
-                    .containsExactly("301 149.7 t");
-            assertThat(pipeline.cli("verify").verifiedRows().out())
-                    .contains("14 records read = 6 in results + 0 dead letters + 8 skipped");
         }
     }
 

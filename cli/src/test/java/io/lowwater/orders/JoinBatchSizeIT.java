@@ -4,11 +4,14 @@ import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Rows;
 import io.lowwater.cli.testing.Stores;
 import io.lowwater.config.OrderStream;
+import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.core.Position;
 import io.lowwater.core.Times;
 import io.lowwater.progress.TaskWatermark;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -24,7 +27,8 @@ class JoinBatchSizeIT {
     void pairsAreTheSameFromLargeBatchesWrittenTwice(long seed) {
         try (Pipeline plain = Pipeline.with();
                 Pipeline fast = Pipeline.with()) {
-            Join lines = Join.of(plain.settings().orders().join(OrderStream.LINES));
+            Join lines =
+                    Join.of(Settings.of(Map.of()), plain.settings().orders().join(OrderStream.LINES));
             List<JoinOperator.Update> updates = changes(lines, new Random(seed));
 
             Stores.write(plain, new JoinStore(plain.settings(), lines), updates, SMALL);
@@ -51,7 +55,7 @@ class JoinBatchSizeIT {
         for (int offset = 0; offset < 5000; offset++) {
             boolean order = random.nextInt(3) == 0;
             join.add(new OrderRecord(
-                    order ? OrderStream.ORDERS : OrderStream.LINES,
+                    StreamId.of(order ? OrderStream.ORDERS : OrderStream.LINES),
                     OrderRecord.Kind.EVENT,
                     "é" + (offset / 3 + random.nextInt(900)),
                     order ? "" : "line",
@@ -62,7 +66,9 @@ class JoinBatchSizeIT {
                     null,
                     null,
                     0,
-                    new Position(1, 0, offset, 0)));
+                    new Position(1, 0, offset, 0),
+                    null,
+                    null));
             if (offset % 700 == 0) {
                 join.flushAll();
             }

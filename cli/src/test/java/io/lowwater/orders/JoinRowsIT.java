@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.OrderStream;
+import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Position;
 import io.lowwater.orders.JoinRows.Stored;
@@ -13,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
@@ -21,8 +24,8 @@ import org.junit.jupiter.api.Test;
 /** The shortcuts by which a join's rows are written, read and deleted. */
 class JoinRowsIT {
     private final Pipeline pipeline = Pipeline.with();
-    private final JoinRows rows =
-            new JoinRows(Join.of(pipeline.settings().orders().join(OrderStream.LINES)));
+    private final JoinRows rows = new JoinRows(
+            Join.of(Settings.of(Map.of()), pipeline.settings().orders().join(OrderStream.LINES)));
 
     @AfterEach
     void close() {
@@ -75,7 +78,7 @@ class JoinRowsIT {
     /** Its label is the amount as text. */
     private static JoinRow line(int id, long time, BigDecimal amount) {
         return JoinRow.unmatched(new OrderRecord(
-                OrderStream.LINES,
+                StreamId.LINES,
                 OrderRecord.Kind.EVENT,
                 "o",
                 "" + id,
@@ -86,6 +89,8 @@ class JoinRowsIT {
                 amount,
                 null,
                 0,
-                new Position(1, 0, id, 0)));
+                new Position(1, 0, id, 0),
+                null,
+                null));
     }
 }

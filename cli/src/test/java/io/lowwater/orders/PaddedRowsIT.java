@@ -6,9 +6,12 @@ import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Stores;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderStream;
+import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.core.Position;
 import io.lowwater.progress.TaskWatermark;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -32,14 +35,27 @@ class PaddedRowsIT {
 
     private static void reach(Pipeline pipeline, JoinSettings join, TaskWatermark watermark) {
         JoinOperator.Update update = new JoinOperator.Update(new OrderChange[0], watermark);
-        Stores.write(pipeline, new JoinStore(pipeline.settings(), Join.of(join)), List.of(update), 1);
+        Stores.write(
+                pipeline, new JoinStore(pipeline.settings(), Join.of(Settings.of(Map.of()), join)), List.of(update), 1);
     }
 
     private static void merge(Pipeline pipeline, long offset) {
         Position position = new Position(1, 0, offset, 0);
         OrderRecord order = new OrderRecord(
-                OrderStream.ORDERS, OrderRecord.Kind.EVENT, "1", "", 5000, 5000, null, null, null, null, 0, position);
-        Stores.write(
-                pipeline, new LateOrderStore(pipeline.settings()), List.of(new LateOrder(OrderStream.LINES, order)), 1);
+                StreamId.ORDERS,
+                OrderRecord.Kind.EVENT,
+                "1",
+                "",
+                5000,
+                5000,
+                null,
+                null,
+                null,
+                null,
+                0,
+                position,
+                null,
+                null);
+        Stores.write(pipeline, new LateOrderStore(pipeline.settings()), List.of(new LateOrder("lines", order)), 1);
     }
 }

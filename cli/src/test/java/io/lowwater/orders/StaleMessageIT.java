@@ -8,6 +8,7 @@ import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Stores;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.core.Position;
 import io.lowwater.postgres.WriteSession;
 import io.lowwater.progress.TaskWatermark;
@@ -53,7 +54,7 @@ public class StaleMessageIT {
                             "postgres.timeout=1s", "kafka.properties.interceptor.classes=" + Delay.class.getName())
                     .settings();
             pipeline.set("postgres.timeout=", "kafka.properties.interceptor.classes=");
-            Join join = Join.of(plain.orders().join(OrderStream.LINES));
+            Join join = Join.of(Settings.of(Map.of()), plain.orders().join(OrderStream.LINES));
             OrderChange alone = new OrderChange(
                     "a",
                     OrderChange.UNKNOWN,
@@ -79,7 +80,7 @@ public class StaleMessageIT {
                 Stores.write(
                         pipeline,
                         new LateOrderStore(plain),
-                        List.of(new LateOrder(OrderStream.LINES, record(OrderStream.LINES, "x"))),
+                        List.of(new LateOrder("lines", record(OrderStream.LINES, "x"))),
                         1);
                 RELEASED.complete(null);
                 job.get();
@@ -120,7 +121,7 @@ public class StaleMessageIT {
 
     private static OrderRecord record(OrderStream stream, String id) {
         return new OrderRecord(
-                stream,
+                StreamId.of(stream),
                 OrderRecord.Kind.EVENT,
                 "a",
                 id,
@@ -131,6 +132,8 @@ public class StaleMessageIT {
                 null,
                 null,
                 0,
-                new Position(1, 0, 0, 0));
+                new Position(1, 0, 0, 0),
+                null,
+                null);
     }
 }

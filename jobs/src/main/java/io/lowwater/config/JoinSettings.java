@@ -1,21 +1,26 @@
 package io.lowwater.config;
 
 import java.io.Serializable;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /**
- * One of the two interval joins: orders with their lines, or with their payments.
+ * One interval join: of orders with their lines or their payments, or a declared one.
  *
- * @param lower the least of partner time minus order time, in milliseconds, inclusive
+ * @param name {@code lines}, {@code payments}, or the declared name
+ * @param lower the least of the right side's time minus the left side's, in milliseconds, inclusive
  * @param upper the greatest, inclusive
  * @param topic the DWD topic
  */
-public record JoinSettings(OrderStream partners, long lower, long upper, Type type, String topic)
+public record JoinSettings(String name, Input left, Input right, long lower, long upper, Type type, String topic)
         implements Serializable {
+    /** A bound that any two times lie within: 10,000 years. With a minus, it is the lower one. */
+    public static final long UNBOUNDED = 10_000 * 366 * 86_400_000L;
 
-    /** Which unmatched rows the DWD topic carries. Orders are the left side. */
+    static final String PREFIX = "joins.";
+
+    /** Which unmatched rows the DWD topic carries. In the built-in joins, orders are the left side. */
     public enum Type {
         INNER,
         LEFT,
@@ -23,66 +28,82 @@ public record JoinSettings(OrderStream partners, long lower, long upper, Type ty
         FULL;
 
         public boolean pads(OrderStream stream) {
-            return this == FULL || this == (stream == OrderStream.ORDERS ? LEFT : RIGHT);
+            return padsSide(stream == OrderStream.ORDERS);
+        }
+
+        public boolean padsSide(boolean left) {
+            return this == FULL || this == (left ? LEFT : RIGHT);
         }
     }
 
-    static List<Setting<?>> all(OrderStream partners) {
-        return List.of(lower(partners), upper(partners), topic(partners));
+    /**
+     * One side.
+     *
+     * @param key the field to join on, by its standard name or by its name in the input
+     */
+    public record Input(StreamId stream, String key) implements Serializable {}
+
+    /** The join of orders with these partners. Programs call this released constructor. */
+    public JoinSettings(OrderStream partners, long lower, long upper, Type type, String topic) {
+        this(
+                partners.word(),
+                new Input(StreamId.ORDERS, "order_id"),
+                new Input(StreamId.of(partners), "order_id"),
+                lower,
+                upper,
+                type,
+                topic);
     }
 
-    static JoinSettings of(OrderStream partners, Type type, SettingValues values) {
-        long lower = values.get(lower(partners)).toMillis();
-        long upper = values.get(upper(partners)).toMillis();
-        if (lower > upper) {
-            throw new SettingsException(
-                    lower(partners).key() + " is above " + upper(partners).key());
-        }
-        return new JoinSettings(partners, lower, upper, type, values.get(topic(partners)));
+    /** The right side, if that is a built-in stream. It fails for any other. */
+    public OrderStream partners() {
+        return Objects.requireNonNull(right.stream().builtIn(), right.stream().word() + " is no built-in stream");
+    }
+
+    public boolean isDeclared() {
+        return new StreamId(name).builtIn() == null;
+    }
+
+    public List<Input> inputs() {
+        return List.of(left, right);
+    }
+
+    public boolean takes(StreamId stream) {
+        return left.stream().equals(stream) || right.stream().equals(stream);
+    }
+
+    /** What the keys of its settings start with. */
+    public String prefix() {
+        return isDeclared() ? PREFIX + name : right.stream().prefix();
+    }
+
+    /** The view of its pairs. */
+    public String relation() {
+        return switch (name) {
+            case "lines" -> "dwd_order_detail";
+            case "payments" -> "dwd_payment";
+            default -> "dwd_" + name;
+        };
     }
 
     /** The earliest time of a partner for a record of the stream at the time. */
     public long earliestPartner(OrderStream stream, long time) {
-        return stream == OrderStream.ORDERS ? time + lower : time - upper;
+        return stream == left.stream().builtIn() ? time + lower : time - upper;
     }
 
     /** The latest time of a partner for a record of the stream at the time. */
     public long latestPartner(OrderStream stream, long time) {
-        return stream == OrderStream.ORDERS ? time + upper : time - lower;
+        return stream == left.stream().builtIn() ? time + upper : time - lower;
+    }
+
+    /** How long after its own time a record of one side waits for a partner, before it counts as having none. Without a bound, it does not wait. */
+    public long patience(boolean isLeft) {
+        long bound = isLeft ? upper : -lower;
+        return bound == UNBOUNDED ? 0 : bound;
     }
 
     /** The bounds as settings, to be kept with whatever was computed from them. */
     public Map<String, String> asSettings() {
-        return Map.of(
-                lower(partners).key(), Durations.format(lower), upper(partners).key(), Durations.format(upper));
-    }
-
-    private static Setting<Duration> lower(OrderStream partners) {
-        return Setting.signedDuration(
-                partners.prefix() + ".lower", "-5s", "The least of its time minus the order's, inclusive.");
-    }
-
-    private static Setting<Duration> upper(OrderStream partners) {
-        return Setting.signedDuration(
-                partners.prefix() + ".upper",
-                Defaults.of(partners).upper(),
-                "The greatest of its time minus the order's, inclusive.");
-    }
-
-    private static Setting<String> topic(OrderStream partners) {
-        return Setting.topic(
-                partners.prefix() + ".dwd-topic",
-                Defaults.of(partners).topic(),
-                "The topic of orders joined with " + partners.word() + ".");
-    }
-
-    private record Defaults(String upper, String topic) {
-        static Defaults of(OrderStream partners) {
-            return switch (partners) {
-                case LINES -> new Defaults("5s", "dwd-order-detail");
-                case PAYMENTS -> new Defaults("15min", "dwd-payment");
-                case ORDERS -> throw new IllegalArgumentException("orders are not joined with themselves");
-            };
-        }
+        return Map.of(prefix() + ".lower", JoinKeys.format(lower), prefix() + ".upper", JoinKeys.format(upper));
     }
 }

@@ -33,7 +33,7 @@ public record Measure(String name, List<String> fields, double validMin, double 
     private static final Pattern NAME = Pattern.compile("[A-Za-z][\\w-]{0,62}");
 
     /** The flag {@code --column} takes a measure's name beside these names of other fields. */
-    private static final Pattern RESERVED = Pattern.compile("ts|measure|value|method|.*_id");
+    private static final Pattern RESERVED = Pattern.compile("ts|measure|value|method|id|.*_id");
 
     public Measure {
         if (validMin > validMax) {
@@ -92,7 +92,7 @@ public record Measure(String name, List<String> fields, double validMin, double 
         if (!isName(name) || RESERVED.matcher(name).matches()) {
             throw new SettingsException(
                     PREFIX + name + " needs another name: a letter, then up to 62 letters, digits, '_' or '-'. "
-                            + "The names ts, measure, value and method, and those that end in _id, are taken");
+                            + "The names ts, id, measure, value and method, and those that end in _id, are taken");
         }
         return new Measure(
                 name,

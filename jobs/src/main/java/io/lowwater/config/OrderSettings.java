@@ -4,14 +4,12 @@ import java.io.Serializable;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.NoSuchElementException;
-import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The settings of the orders job.
+ * The settings of the orders job and its built-in streams, whether or not those are switched on. {@link DwdSettings} has what is in use.
  *
  * @param cdcTopic the one topic of all three streams, if they share one
  * @param decimalScale the scale of the amounts that Debezium sends without a schema, if known
@@ -51,7 +49,7 @@ public record OrderSettings(
     private static final Setting<Format> FORMAT = Setting.choice(
             "orders.format", Format.JSON, "`json`, or the change data of `maxwell`, `canal` or `debezium`.");
     private static final Setting<String> CDC_TOPIC =
-            Setting.topic("orders.cdc.topic", "", "The one topic that carries all three tables' changes.");
+            Setting.topic("orders.cdc.topic", "", "The one topic that carries all tables' changes.");
     private static final Setting<Integer> DECIMAL_SCALE = Setting.integer(
             "orders.cdc.decimal-scale",
             "",
@@ -113,16 +111,6 @@ public record OrderSettings(
                 Decimals.AUTO);
     }
 
-    /** Which of the streams reads the table. A name goes before a pattern, and a longer pattern before a shorter one. */
-    public static Optional<StreamSettings> streamOf(List<StreamSettings> streams, TableName table) {
-        return streams.stream()
-                .flatMap(stream -> stream.tables().stream()
-                        .filter(item -> item.matches(table))
-                        .map(item -> Map.entry(stream, item.specificity())))
-                .max(Map.Entry.comparingByValue())
-                .map(Map.Entry::getKey);
-    }
-
     static OrderSettings of(SettingValues values) {
         String cdcTopic = values.find(CDC_TOPIC).orElse(null);
         return new OrderSettings(
@@ -134,10 +122,10 @@ public record OrderSettings(
                 values.get(DELAY),
                 values.find(MAX_HELD).orElse(null),
                 Stream.of(OrderStream.values())
-                        .map(stream -> StreamSettings.of(stream, values, cdcTopic))
+                        .map(stream -> new StreamKeys(StreamId.of(stream)).read(values, values.get(FORMAT), cdcTopic))
                         .toList(),
                 PARTNERS.stream()
-                        .map(partners -> JoinSettings.of(partners, values.get(JOIN_TYPE), values))
+                        .map(partners -> JoinKeys.builtIn(partners, values.get(JOIN_TYPE), values))
                         .toList(),
                 values.get(DECIMALS));
     }
@@ -156,15 +144,6 @@ public record OrderSettings(
         return joins.get(PARTNERS.indexOf(partners));
     }
 
-    public boolean isChangeData() {
-        return format != Format.JSON;
-    }
-
-    /** The streams that the topic carries. */
-    public List<StreamSettings> streamsIn(String topic) {
-        return streams.stream().filter(stream -> stream.topic().equals(topic)).toList();
-    }
-
     /** The shared topic of change data, or else one topic for each stream. */
     public List<String> sourceTopics() {
         return cdcTopic != null
@@ -176,9 +155,9 @@ public record OrderSettings(
         List<Setting<?>> all = new ArrayList<>(List.of(
                 FORMAT, CDC_TOPIC, DECIMALS, DECIMAL_SCALE, EPOCH_UNIT, LATE_TOPIC, DELAY, JOIN_TYPE, MAX_HELD));
         for (OrderStream stream : OrderStream.values()) {
-            all.addAll(StreamSettings.all(stream));
+            all.addAll(new StreamKeys(StreamId.of(stream)).all());
             if (PARTNERS.contains(stream)) {
-                all.addAll(JoinSettings.all(stream));
+                all.addAll(JoinKeys.ofBuiltIn(stream));
             }
         }
         return List.copyOf(all);

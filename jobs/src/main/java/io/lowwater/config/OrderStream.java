@@ -2,7 +2,7 @@ package io.lowwater.config;
 
 import java.util.List;
 
-/** The three inputs of the orders job. */
+/** The three built-in inputs of the orders job. {@link StreamId} names any input. */
 public enum OrderStream {
     ORDERS("orders", "orders", List.of("order_id", "ts", "user_id", "total_amount")),
     LINES("orders.lines", "order-lines", List.of("order_id", "line_id", "ts", "sku_id", "quantity", "amount")),
@@ -46,11 +46,6 @@ public enum OrderStream {
             case LINES -> "sku_id";
             case PAYMENTS -> "method";
         };
-    }
-
-    /** Whether a record has the optional field {@code quantity}. */
-    public boolean hasQuantity() {
-        return fields.contains("quantity");
     }
 
     public String amountField() {

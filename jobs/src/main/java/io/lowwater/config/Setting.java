@@ -20,6 +20,14 @@ public record Setting<T>(String key, String fallback, String description, Functi
         return new Setting<>(key, fallback, description, Function.identity());
     }
 
+    /** The switch under the prefix, which is on by default. */
+    static Setting<Boolean> enabled(String prefix, String what) {
+        return new Setting<>(prefix + ".enabled", "true", "`false` does without " + what + ".", text -> {
+            require(text.matches("(?i)true|false"), "true or false");
+            return Boolean.parseBoolean(text);
+        });
+    }
+
     static Setting<String> matching(String key, String fallback, String description, String regex, String expected) {
         return new Setting<>(key, fallback, description, text -> {
             require(text.matches(regex), expected);

@@ -29,7 +29,9 @@ public record Settings(
         OrderSettings orders,
         @Nullable RegistrySettings schemaRegistry,
         DerivedSettings derived,
-        RetentionSettings retention)
+        RetentionSettings retention,
+        boolean sensorsEnabled,
+        DwdSettings dwd)
         implements Serializable {
 
     private static final Setting<String> NAME = Setting.matching(
@@ -49,7 +51,10 @@ public record Settings(
     private static final Setting<Duration> CHECKPOINT_INTERVAL = Setting.duration(
             "checkpoint-interval", "5s", "How often the jobs checkpoint, and write what is still open.", 10);
 
-    /** Settings without a schema registry, derived results or retention. Programs call this released constructor. */
+    private static final Setting<Boolean> SENSORS_ENABLED =
+            Setting.enabled("sensors", "the sensors job and its topics");
+
+    /** Settings without a schema registry, derived results, retention, switches or declared joins. Programs call this released constructor. */
     @SuppressWarnings("checkstyle:ParameterNumber")
     public Settings(
             String name,
@@ -75,7 +80,9 @@ public record Settings(
                 orders,
                 null,
                 DerivedSettings.NONE,
-                RetentionSettings.FOR_EVER);
+                RetentionSettings.FOR_EVER,
+                true,
+                DwdSettings.of(orders));
     }
 
     /** Parses the given keys; all others take their defaults. */
@@ -83,6 +90,7 @@ public record Settings(
         List<String> keys = all().stream().map(Setting::key).toList();
         for (String key : given.keySet()) {
             if (!keys.contains(AlertRules.listedKey(Measure.listedKey(key)))
+                    && !KeyPatterns.isListed(key)
                     && !key.startsWith(KafkaSettings.PROPERTIES)) {
                 throw new SettingsException(
                         "unknown setting " + key + "; the nearest valid one is " + Spelling.nearest(key, keys));
@@ -91,6 +99,7 @@ public record Settings(
         SettingValues values = new SettingValues(given);
         ZoneId zone = values.get(TIME_ZONE);
         SensorSettings sensors = SensorSettings.of(values, zone);
+        OrderSettings orders = OrderSettings.of(values);
         Settings settings = new Settings(
                 values.get(NAME),
                 values.get(Start.setting(zone)),
@@ -101,18 +110,36 @@ public record Settings(
                 KafkaSettings.of(values),
                 PostgresSettings.of(values),
                 sensors,
-                OrderSettings.of(values),
+                orders,
                 RegistrySettings.of(values),
                 DerivedSettings.of(values, zone, sensors),
-                RetentionSettings.of(values));
-        List<String> topics = settings.topics();
+                RetentionSettings.of(values),
+                values.get(SENSORS_ENABLED),
+                DwdSettings.of(values, orders));
+        settings.checkParts();
+        return settings;
+    }
+
+    static SettingsException sharedByMistake(String topic) {
+        return new SettingsException("two settings name the topic " + topic
+                + "; give each its own, or set orders.cdc.topic for one topic of change data");
+    }
+
+    private void checkParts() {
+        List<String> topics = topics();
         for (String topic : topics) {
             if (Collections.frequency(topics, topic) > 1) {
-                throw new SettingsException("two settings name the topic " + topic
-                        + "; give each its own, or set orders.cdc.topic for one topic of change data");
+                throw sharedByMistake(topic);
             }
         }
-        return settings;
+        if (topics.isEmpty()) {
+            throw new SettingsException("the sensors and every join are switched off, so there is nothing to run");
+        }
+        if (!sensorsEnabled && derived.isOn()) {
+            throw new SettingsException(
+                    SENSORS_ENABLED.key()
+                            + " is false, so there are no windows for rollups, alerts or a result topic; remove those settings");
+        }
     }
 
     /** Every key, in the order of the manual. */
@@ -124,9 +151,11 @@ public record Settings(
                         KafkaSettings.ALL,
                         RegistrySettings.ALL,
                         PostgresSettings.ALL,
+                        List.<Setting<?>>of(SENSORS_ENABLED),
                         SensorSettings.ALL,
                         DerivedSettings.ALL,
                         OrderSettings.ALL,
+                        DwdSettings.ALL,
                         RetentionSettings.ALL)
                 .flatMap(List::stream)
                 .toList();
@@ -134,13 +163,16 @@ public record Settings(
 
     /** The topics that users produce to. */
     public List<String> sourceTopics() {
-        return Stream.concat(Stream.of(sensors.topic()), orders.sourceTopics().stream())
+        return Stream.concat(Stream.ofNullable(sensorsEnabled ? sensors.topic() : null), dwd.sourceTopics().stream())
                 .toList();
     }
 
     /** The topics that the reconciler reads. */
     public List<String> lateTopics() {
-        return List.of(sensors.lateTopic(), orders.lateTopic());
+        return Stream.concat(
+                        Stream.ofNullable(sensorsEnabled ? sensors.lateTopic() : null),
+                        Stream.ofNullable(dwd.joins().isEmpty() ? null : orders.lateTopic()))
+                .toList();
     }
 
     /** The topics that a job reads. */
@@ -151,7 +183,7 @@ public record Settings(
     /** Every topic that the pipeline reads or writes. */
     public List<String> topics() {
         List<String> topics = new ArrayList<>(readTopics());
-        orders.joins().forEach(join -> topics.add(join.topic()));
+        dwd.joins().forEach(join -> topics.add(join.topic()));
         topics.addAll(derived.topics());
         return topics;
     }

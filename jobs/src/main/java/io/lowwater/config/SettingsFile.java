@@ -64,6 +64,11 @@ final class SettingsFile {
             if (isEmpty && key.matches("sensors\\.measures\\.[^.]+")) {
                 // A measure's name alone declares it.
                 entries.putIfAbsent(key + ".field", "");
+            } else if (isEmpty && key.matches("(streams|dimensions)\\.[^.]+")) {
+                entries.putIfAbsent(key + ".topic", "");
+            } else if (value instanceof SequenceNode list && list.getValue().isEmpty() && key.endsWith(".keep")) {
+                // Empty text would leave the setting unset, which keeps every field.
+                entries.put(key, "\n");
             } else if (value instanceof MappingNode && key.equals("sensors.fields.sensor-id")) {
                 throw fault(value, "YAML takes braces for a mapping; put quotes around the template");
             } else if (value instanceof MappingNode nested) {

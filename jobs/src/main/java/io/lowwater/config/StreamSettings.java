@@ -4,20 +4,18 @@ import io.lowwater.core.Limits;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.time.ZoneId;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one order-side stream comes from, and what its fields are called there.
+ * Where one input of the orders job comes from, and what its fields are called there.
  *
  * @param table in change data, its tables, between commas
  * @param fields each standard field name, and the field that holds it in the input
@@ -26,16 +24,17 @@ import org.jspecify.annotations.Nullable;
  * @param decimalScales the scale of each column that Debezium sends as a decimal in base64 without a schema
  */
 public record StreamSettings(
-        OrderStream stream,
+        StreamId id,
         String topic,
         String table,
         Map<String, String> fields,
         @Nullable RowFilter filter,
         List<String> primaryKey,
         @Nullable ZoneId timeZone,
-        Map<String, Integer> decimalScales)
+        Map<String, Integer> decimalScales,
+        OrderSettings.Format format,
+        StreamShape shape)
         implements Serializable {
-
     /** Keeps the rows whose field, as text, is among the values (or, if negated, is not). */
     public record RowFilter(String field, boolean negated, Set<String> values) implements Serializable {
         private static final String FORM =
@@ -74,93 +73,51 @@ public record StreamSettings(
         }
     }
 
-    /** A stream without settings of its own for keys, time zone and decimals. */
+    /** A built-in stream of plain records, with no other settings of its own. Programs call this released constructor. */
     public StreamSettings(
             OrderStream stream, String topic, String table, Map<String, String> fields, @Nullable RowFilter filter) {
-        this(stream, topic, table, fields, filter, List.of(), null, Map.of());
+        this(
+                StreamId.of(stream),
+                topic,
+                table,
+                fields,
+                filter,
+                List.of(),
+                null,
+                Map.of(),
+                OrderSettings.Format.JSON,
+                StreamShape.PLAIN);
+    }
+
+    /** Which of the built-in streams this is. It fails for any other. */
+    public OrderStream stream() {
+        return Objects.requireNonNull(id.builtIn(), id.word() + " is no built-in stream");
     }
 
     public List<TablePattern> tables() {
         return Setting.items(table).stream().map(TablePattern::new).toList();
     }
 
-    static List<Setting<?>> all(OrderStream stream) {
-        List<Setting<?>> all = new ArrayList<>(List.of(
-                topic(stream),
-                table(stream),
-                primaryKey(stream),
-                filter(stream),
-                timeZone(stream),
-                decimalScales(stream)));
-        stream.fields().forEach(name -> all.add(field(stream, name)));
-        return all;
+    public boolean isChangeData() {
+        return format != OrderSettings.Format.JSON;
     }
 
-    static StreamSettings of(OrderStream stream, SettingValues values, @Nullable String sharedTopic) {
-        Map<String, String> fields = new LinkedHashMap<>();
-        stream.fields().forEach(name -> fields.put(name, values.get(field(stream, name))));
-        return new StreamSettings(
-                stream,
-                sharedTopic != null ? sharedTopic : values.get(topic(stream)),
-                String.join(",", Setting.items(values.get(table(stream)))),
-                fields,
-                values.find(filter(stream)).orElse(null),
-                values.find(primaryKey(stream)).orElse(List.of()),
-                values.find(timeZone(stream)).orElse(null),
-                values.find(decimalScales(stream)).orElse(Map.of()));
+    /** The input's field for a standard name. Any other name is the input's own. */
+    public String inputField(String name) {
+        return fields.getOrDefault(name, name);
     }
 
-    private static Setting<String> topic(OrderStream stream) {
-        return Setting.topic(stream.prefix() + ".topic", stream.defaultTopic(), "The topic of " + stream.word() + ".");
+    /** Which of the streams reads the table. A name goes before a pattern, and a longer pattern before a shorter one. */
+    public static Optional<StreamSettings> readerOf(List<StreamSettings> streams, TableName table) {
+        return streams.stream()
+                .flatMap(stream -> stream.tables().stream()
+                        .filter(item -> item.matches(table))
+                        .map(item -> Map.entry(stream, item.specificity())))
+                .max(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey);
     }
 
-    private static Setting<String> table(OrderStream stream) {
-        return Setting.text(
-                stream.prefix() + ".table",
-                stream.defaultTopic().replace('-', '_'),
-                "In change data, the tables of " + stream.word()
-                        + ": a list of `TABLE`, `SCHEMA.TABLE` or `DATABASE.TABLE`, with `*` for any part of a name.");
-    }
-
-    private static Setting<List<String>> primaryKey(OrderStream stream) {
-        return Setting.list(
-                stream.prefix() + ".primary-key",
-                "In change data, the columns that identify a row. Default: those that the message or its Kafka key names, or else the ids.");
-    }
-
-    private static Setting<RowFilter> filter(OrderStream stream) {
-        return new Setting<>(
-                stream.prefix() + ".filter",
-                "",
-                "Keeps only the " + stream.word() + " with `FIELD=A,B` or `FIELD!=A,B`.",
-                RowFilter::parse);
-    }
-
-    private static Setting<ZoneId> timeZone(OrderStream stream) {
-        return Setting.zone(stream.prefix() + ".time-zone", "", "Overrides `time-zone` for " + stream.word() + ".");
-    }
-
-    private static Setting<Map<String, Integer>> decimalScales(OrderStream stream) {
-        return new Setting<>(
-                stream.prefix() + ".decimal-scales",
-                "",
-                "The columns that Debezium sends as decimals in base64 without a schema, as a list of `COLUMN=SCALE`.",
-                text -> {
-                    Map<String, Integer> scales = new HashMap<>();
-                    for (String item : Setting.items(text)) {
-                        Setting.require(
-                                item.matches("[^=]+=\\s*\\d{1,2}"), "COLUMN=SCALE, with commas between several");
-                        int sign = item.indexOf('=');
-                        scales.put(
-                                item.substring(0, sign).strip(),
-                                Integer.parseInt(item.substring(sign + 1).strip()));
-                    }
-                    return Map.copyOf(scales);
-                });
-    }
-
-    private static Setting<String> field(OrderStream stream, String name) {
-        return Setting.text(
-                stream.prefix() + ".fields." + name.replace('_', '-'), name, "The field with `" + name + "`.");
+    StreamSettings withFormat(OrderSettings.Format other) {
+        return new StreamSettings(id, topic, table, fields, filter, primaryKey, timeZone, decimalScales, other, shape);
     }
 }

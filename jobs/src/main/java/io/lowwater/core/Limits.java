@@ -16,6 +16,9 @@ public final class Limits {
     /** A record's other fields. Escaped again as a JSON string they at most double, so a pair takes half of 1 MiB. */
     public static final int EXTRA_BYTES = 128 << 10;
 
+    /** A record's typed columns together, as JSON. */
+    public static final int COLUMNS_BYTES = 16 << 10;
+
     /** The text of one number. */
     public static final int NUMBER_LENGTH = 1000;
 

@@ -19,14 +19,15 @@ import java.util.Objects;
  */
 public abstract class Decoder<T> {
     private final Framing framing;
+    private final boolean keepsRefused;
 
     /** Takes what becomes of each record: it is accepted, refused or skipped. */
     public interface Outcomes<T> {
         void accept(T record);
 
         /**
-         * Takes a record that is not counted as accepted: what a refused or skipped change still does to its row. It comes just before
-         * that change's own outcome, and shares its position.
+         * Takes a record that is not counted as accepted: a copy for a declared join, or what a refused or skipped change still
+         * does to its row. It comes just before the original's own outcome, and shares its position.
          */
         default void implied(T record) {
             accept(record);
@@ -72,7 +73,13 @@ public abstract class Decoder<T> {
     }
 
     protected Decoder(Framing framing) {
+        this(framing, /* keepsRefused= */ true);
+    }
+
+    /** Unless it keeps what it refuses, the dead letters of whole messages and elements have neither payload nor key. */
+    protected Decoder(Framing framing, boolean keepsRefused) {
         this.framing = framing;
+        this.keepsRefused = keepsRefused;
     }
 
     /**
@@ -89,7 +96,7 @@ public abstract class Decoder<T> {
         try {
             unframed = framing.unframe(message, value);
         } catch (Refusal refusal) {
-            outcomes.refuse(refusal.letter(message, 0, value));
+            outcomes.refuse(letter(refusal, message, 0, value));
             return;
         }
         if (unframed == null) {
@@ -111,7 +118,7 @@ public abstract class Decoder<T> {
             checkSize(from, to);
             decodeElement(element, outcomes);
         } catch (Refusal refusal) {
-            outcomes.refuse(refusal.letter(message, 0, element.payload()));
+            outcomes.refuse(letter(refusal, message, 0, element.payload()));
         }
     }
 
@@ -146,14 +153,20 @@ public abstract class Decoder<T> {
                 checkSize(start, end);
                 index += decodeElement(new Element(message, bytes, start, end, index, true), outcomes);
             } catch (Refusal refusal) {
-                outcomes.refuse(refusal.letter(message, index++, Arrays.copyOfRange(bytes, start, end)));
+                outcomes.refuse(letter(refusal, message, index++, Arrays.copyOfRange(bytes, start, end)));
             }
         }
         if (delimiter + 1 < to) {
-            outcomes.refuse(Reason.MALFORMED
-                    .because("more follows the array")
-                    .letter(message, index, Arrays.copyOfRange(bytes, delimiter + 1, to)));
+            outcomes.refuse(letter(
+                    Reason.MALFORMED.because("more follows the array"),
+                    message,
+                    index,
+                    Arrays.copyOfRange(bytes, delimiter + 1, to)));
         }
+    }
+
+    private DeadLetter letter(Refusal refusal, Message message, int index, byte[] payload) {
+        return keepsRefused ? refusal.letter(message, index, payload) : refusal.letterWithoutContent(message, index);
     }
 
     /** The index of the comma or bracket that ends an element, or {@code to} if there is none. */

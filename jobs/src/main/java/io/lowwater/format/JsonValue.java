@@ -49,6 +49,11 @@ public final class JsonValue {
         return new JsonValue(name, JsonToken.VALUE_NUMBER_FLOAT, number.toPlainString(), List.of());
     }
 
+    public static JsonValue ofBoolean(String name, boolean value) {
+        return new JsonValue(
+                name, value ? JsonToken.VALUE_TRUE : JsonToken.VALUE_FALSE, Boolean.toString(value), List.of());
+    }
+
     public static JsonValue ofNull(String name) {
         return new JsonValue(name, JsonToken.VALUE_NULL, "", List.of());
     }
@@ -85,6 +90,13 @@ public final class JsonValue {
     /** An object's members or an array's elements, in order. */
     public List<JsonValue> members() {
         return members;
+    }
+
+    /** The most objects and arrays that lie within one another, this one included. */
+    public int depth() {
+        return isContainer()
+                ? 1 + members.stream().mapToInt(JsonValue::depth).max().orElse(0)
+                : 0;
     }
 
     public boolean isAbsent() {

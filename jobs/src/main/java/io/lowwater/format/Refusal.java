@@ -20,6 +20,7 @@ public final class Refusal extends RuntimeException {
         BAD_TEXT,
         BAD_TIME,
         BAD_NUMBER,
+        BAD_COLUMN,
         OUT_OF_RANGE,
         FUTURE_TIME,
         PAST_TIME,
@@ -70,6 +71,20 @@ public final class Refusal extends RuntimeException {
     /** The letter of a record that was decoded earlier, and whose message is no longer at hand. */
     public DeadLetter letter(String topic, Position position, byte[] payload) {
         return new DeadLetter(topic, position, Setting.word(reason), detail(), payload, null, recordId);
+    }
+
+    /** The letter of a message that may hold a field which is to be stored nowhere. A parser's complaint may quote the message, so that goes too. */
+    DeadLetter letterWithoutContent(Message message, int index) {
+        String why = reason == Reason.MALFORMED ? "the message cannot be parsed" : detail();
+        return new DeadLetter(
+                message.topic(),
+                message.position(index),
+                Setting.word(reason),
+                why
+                        + "; it is not kept here, since it may hold fields that the settings leave out, so look at it in Kafka",
+                new byte[0],
+                null,
+                null);
     }
 
     /** The refusal of a record that is older than what {@code prune} has removed. */

@@ -2,7 +2,6 @@ package io.lowwater.orders;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lowwater.config.OrderStream;
 import io.lowwater.core.Position;
 import io.lowwater.flink.BundleByShard;
 import io.lowwater.flink.ShardBundle;
@@ -14,24 +13,30 @@ import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Bundles orders, lines and payments by the shard of their order id, in a compact form of its own. */
+/** Bundles the records that one join takes, by the shard of their key, in a compact form of its own. */
 final class BundleOrderRecords extends BundleByShard<List<OrderRecord>, OrderRecord> {
     private static final long serialVersionUID = 1;
-    private static final List<OrderStream> STREAMS = List.of(OrderStream.values());
     private static final List<Kind> KINDS = List.of(Kind.values());
 
     /** The most bytes that a record takes beside its texts. A decimal takes up to 36. */
-    private static final int FIXED_BYTES = 2 + 4 * Long.BYTES + 7 * Integer.BYTES + 2 * 36;
+    private static final int FIXED_BYTES = 2 + 4 * Long.BYTES + 8 * Integer.BYTES + 2 * 36;
 
     /** Stands in place of a decimal's length, and says that its digits follow as one long. */
     private static final byte COMPACT = -1;
 
     private static final int COMPACT_DIGITS = 18;
 
-    /** Reads the next record of a bundle. */
-    static OrderRecord next(ByteBuffer in) {
+    private final Join join;
+
+    BundleOrderRecords(Join join) {
+        this.join = join;
+    }
+
+    /** Reads the next record of one of the join's bundles. */
+    static OrderRecord next(ByteBuffer in, Join join) {
+        Join.Side side = in.get() == 0 ? join.left() : join.right();
         return new OrderRecord(
-                STREAMS.get(in.get()),
+                side.stream(),
                 KINDS.get(in.get()),
                 Objects.requireNonNull(getText(in)),
                 Objects.requireNonNull(getText(in)),
@@ -42,18 +47,28 @@ final class BundleOrderRecords extends BundleByShard<List<OrderRecord>, OrderRec
                 getDecimal(in),
                 getText(in),
                 in.getLong(),
-                new Position(in.getInt(), in.getInt(), in.getLong(), in.getInt()));
+                new Position(in.getInt(), in.getInt(), in.getLong(), in.getInt()),
+                getText(in),
+                side.placement());
     }
 
     @Override
     protected void process(List<OrderRecord> records) {
-        records.forEach(this::put);
+        for (OrderRecord record : records) {
+            if (join.takes(record)) {
+                put(record);
+            }
+        }
     }
 
     private void put(OrderRecord record) {
-        int texts = size(record.orderId()) + size(record.id()) + size(record.label()) + size(record.extra());
+        int texts = size(record.orderId())
+                + size(record.id())
+                + size(record.label())
+                + size(record.extra())
+                + size(record.columns());
         ByteBuffer out = buffer(ShardBundle.shardOf(record.orderId().hashCode()), FIXED_BYTES + texts);
-        out.put((byte) STREAMS.indexOf(record.stream())).put((byte) KINDS.indexOf(record.kind()));
+        out.put((byte) (record.isLeft() ? 0 : 1)).put((byte) KINDS.indexOf(record.kind()));
         putText(out, record.orderId());
         putText(out, record.id());
         out.putLong(record.key()).putLong(record.ts());
@@ -65,6 +80,7 @@ final class BundleOrderRecords extends BundleByShard<List<OrderRecord>, OrderRec
         Position position = record.position();
         out.putInt(position.generation()).putInt(position.partition());
         out.putLong(position.offset()).putInt(position.index());
+        putText(out, record.columns());
     }
 
     /** The most bytes of UTF-8 that the text takes. */

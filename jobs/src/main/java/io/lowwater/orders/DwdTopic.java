@@ -1,7 +1,6 @@
 package io.lowwater.orders;
 
 import io.lowwater.config.KafkaSettings;
-import io.lowwater.format.JsonObject;
 import io.lowwater.kafka.TopicWriter;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -43,9 +42,7 @@ final class DwdTopic implements AutoCloseable {
     /** Sends the row, or for null, a tombstone. */
     void send(DwdKey key, @Nullable JoinRow row) throws SQLException {
         unconfirmed.add(key);
-        JsonObject json = key.json();
-        byte[] keyBytes = json.bytes();
-        writer.send(keyBytes, row == null ? null : join.addColumns(json, row).bytes());
+        writer.send(key.json(join).bytes(), row == null ? null : key.value(join, row));
     }
 
     void flush() throws SQLException {

@@ -47,8 +47,8 @@ final class HeldOrder {
         if (!records.add(held)) {
             return false;
         }
-        orders += held.record.isOrder() ? 1 : 0;
-        partners += held.record.isOrder() ? 0 : 1;
+        orders += held.record.isLeft() ? 1 : 0;
+        partners += held.record.isLeft() ? 0 : 1;
         if (incomplete) {
             revision = newRevision();
         }
@@ -57,7 +57,7 @@ final class HeldOrder {
 
     /** Whether the order stays within {@link Limits#PAIRS} with the record. */
     boolean hasRoomFor(OrderRecord record) {
-        return Limits.holdsPairs(orders + (record.isOrder() ? 1 : 0), partners + (record.isOrder() ? 0 : 1));
+        return Limits.holdsPairs(orders + (record.isLeft() ? 1 : 0), partners + (record.isLeft() ? 0 : 1));
     }
 
     /**
@@ -79,7 +79,7 @@ final class HeldOrder {
 
     /** The records on the other side with a time in the range, both ends included. */
     Collection<Held> opposite(OrderRecord record, long from, long to) {
-        return records.between(!record.isOrder(), from, to);
+        return records.between(!record.isLeft(), from, to);
     }
 
     /** Adds a row to the next change. Returns whether it is the first. */

@@ -14,7 +14,7 @@ final class HeldRecords {
 
     private record Place(boolean order, long time, String id) implements Comparable<Place> {
         static Place of(OrderRecord record) {
-            return new Place(record.isOrder(), record.ts(), record.id());
+            return new Place(record.isLeft(), record.ts(), record.id());
         }
 
         @Override
@@ -90,7 +90,7 @@ final class HeldRecords {
         List<Held> found = new ArrayList<>(2);
         for (int i = 0; i < size; i++) {
             OrderRecord record = few[i].record;
-            if (record.isOrder() == orders && record.ts() >= from && record.ts() <= to) {
+            if (record.isLeft() == orders && record.ts() >= from && record.ts() <= to) {
                 found.add(few[i]);
             }
         }

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Pairs orders with their lines or their payments, many to many, in either order of arrival.
+ * Pairs the records of two streams that have the same key, many to many, in either order of arrival.
  *
  * <p>What it holds is only a cache: at each checkpoint every record is in PostgreSQL or on the late topic, and a change
  * that builds on less than PostgreSQL knows is joined again there. So it needs no saved state.
@@ -35,6 +35,10 @@ public final class IntervalJoin {
 
     private final Join join;
     private final Output output;
+
+    /** Whether one side is change data and the other plain. */
+    private final boolean mixesKinds;
+
     private final Map<String, HeldOrder> orders = new HashMap<>();
     private final ExpiryQueue byExpiry = new ExpiryQueue();
 
@@ -50,6 +54,8 @@ public final class IntervalJoin {
         this.join = join;
         this.maxHeld = maxHeld;
         this.output = output;
+        mixesKinds =
+                join.left().source().isChangeData() != join.right().source().isChangeData();
     }
 
     public long watermark() {
@@ -96,7 +102,7 @@ public final class IntervalJoin {
             held.stored = Stored.PAIR;
             addRow(order, JoinRow.pair(record, other.record));
         }
-        if (record.kind() == OrderRecord.Kind.ROW) {
+        if (record.kind() == OrderRecord.Kind.ROW || mixesKinds) {
             withdrawFormerPairs(order, record);
         }
         if (held.stored == Stored.NOTHING) {
@@ -135,7 +141,7 @@ public final class IntervalJoin {
     }
 
     /**
-     * Takes back the pairs that the change-data row would be in at another time. A run that was killed may have published them without storing them,
+     * Takes back the pairs that the record would be in if a change-data row had another time. A run that was killed may have published them without storing them,
      * and a replay brings only the newest version of each row.
      */
     private void withdrawFormerPairs(HeldOrder order, OrderRecord record) {

@@ -1,100 +1,206 @@
 package io.lowwater.orders;
 
 import io.lowwater.config.JoinSettings;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.SideColumns;
+import io.lowwater.config.StreamId;
+import io.lowwater.config.StreamSettings;
+import io.lowwater.core.Position;
 import io.lowwater.core.Times;
 import io.lowwater.format.JsonObject;
+import io.lowwater.orders.OrderRecord.Kind;
+import io.lowwater.orders.OrderRecord.Placement;
+import io.lowwater.orders.fields.TypedColumns;
 import java.io.Serializable;
+import java.math.BigDecimal;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The one description of a join: its two sides, its bounds, its tables and its topic. The operator, the stores and the
  * commands take every name from here.
  *
- * @param name what its tables' names start with
- * @param left the side of orders
- * @param right the side of their partners
+ * <p>The code and the tables speak of orders and their partners. In a declared join, an "order" is all that has one key, the
+ * column {@code order_id} holds that key, and the partners are the right side.
  */
-public record Join(String name, Side left, Side right, JoinSettings settings) implements Serializable {
+public record Join(JoinSettings settings, Side left, Side right) implements Serializable {
     /**
-     * One side of a join, and the columns that its records have in the join's rows and on its topic. The stream names the
-     * id, the label and the amount.
+     * One side of a join.
      *
      * @param role what the names of its internal columns start with
+     * @param placement that of its records
      */
-    public record Side(OrderStream stream, String role, String timeColumn, String extraColumn) implements Serializable {
-        Side(OrderStream stream, String role) {
-            this(stream, role, stream.noun() + "_time", stream.noun() + "_extra");
+    public record Side(
+            StreamSettings source,
+            String role,
+            SideColumns columns,
+            @Nullable Placement placement) implements Serializable {
+        public StreamId stream() {
+            return source.id();
         }
 
-        String keyColumn() {
+        public String timeColumn() {
+            return columns.time();
+        }
+
+        public String keyColumn() {
             return role + "_key";
         }
 
-        String versionColumn() {
+        public String versionColumn() {
             return role + "_version";
+        }
+
+        /** In a declared join, the column with the {@link OrderRecord#orderId} of the record that was copied. */
+        public String firstIdColumn() {
+            return stream().word() + (stream().hasSecondId() ? "_order_id" : "_id");
+        }
+
+        /** The record of this side with these values. A withdrawal has no time. */
+        public OrderRecord record(
+                String orderId,
+                String id,
+                long key,
+                @Nullable Long time,
+                Values values,
+                long timestamp,
+                Position position) {
+            return new OrderRecord(
+                    stream(),
+                    Kind.of(key, time != null),
+                    orderId,
+                    id,
+                    key,
+                    time == null ? 0 : time,
+                    values.label(),
+                    values.quantity(),
+                    values.amount(),
+                    values.extra(),
+                    timestamp,
+                    position,
+                    time == null ? null : values.columns(),
+                    placement);
         }
     }
 
-    public static Join of(JoinSettings settings) {
-        String name =
-                switch (settings.partners()) {
-                    case LINES -> "order_detail";
-                    case PAYMENTS -> "payment";
-                    case ORDERS -> throw new IllegalArgumentException("orders are not joined with themselves");
-                };
-        return new Join(
-                name, new Side(OrderStream.ORDERS, "order"), new Side(settings.partners(), "partner"), settings);
+    /** What a record holds beside its identity, its time and its version. */
+    public record Values(
+            @Nullable String label,
+            @Nullable BigDecimal quantity,
+            @Nullable BigDecimal amount,
+            @Nullable String extra,
+            @Nullable String columns) {
+        /** Reads five columns in this order, from the given one on. */
+        public static Values read(ResultSet row, int at) throws SQLException {
+            return new Values(
+                    row.getString(at),
+                    row.getBigDecimal(at + 1),
+                    row.getBigDecimal(at + 2),
+                    row.getString(at + 3),
+                    row.getString(at + 4));
+        }
+    }
+
+    public static Join of(Settings all, JoinSettings settings) {
+        return new Join(settings, side(all, settings, true), side(all, settings, false));
     }
 
     public static List<Join> all(Settings settings) {
-        return settings.orders().joins().stream().map(Join::of).toList();
+        return settings.dwd().joins().stream().map(join -> of(settings, join)).toList();
+    }
+
+    private static Side side(Settings all, JoinSettings join, boolean isLeft) {
+        StreamSettings stream = all.dwd().stream((isLeft ? join.left() : join.right()).stream());
+        return new Side(
+                stream,
+                isLeft ? "order" : "partner",
+                SideColumns.of(join, stream),
+                join.isDeclared() ? new Placement(join.name(), isLeft) : null);
+    }
+
+    public boolean isDeclared() {
+        return settings.isDeclared();
+    }
+
+    public List<Side> sides() {
+        return List.of(left, right);
+    }
+
+    /** What its tables' names start with. */
+    public String name() {
+        return isDeclared() ? settings.relation() : settings.relation().substring("dwd_".length());
     }
 
     /** Its name among the stored watermarks, in its operators' uids and in late messages. */
     public String stage() {
-        return right.stream().word();
+        return settings.name();
     }
 
     /** The view of the full outer join. */
     public String outerView() {
-        return "dwd_" + name + "_outer";
+        return settings.relation() + "_outer";
     }
 
-    String rowsTable() {
-        return name + "_rows";
+    /** What the views and the topic call the column that it joins on. */
+    public String keyColumn() {
+        return isDeclared() ? "join_key" : "order_id";
     }
 
-    String revisionsTable() {
-        return name + "_heads";
+    /** What users see of the key under which records are stored: null for a record that has none. */
+    public @Nullable String shownKey(String orderId) {
+        return isDeclared() && orderId.startsWith(DeclaredSide.NO_KEY) ? null : orderId;
     }
 
-    /** Whether the record is of one of its two sides. A shared topic of change data carries other joins' records too. */
+    /** The column with the id of the right side's record, which is part of a row's identity. */
+    public String partnerIdColumn() {
+        return Objects.requireNonNull(right.columns().id());
+    }
+
+    public String rowsTable() {
+        return name() + "_rows";
+    }
+
+    public String revisionsTable() {
+        return name() + "_heads";
+    }
+
+    /** The condition that a row's record has no key, which only a declared join allows. */
+    public static String lacksKeyCondition() {
+        return "starts_with(order_id, chr(" + (int) DeclaredSide.NO_KEY.charAt(0) + "))";
+    }
+
+    /** Whether the record is of one of its two sides. A topic's records may be for other joins too. */
     public boolean takes(OrderRecord record) {
-        return record.stream() == left.stream() || record.stream() == right.stream();
+        Side side = sideOf(record);
+        return Objects.equals(record.placement(), side.placement())
+                && record.stream().equals(side.stream());
     }
 
-    Optional<Side> side(OrderStream stream) {
-        return Stream.of(left, right).filter(side -> side.stream() == stream).findAny();
+    Side sideOf(OrderRecord record) {
+        return record.isLeft() ? left : right;
     }
 
     /** The earliest time that a partner of the record can have. */
     public long earliestPartner(OrderRecord record) {
-        return settings.earliestPartner(record.stream(), record.ts());
+        return record.ts() + (record.isLeft() ? settings.lower() : -settings.upper());
     }
 
     /** The latest time that a partner of the record can have. */
     public long latestPartner(OrderRecord record) {
-        return settings.latestPartner(record.stream(), record.ts());
+        return record.ts() + (record.isLeft() ? settings.upper() : -settings.lower());
+    }
+
+    /** Once the watermark has passed this time, the record counts as having no partner, until one comes after all. */
+    long due(OrderRecord record) {
+        return record.ts() + settings.patience(record.isLeft());
     }
 
     /** Whether the DWD topic gets a null-padded row for the record while it has no partner. */
     boolean publishesUnmatched(OrderRecord record) {
-        return settings.type().pads(record.stream());
+        return settings.type().padsSide(record.isLeft());
     }
 
     /** Whether the DWD topic gets the row, at once if it is a pair, or else when it is due. */
@@ -102,20 +208,32 @@ public record Join(String name, Side left, Side right, JoinSettings settings) im
         return row.isPair() || (!row.first().isWithdrawal() && publishesUnmatched(row.first()));
     }
 
-    /** Adds the row's columns, but for {@code order_id}, as the DWD topic carries them. */
+    /** Adds the row's columns, but for its key, as the DWD topic carries them. */
     public JsonObject addColumns(JsonObject json, JoinRow row) {
-        addSide(json, left, row.order());
-        OrderRecord partner = row.partner();
-        return addSide(json.text(right.stream().idField(), partner == null ? null : partner.id()), right, partner);
+        addSide(json, left.columns(), row.order());
+        addSide(json, right.columns(), row.partner());
+        return json;
     }
 
-    private static JsonObject addSide(JsonObject json, Side side, @Nullable OrderRecord record) {
-        json.text(side.timeColumn(), record == null ? null : Times.iso(record.ts()))
-                .text(side.stream().labelField(), record == null ? null : record.label());
-        if (side.stream().hasQuantity()) {
-            json.number("quantity", record == null ? null : record.quantity());
+    private static void addSide(JsonObject json, SideColumns columns, @Nullable OrderRecord record) {
+        if (columns.id() != null) {
+            json.text(columns.id(), record == null ? null : record.id());
         }
-        return json.number(side.stream().amountField(), record == null ? null : record.amount())
-                .raw(side.extraColumn(), record == null ? null : record.extra());
+        json.text(columns.time(), record == null ? null : Times.iso(record.ts()));
+        addValues(json, columns, record);
+        json.raw(columns.extra(), record == null ? null : record.extra());
+        TypedColumns.add(columns.typed(), record == null ? null : record.columns(), json);
+    }
+
+    private static void addValues(JsonObject json, SideColumns columns, @Nullable OrderRecord record) {
+        if (columns.label() != null) {
+            json.text(columns.label(), record == null ? null : record.label());
+        }
+        if (columns.quantity() != null) {
+            json.number(columns.quantity(), record == null ? null : record.quantity());
+        }
+        if (columns.amount() != null) {
+            json.number(columns.amount(), record == null ? null : record.amount());
+        }
     }
 }

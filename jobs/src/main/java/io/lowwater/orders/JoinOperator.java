@@ -63,7 +63,7 @@ final class JoinOperator extends ChainedOperator<ShardBundle<OrderRecord>, JoinO
                     @Override
                     public void late(OrderRecord record, IntervalJoin.Reason reason) {
                         lateRecords.inc();
-                        emit(LATE, new LateOrder(description.right().stream(), record));
+                        emit(LATE, new LateOrder(description.stage(), record));
                     }
                 });
         metrics().gauge("heldRecords", join::held);
@@ -74,10 +74,7 @@ final class JoinOperator extends ChainedOperator<ShardBundle<OrderRecord>, JoinO
     @Override
     protected void process(ShardBundle<OrderRecord> bundle) {
         for (ByteBuffer in = ByteBuffer.wrap(bundle.records()); in.hasRemaining(); ) {
-            OrderRecord record = BundleOrderRecords.next(in);
-            if (description.takes(record)) {
-                join.add(record);
-            }
+            join.add(BundleOrderRecords.next(in, description));
         }
         if (join.unflushed() > MOST_LINGERING_ORDERS) {
             emitLingering();

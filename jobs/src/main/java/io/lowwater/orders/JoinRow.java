@@ -30,12 +30,12 @@ public record JoinRow(@Nullable OrderRecord order, @Nullable OrderRecord partner
     }
 
     static JoinRow unmatched(OrderRecord record) {
-        return record.isOrder() ? new JoinRow(record, null) : new JoinRow(null, record);
+        return record.isLeft() ? new JoinRow(record, null) : new JoinRow(null, record);
     }
 
     /** The pair of two records from opposite sides. */
     public static JoinRow pair(OrderRecord one, OrderRecord other) {
-        return one.isOrder() ? new JoinRow(one, other) : new JoinRow(other, one);
+        return one.isLeft() ? new JoinRow(one, other) : new JoinRow(other, one);
     }
 
     public boolean isPair() {

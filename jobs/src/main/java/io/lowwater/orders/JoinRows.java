@@ -1,9 +1,9 @@
 package io.lowwater.orders;
 
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.SideColumns;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Position;
-import io.lowwater.orders.OrderRecord.Kind;
+import io.lowwater.orders.fields.TypedColumns;
 import io.lowwater.postgres.CopyRows;
 import io.lowwater.postgres.Sql;
 import java.nio.ByteBuffer;
@@ -15,8 +15,11 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and writes one join's rows. The caller holds the locks of their orders. */
@@ -24,10 +27,10 @@ final class JoinRows {
     private static final int VERSION_BYTES = 2 * Long.BYTES + 3 * Integer.BYTES;
 
     /** The number of columns that {@link #selectSide} selects. */
-    private static final int SIDE_COLUMNS = 7;
+    private static final int SIDE_COLUMNS = 9;
 
-    /** The number of columns in {@link #select}: the two ids, and the two sides. */
-    private static final int COLUMNS = 2 + 2 * SIDE_COLUMNS;
+    /** The number of columns in {@link #select}: the order id, and the two sides. */
+    private static final int COLUMNS = 1 + 2 * SIDE_COLUMNS;
 
     /** Stands for other fields that are too long to load with each row. It is no JSON, so PostgreSQL would refuse it. */
     private static final String LEFT_IN_TABLE = "(left in the table)";
@@ -58,17 +61,18 @@ final class JoinRows {
     JoinRows(Join join) {
         this.join = join;
         table = join.rowsTable();
-        String ids = "order_id, " + join.right().stream().idField();
-        select = String.join(", ", ids, selectSide(join.left(), false), selectSide(join.right(), false));
-        selectWhole = String.join(", ", ids, selectSide(join.left(), true), selectSide(join.right(), true));
-        columns = String.join(", ", ids, "due", insertSide(join.left()), insertSide(join.right()));
+        select = String.join(", ", "order_id", selectSide(join.left(), false), selectSide(join.right(), false));
+        selectWhole = String.join(", ", "order_id", selectSide(join.left(), true), selectSide(join.right(), true));
+        columns = String.join(", ", "order_id", "due", insertSide(join.left()), insertSide(join.right()));
     }
 
     /** Up to so many of the orders' rows. Each record is one object, and lacks long other fields until {@link #whole} fetches them. */
     List<Stored> load(Connection connection, Collection<String> orderIds, int limit) throws SQLException {
         Map<OrderRecord, OrderRecord> records = new HashMap<>();
-        UnaryOperator<@Nullable OrderRecord> shared = record ->
-                record == null || record.extra() == null ? record : records.computeIfAbsent(record, same -> same);
+        UnaryOperator<@Nullable OrderRecord> shared =
+                record -> record == null || (record.extra() == null && record.columns() == null)
+                        ? record
+                        : records.computeIfAbsent(record, same -> same);
         return Sql.list(
                 connection,
                 "select " + select + ", ctid, due is not null from " + table + " where order_id = any (?) limit ?",
@@ -132,14 +136,13 @@ final class JoinRows {
     }
 
     private String fetchExtra(Connection connection, OrderRecord record) throws SQLException {
-        Join.Side side = record.isOrder() ? join.left() : join.right();
-        String identity = side.keyColumn() + " = ? and "
-                + (record.isOrder() ? "? = ''" : side.stream().idField() + " = ?");
+        Join.Side side = join.sideOf(record);
+        String extra = side.columns().extra();
         return Sql.one(
                 connection,
-                "select " + side.extraColumn() + " from " + table + " where order_id = ? and " + identity + " and "
-                        + side.extraColumn() + " is not null order by " + side.versionColumn()
-                        + " desc nulls last limit 1",
+                "select " + extra + " from " + table + " where order_id = ? and " + side.keyColumn() + " = ? and "
+                        + Objects.requireNonNullElse(side.columns().id(), "''") + " = ? and " + extra
+                        + " is not null order by " + side.versionColumn() + " desc nulls last limit 1",
                 row -> row.getString(1),
                 record.orderId(),
                 record.key(),
@@ -169,7 +172,7 @@ final class JoinRows {
                 connection,
                 "delete from " + table + " using unnest(?::text[], ?::text[], ?::bigint[], ?::bigint[]) "
                         + "as i (o, p, ok, pk) where order_id = o and "
-                        + join.right().stream().idField() + " = p and order_key = ok and partner_key = pk",
+                        + join.partnerIdColumn() + " = p and order_key = ok and partner_key = pk",
                 Sql.texts(keys, JoinRow.Key::orderId),
                 Sql.texts(keys, JoinRow.Key::partnerId),
                 Sql.longs(keys, JoinRow.Key::orderKey),
@@ -200,9 +203,9 @@ final class JoinRows {
 
     private void encode(JoinRow row, long publishedUpTo, CopyRows out) {
         JoinRow.Key key = row.key();
-        out.text(key.orderId()).text(key.partnerId());
+        out.text(key.orderId());
         OrderRecord first = row.first();
-        long due = join.latestPartner(first);
+        long due = join.due(first);
         if (row.isPair() || first.isWithdrawal() || !join.publishesUnmatched(first) || due < publishedUpTo) {
             out.nulls(1);
         } else {
@@ -212,91 +215,109 @@ final class JoinRows {
         encodeSide(join.right(), row.partner(), out.bigint(key.partnerKey()));
     }
 
+    /** A side's columns, in the order in which {@link #encode} writes them. */
     private static String insertSide(Join.Side side) {
-        return sideColumns(
-                side, side.timeColumn(), side.stream().hasQuantity() ? "quantity, " : "", side.extraColumn());
+        SideColumns own = side.columns();
+        return Stream.concat(
+                        Stream.of(
+                                side.keyColumn(),
+                                own.id(),
+                                own.time(),
+                                own.label(),
+                                own.quantity(),
+                                own.amount(),
+                                own.extra(),
+                                side.versionColumn()),
+                        own.typed().stream().map(SideColumns.Typed::quoted))
+                .filter(Objects::nonNull)
+                .collect(Collectors.joining(", "));
     }
 
-    /** The time is what {@code to_millis} gives, without its decimal arithmetic. A double is exact enough up to the year 9999. */
+    /**
+     * A side's columns, in the order in which {@link #readSide} reads them. The time is what {@code to_millis} gives, without its
+     * decimal arithmetic. A double is exact enough up to the year 9999.
+     */
     private static String selectSide(Join.Side side, boolean whole) {
+        SideColumns own = side.columns();
         // PostgreSQL tells a value's size without reading it, but only its size after compression.
         String extra = whole
-                ? side.extraColumn()
+                ? own.extra()
                 : "case when pg_column_size(%1$s) > 2000 or pg_column_compression(%1$s) is not null then '%2$s' else %1$s::text end"
-                        .formatted(side.extraColumn(), LEFT_IN_TABLE);
-        String millis = "(date_part('epoch', " + side.timeColumn() + ") * 1000)::bigint";
-        return sideColumns(side, millis, side.stream().hasQuantity() ? "quantity, " : "null::numeric, ", extra);
-    }
-
-    /** A side's columns, in the order in which {@link #encodeSide} writes them and {@link #readSide} reads them. */
-    private static String sideColumns(Join.Side side, String time, String quantity, String extra) {
+                        .formatted(own.extra(), LEFT_IN_TABLE);
         return String.join(
                 ", ",
                 side.keyColumn(),
-                time,
-                side.stream().labelField(),
-                quantity + side.stream().amountField(),
+                Objects.requireNonNullElse(own.id(), "''"),
+                "(date_part('epoch', " + own.time() + ") * 1000)::bigint",
+                side.versionColumn(),
+                Objects.requireNonNullElse(own.label(), "null"),
+                Objects.requireNonNullElse(own.quantity(), "null::numeric"),
+                Objects.requireNonNullElse(own.amount(), "null::numeric"),
                 extra,
-                side.versionColumn());
+                TypedColumns.asObject(own.typed()));
     }
 
-    /** Writes a side's columns after its key. A version is the record's Kafka timestamp and position; a release fixes that form. */
+    /** Writes a side's columns after its key. A missing side has an empty id, since ids are part of the primary key. */
     private static void encodeSide(Join.Side side, @Nullable OrderRecord record, CopyRows out) {
-        boolean withQuantity = side.stream().hasQuantity();
-        if (record == null) {
-            out.nulls(SIDE_COLUMNS - (withQuantity ? 1 : 2));
-            return;
+        SideColumns own = side.columns();
+        if (own.id() != null) {
+            out.text(record == null ? "" : record.id());
         }
-        (record.isWithdrawal() ? out.nulls(1) : out.time(record.ts())).text(record.label());
-        if (withQuantity) {
-            out.numeric(record.quantity());
+        if (record == null || record.isWithdrawal()) {
+            out.nulls(1);
+        } else {
+            out.time(record.ts());
         }
+        encodeValues(own, record, out);
+        out.jsonb(record == null ? null : record.extra()).bytes(record == null ? null : version(record));
+        TypedColumns.copy(own.typed(), record == null ? null : record.columns(), out);
+    }
+
+    private static void encodeValues(SideColumns own, @Nullable OrderRecord record, CopyRows out) {
+        if (own.label() != null) {
+            out.text(record == null ? null : record.label());
+        }
+        if (own.quantity() != null) {
+            out.numeric(record == null ? null : record.quantity());
+        }
+        if (own.amount() != null) {
+            out.numeric(record == null ? null : record.amount());
+        }
+    }
+
+    /** The record's Kafka timestamp and position. A release fixes this form. */
+    private static byte[] version(OrderRecord record) {
         Position at = record.position();
-        ByteBuffer version = ByteBuffer.allocate(VERSION_BYTES).putLong(record.timestamp());
-        version.putInt(at.generation())
+        return ByteBuffer.allocate(VERSION_BYTES)
+                .putLong(record.timestamp())
+                .putInt(at.generation())
                 .putInt(at.partition())
                 .putLong(at.offset())
-                .putInt(at.index());
-        out.numeric(record.amount()).jsonb(record.extra()).bytes(version.array());
+                .putInt(at.index())
+                .array();
     }
 
     private static JoinRow.Key key(ResultSet row) throws SQLException {
-        return new JoinRow.Key(row.getString(1), row.getLong(3), row.getString(2), row.getLong(3 + SIDE_COLUMNS));
+        return new JoinRow.Key(
+                row.getString(1), row.getLong(2), row.getString(3 + SIDE_COLUMNS), row.getLong(2 + SIDE_COLUMNS));
     }
 
     private JoinRow row(ResultSet row) throws SQLException {
-        return new JoinRow(
-                readSide(row, 3, join.left().stream(), ""),
-                readSide(row, 3 + SIDE_COLUMNS, join.right().stream(), row.getString(2)));
+        return new JoinRow(readSide(row, 2, join.left()), readSide(row, 2 + SIDE_COLUMNS, join.right()));
     }
 
     /** Reads the side that starts at this column. A row that someone made by hand has no version, and counts as the oldest. */
-    private static @Nullable OrderRecord readSide(ResultSet row, int at, OrderStream stream, String id)
-            throws SQLException {
+    private static @Nullable OrderRecord readSide(ResultSet row, int at, Join.Side side) throws SQLException {
         long key = row.getLong(at);
-        long time = Sql.longOr(row, at + 1, JoinRow.NO_SIDE);
-        if (key == JoinRow.NO_SIDE && time == JoinRow.NO_SIDE) {
+        Long time = row.getObject(at + 2, Long.class);
+        if (key == JoinRow.NO_SIDE && time == null) {
             return null;
         }
-        byte @Nullable [] stored = row.getBytes(at + 6);
+        byte @Nullable [] stored = row.getBytes(at + 3);
         ByteBuffer version = ByteBuffer.wrap(stored == null ? new byte[VERSION_BYTES] : stored);
         long timestamp = version.getLong();
         Position position = new Position(version.getInt(), version.getInt(), version.getLong(), version.getInt());
-        if (time == JoinRow.NO_SIDE) {
-            return OrderRecord.withdrawal(stream, row.getString(1), id, key, timestamp, position);
-        }
-        return new OrderRecord(
-                stream,
-                Kind.of(key, true),
-                row.getString(1),
-                id,
-                key,
-                time,
-                row.getString(at + 2),
-                row.getBigDecimal(at + 3),
-                row.getBigDecimal(at + 4),
-                row.getString(at + 5),
-                timestamp,
-                position);
+        return side.record(
+                row.getString(1), row.getString(at + 1), key, time, Join.Values.read(row, at + 4), timestamp, position);
     }
 }

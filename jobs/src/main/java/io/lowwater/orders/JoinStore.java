@@ -3,6 +3,7 @@ package io.lowwater.orders;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.postgres.CopyFirst;
+import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Store;
 import io.lowwater.progress.Watermarks;
 import java.sql.Connection;
@@ -71,7 +72,7 @@ final class JoinStore implements Store<JoinOperator.Update> {
 
     @Override
     public Map<String, String> pinned() {
-        return join.settings().asSettings();
+        return PinnedSettings.ofDwd(settings);
     }
 
     @Override

@@ -1,16 +1,22 @@
 package io.lowwater.orders;
 
+import io.lowwater.config.JoinSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Position;
+import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.TreeSet;
+import java.util.function.LongConsumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** What the commands do to one join's tables, beside the jobs' own writing. */
 public record JoinTables(Connection connection, Join join) {
@@ -36,26 +42,98 @@ public record JoinTables(Connection connection, Join join) {
 
     /** What retention does to them besides. */
     public List<Privileges> pruningPrivileges() {
-        return List.of(new Privileges(join.revisionsTable(), "delete"), new Privileges(join.outerView(), "select"));
+        return List.of(new Privileges(join.revisionsTable(), "delete"));
     }
 
     /** Records the bounds, which the outer view needs too, or refuses them if stored rows were made with others. */
     public void pin() throws SQLException {
-        PinnedSettings.pin(connection, join.settings().asSettings(), join.rowsTable());
+        PinnedSettings.pin(connection, pinned(), join.rowsTable());
+        storeBounds();
+    }
+
+    /** One message for each setting that {@link #pin} would refuse. */
+    public List<String> conflicts() throws SQLException {
+        return PinnedSettings.conflicts(connection, pinned(), join.rowsTable());
+    }
+
+    /** Whether the stored rows were made with other bounds, and with nothing else that differs. */
+    public boolean needsRebuild() throws SQLException {
+        List<String> ofBounds =
+                PinnedSettings.conflicts(connection, join.settings().asSettings(), join.rowsTable());
+        return !ofBounds.isEmpty() && ofBounds.size() == conflicts().size();
+    }
+
+    /**
+     * Joins the stored records again under these bounds, and commits as it goes. No job can write until it has ended, so if it is
+     * stopped, it must be repeated.
+     *
+     * @param progress is told the number of orders that are done
+     */
+    public void rebuild(Settings settings, LongConsumer progress) throws SQLException {
+        Catalog.excludeWriters(connection);
+        PinnedSettings.suspend(connection, join.settings().asSettings().keySet());
+        connection.commit();
+        long[] done = {0};
+        replace(
+                settings,
+                join.revisionsTable(),
+                page -> {
+                    progress.accept(done[0]);
+                    done[0] += page.size();
+                    return List.of();
+                },
+                position -> true);
+        storeBounds();
+        PinnedSettings.set(connection, join.settings().asSettings());
+        connection.commit();
+    }
+
+    /** The number of orders that have been stored. */
+    public long orders() throws SQLException {
+        return Sql.number(connection, "select count(*) from " + join.revisionsTable());
+    }
+
+    /** Whether one of the orders that the query gives has a row that was last written before the time. */
+    public boolean hasRowsBefore(long time, String orders) throws SQLException {
+        return Sql.exists(
+                connection,
+                "select from " + join.rowsTable() + " where updated_at < from_millis(?) and order_id in (" + orders
+                        + ")",
+                time);
+    }
+
+    /** A query for the key of each row of a declared join that has a record with one of the first ids that the given query gives. */
+    public String keysOfRecordsQuery(String firstIds) {
+        return join.sides().stream()
+                .map(side -> "select order_id from " + join.rowsTable() + " where " + side.firstIdColumn() + " in ("
+                        + firstIds + ")")
+                .collect(Collectors.joining(" union all "));
+    }
+
+    /** A declared join's rows depend on its sides and keys too. */
+    private Map<String, String> pinned() {
+        JoinSettings settings = join.settings();
+        Map<String, String> pinned = new HashMap<>(settings.asSettings());
+        if (join.isDeclared()) {
+            pinned.put(
+                    settings.prefix(),
+                    settings.inputs().stream()
+                            .map(input -> input.stream().word() + " on " + input.key())
+                            .collect(Collectors.joining(" with ")));
+        }
+        return pinned;
+    }
+
+    /** The outer view needs only how long each side waits. */
+    private void storeBounds() throws SQLException {
         Sql.update(
                 connection,
                 """
-                insert into join_bounds values (?, ? * interval '1 millisecond', ? * interval '1 millisecond')
-                on conflict (stage) do update
-                set lower_bound = excluded.lower_bound, upper_bound = excluded.upper_bound""",
+   insert into join_bounds values (?, ? * interval '1 millisecond', ? * interval '1 millisecond')
+   on conflict (stage) do update set lower_bound = excluded.lower_bound, upper_bound = excluded.upper_bound""",
                 join.stage(),
-                join.settings().lower(),
-                join.settings().upper());
-    }
-
-    /** One message for each bound that {@link #pin} would refuse. */
-    public List<String> conflicts() throws SQLException {
-        return PinnedSettings.conflicts(connection, join.settings().asSettings(), join.rowsTable());
+                -join.settings().patience(false),
+                join.settings().patience(true));
     }
 
     /** A query for the {@code order_id} of each stored withdrawal, which no view shows. */
@@ -69,12 +147,13 @@ public record JoinTables(Connection connection, Join join) {
                 connection,
                 """
     select sum(unmatched) filter (where unmatched > 0 and exists (
-               select from %1$s o where o.order_id = r.order_id and o.order_time is not null)) / sum(partners)
-    from (select order_id, count(*) as partners, count(*) filter (where order_time is null) as unmatched
+               select from %1$s o where o.order_id = r.order_id and o.%4$s is not null)) / sum(partners)
+    from (select order_id, count(*) as partners, count(*) filter (where %4$s is null) as unmatched
           from %2$s where %3$s is not null group by 1) r""".formatted(
                                 join.rowsTable(),
                                 Sql.sample(join.rowsTable(), "s"),
-                                join.right().timeColumn()),
+                                join.right().timeColumn(),
+                                join.left().timeColumn()),
                 row -> row.getDouble(1));
     }
 
@@ -82,7 +161,7 @@ public record JoinTables(Connection connection, Join join) {
     public void eachMessage(Messages visitor) throws SQLException {
         new JoinRows(join).eachPublished(connection, (row, notDue) -> {
             DwdKey key = DwdKey.of(row.key());
-            visitor.visit(key, join.addColumns(key.json(), row).bytes(), notDue);
+            visitor.visit(key, key.value(join, row), notDue);
         });
     }
 
@@ -123,18 +202,29 @@ public record JoinTables(Connection connection, Join join) {
         }
     }
 
-    /** Deletes each order whole, once no record from the horizon on can pair with any of its records. */
+    /** Adds records to the orders in the table, as the reconciler would, and commits as it goes. */
+    public void merge(Settings settings, String orders, Records records) throws SQLException {
+        try (JoinWriter writer = new JoinWriter(settings, join)) {
+            Sql.inPages(connection, "order_id", orders, ORDERS_AT_ONCE, page -> {
+                writer.merge(connection, records.of(page));
+                writer.commit(connection);
+            });
+        }
+    }
+
+    /** Deletes each order whole, once no record from the horizon on can pair with any of its records. Where there is no bound, the horizon is one. */
     public void prune(Pruner pruner, long horizon) throws SQLException {
         // A withdrawal has no event time, so it goes by its Kafka timestamp, the first eight bytes of its version.
         String behind = """
                 select order_id from %s where order_id = any (?) group by 1
-                having coalesce(max(order_time) < from_millis(%s), true) and coalesce(max(%s) < from_millis(%s), true)
+                having coalesce(max(%s) < from_millis(%s), true) and coalesce(max(%s) < from_millis(%s), true)
                    and coalesce(bool_and(coalesce(order_version, partner_version) < int8send(%s::bigint))
                                 filter (where %s), true)""".formatted(
                         join.rowsTable(),
-                        horizon - Math.max(0, join.settings().upper()),
+                        join.left().timeColumn(),
+                        horizon - Math.max(0, join.settings().patience(true)),
                         join.right().timeColumn(),
-                        horizon + Math.min(0, join.settings().lower()),
+                        horizon - Math.max(0, join.settings().patience(false)),
                         Math.max(0, horizon),
                         isWithdrawal());
         pruner.count(join.outerView(), 0);
@@ -152,7 +242,10 @@ public record JoinTables(Connection connection, Join join) {
             pruner.count(
                     join.outerView(),
                     Sql.number(
-                            connection, "select count(*) from " + join.outerView() + " where order_id = any (?)", ids));
+                            connection,
+                            "select count(*) from " + join.rowsTable() + " where order_id = any (?) and not ("
+                                    + isWithdrawal() + ")",
+                            ids));
             for (String table :
                     pruner.isDryRun() ? List.<String>of() : List.of(join.rowsTable(), join.revisionsTable())) {
                 Sql.update(connection, "delete from " + table + " where order_id = any (?)", ids);

@@ -30,7 +30,6 @@ import java.util.function.Predicate;
 final class JoinWriter implements AutoCloseable {
     private static final int PUBLISHED_AT_ONCE = 10_000;
 
-    private final Settings settings;
     private final Join join;
     private final OrderRevisions revisions;
     private final JoinRows rows;
@@ -38,7 +37,7 @@ final class JoinWriter implements AutoCloseable {
     private final Rejoin rejoin;
 
     JoinWriter(Settings settings, Join join) {
-        this.settings = settings;
+
         this.join = join;
         revisions = new OrderRevisions(join.revisionsTable());
         rows = new JoinRows(join);
@@ -202,9 +201,14 @@ final class JoinWriter implements AutoCloseable {
     }
 
     private void refuseSurplus(Connection connection, List<OrderRecord> records) throws SQLException {
-        Refusal why = Refusal.Reason.TOO_MANY_PAIRS.because("with this record, the orders times the " + join.stage()
-                + " of one order id would exceed " + Limits.PAIRS + ", so it is in no row of " + join.outerView()
-                + "; check the field that is read as order_id");
+        Refusal why = Refusal.Reason.TOO_MANY_PAIRS.because(
+                "with this record, the " + join.left().stream().word() + " times the "
+                        + join.right().stream().word()
+                        + " of one " + (join.isDeclared() ? "key" : "order id") + " would exceed " + Limits.PAIRS
+                        + ", so it is in no row of " + join.outerView() + "; check "
+                        + (join.isDeclared()
+                                ? "the keys of " + join.settings().prefix()
+                                : "the field that is read as order_id"));
         new DeadLetterStore()
                 .write(
                         connection,
@@ -215,8 +219,7 @@ final class JoinWriter implements AutoCloseable {
     }
 
     private DeadLetter letter(OrderRecord record, Refusal why) {
-        return LateOrder.letter(
-                record, settings.orders().stream(record.stream()).topic(), why);
+        return LateOrder.letter(record, join.sideOf(record).source().topic(), why);
     }
 
     private static SortedSet<String> orderIds(Collection<OrderRecord> records) {

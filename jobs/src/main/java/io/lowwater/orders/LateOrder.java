@@ -2,6 +2,7 @@ package io.lowwater.orders;
 
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Setting;
+import io.lowwater.config.StreamId;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.format.Decoder;
 import io.lowwater.format.Field;
@@ -10,24 +11,33 @@ import io.lowwater.format.JsonSelection;
 import io.lowwater.format.LateDecoder;
 import io.lowwater.format.Refusal;
 import io.lowwater.orders.OrderRecord.Kind;
+import io.lowwater.orders.OrderRecord.Placement;
+import io.lowwater.orders.fields.OtherFields;
 import java.nio.CharBuffer;
 import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
- * An order, a line or a payment that one of the joins leaves to the reconciler.
+ * A record that one of the joins leaves to the reconciler.
  *
- * @param join the join, named by its partners
+ * @param join the join's {@link Join#stage}
  * @param isUntracked whether it is a change-data row that release 0.1.0 sent, which kept no source rows
  */
-public record LateOrder(OrderStream join, OrderRecord record, boolean isUntracked) {
-    private static final List<OrderStream> JOINS = List.of(OrderStream.LINES, OrderStream.PAYMENTS);
+public record LateOrder(String join, OrderRecord record, boolean isUntracked) {
     private static final List<Kind> KINDS = List.of(Kind.values());
 
-    public LateOrder(OrderStream join, OrderRecord record) {
+    /** The side of a copy in a declared join. */
+    private enum Side {
+        LEFT,
+        RIGHT
+    }
+
+    public LateOrder(String join, OrderRecord record) {
         this(join, record, false);
     }
 
-    /** Decodes this pipeline's messages on the late topic. */
+    /** Decodes this pipeline's messages on the late topic, whichever joins it has now. */
     public static Decoder<LateOrder> decoder(String pipelineId) {
         return new LateDecoder<>(pipelineId, LateOrder::read);
     }
@@ -44,66 +54,102 @@ public record LateOrder(OrderStream join, OrderRecord record, boolean isUntracke
     /** Its message on the late topic. A release fixes this form. */
     byte[] toMessage(String sourceTopic, String pipelineId) {
         return json(record, sourceTopic)
-                .text("join", join.word())
+                .text("join", join)
                 .text("pipeline", pipelineId)
                 .bytes();
     }
 
     private static JsonObject json(OrderRecord record, String sourceTopic) {
-        OrderStream stream = record.stream();
-        JsonObject json = new JsonObject()
-                .text("stream", stream.word())
-                .text("kind", Setting.word(record.kind()))
-                .text("order_id", record.orderId());
-        if (!record.isOrder()) {
-            json.text(stream.idField(), record.id());
+        StreamId stream = record.stream();
+        JsonObject json = new JsonObject().text("stream", stream.word()).text("kind", Setting.word(record.kind()));
+        if (record.placement() != null) {
+            json.text("side", Setting.word(record.isLeft() ? Side.LEFT : Side.RIGHT))
+                    .text("join_key", record.orderId())
+                    .text("id", record.id());
+        } else {
+            json.text("order_id", record.orderId());
+            if (!record.isLeft()) {
+                json.text(stream.idField(), record.id());
+            }
         }
-        if (record.kind() != Kind.EVENT) {
+        if (record.kind() != Kind.EVENT || record.placement() != null) {
             json.number("key", record.key());
         }
         if (!record.isWithdrawal()) {
-            json.number("ts", record.ts()).text(stream.labelField(), record.label());
-            if (stream.hasQuantity()) {
-                json.number("quantity", record.quantity());
-            }
-            json.number(stream.amountField(), record.amount()).text("extra", record.extra());
+            addValues(json, record);
         }
         return LateDecoder.withPosition(json, sourceTopic, record.position()).number("timestamp", record.timestamp());
     }
 
+    private static void addValues(JsonObject json, OrderRecord record) {
+        StreamId stream = record.stream();
+        json.number("ts", record.ts());
+        Optional.ofNullable(stream.labelField()).ifPresent(name -> json.text(name, record.label()));
+        Optional.ofNullable(stream.quantityField()).ifPresent(name -> json.number(name, record.quantity()));
+        Optional.ofNullable(stream.amountField()).ifPresent(name -> json.number(name, record.amount()));
+        json.text("extra", record.extra());
+        if (record.columns() != null) {
+            json.text("columns", record.columns());
+        }
+    }
+
     private static LateOrder read(LateDecoder.Fields fields) {
-        OrderStream join = fields.choice("join", JOINS);
-        OrderStream stream = fields.choice("stream", List.of(OrderStream.ORDERS, join));
+        if (fields.text("side") != null) {
+            String join = fields.id("join");
+            Kind kind = fields.choice("kind", KINDS);
+            long key = kind == Kind.EVENT
+                    ? fields.whole("key") & (OrderRecord.FIRST_ROW_KEY - 1)
+                    : Math.max(OrderRecord.FIRST_ROW_KEY, fields.whole("key"));
+            OrderRecord copy =
+                    record(fields, new StreamId(fields.id("stream")), fields.id("join_key"), fields.id("id"), key);
+            return new LateOrder(
+                    join, copy.at(new Placement(join, fields.choice("side", List.of(Side.values())) == Side.LEFT)));
+        }
+        OrderStream join = fields.choice("join", List.of(OrderStream.LINES, OrderStream.PAYMENTS));
+        StreamId stream = StreamId.of(fields.choice("stream", List.of(OrderStream.ORDERS, join)));
         Kind kind = fields.choice("kind", KINDS);
-        String orderId = fields.id("order_id");
-        String id = stream == OrderStream.ORDERS ? "" : fields.id(stream.idField());
-        long timestamp = fields.whole("timestamp");
         boolean hasKey = fields.text("key") != null;
         long rowKey = hasKey ? Math.max(OrderRecord.FIRST_ROW_KEY, fields.whole("key")) : OrderRecord.ROW_KEY;
-        if (kind == Kind.WITHDRAWAL) {
-            return new LateOrder(
-                    join, OrderRecord.withdrawal(stream, orderId, id, rowKey, timestamp, fields.position()));
-        }
-        String label = fields.text(stream.labelField());
-        String extra = fields.text("extra");
         return new LateOrder(
-                join,
-                new OrderRecord(
+                join.word(),
+                record(
+                        fields,
                         stream,
-                        kind,
-                        orderId,
-                        id,
-                        kind == Kind.ROW ? rowKey : fields.time(),
-                        fields.time(),
-                        label == null ? null : new Field(stream.labelField(), "").label(label),
-                        fields.decimal("quantity"),
-                        fields.decimal(stream.amountField()),
-                        extra == null
-                                ? null
-                                : OtherFields.of(
-                                        JsonSelection.EVERYTHING.read(CharBuffer.wrap(extra.toCharArray())), List.of()),
-                        timestamp,
-                        fields.position()),
+                        fields.id("order_id"),
+                        stream.hasSecondId() ? fields.id(stream.idField()) : "",
+                        kind == Kind.EVENT ? fields.time() : rowKey),
                 kind == Kind.ROW && !hasKey);
+    }
+
+    private static OrderRecord record(LateDecoder.Fields fields, StreamId stream, String orderId, String id, long key) {
+        Kind kind = fields.choice("kind", KINDS);
+        long timestamp = fields.whole("timestamp");
+        if (kind == Kind.WITHDRAWAL) {
+            return OrderRecord.withdrawal(stream, orderId, id, key, timestamp, fields.position());
+        }
+        String labelField = stream.labelField();
+        String amountField = stream.amountField();
+        String label = labelField == null ? null : fields.text(labelField);
+        return new OrderRecord(
+                stream,
+                kind,
+                orderId,
+                id,
+                key,
+                fields.time(),
+                labelField == null || label == null ? null : new Field(labelField, "").label(label),
+                fields.decimal("quantity"),
+                amountField == null ? null : fields.decimal(amountField),
+                object(fields.text("extra")),
+                timestamp,
+                fields.position(),
+                object(fields.text("columns")),
+                null);
+    }
+
+    private static @Nullable String object(@Nullable String json) {
+        return json == null
+                ? null
+                : OtherFields.of(JsonSelection.EVERYTHING.read(CharBuffer.wrap(json.toCharArray())), List.of());
     }
 }

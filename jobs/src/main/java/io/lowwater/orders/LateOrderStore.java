@@ -3,11 +3,11 @@ package io.lowwater.orders;
 import io.lowwater.config.Settings;
 import io.lowwater.flink.HeapShare;
 import io.lowwater.orders.changedata.Adoption;
+import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Store;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -56,7 +56,7 @@ final class LateOrderStore implements Store<LateOrder> {
         for (Join join : Join.all(settings)) {
             SortedMap<String, List<OrderRecord>> byOrder = new TreeMap<>();
             for (LateOrder late : batch) {
-                if (late.join() == join.right().stream()) {
+                if (late.join().equals(join.stage()) && join.takes(late.record())) {
                     byOrder.computeIfAbsent(late.record().orderId(), id -> new ArrayList<>(2))
                             .add(late.record());
                 }
@@ -82,9 +82,7 @@ final class LateOrderStore implements Store<LateOrder> {
 
     @Override
     public Map<String, String> pinned() {
-        Map<String, String> bounds = new HashMap<>();
-        settings.orders().joins().forEach(join -> bounds.putAll(join.asSettings()));
-        return bounds;
+        return PinnedSettings.ofDwd(settings);
     }
 
     @Override

@@ -28,7 +28,7 @@ final class OrderBook {
     }
 
     void add(OrderRecord record) {
-        (record.isOrder() ? orders : partners)
+        (record.isLeft() ? orders : partners)
                 .merge(
                         Identity.of(record),
                         record,
@@ -44,14 +44,14 @@ final class OrderBook {
 
     /** Whether the record is another version of a known one, or else keeps the order within {@link Limits#PAIRS}. */
     boolean hasRoomFor(OrderRecord record) {
-        boolean order = record.isOrder();
+        boolean order = record.isLeft();
         return (order ? orders : partners).containsKey(Identity.of(record))
                 || Limits.holdsPairs(orders.size() + (order ? 1 : 0), partners.size() + (order ? 0 : 1));
     }
 
     /** The records on the other side, withdrawn ones included. */
     Collection<OrderRecord> opposite(OrderRecord record) {
-        return (record.isOrder() ? partners : orders).values();
+        return (record.isLeft() ? partners : orders).values();
     }
 
     List<JoinRow> rows() {

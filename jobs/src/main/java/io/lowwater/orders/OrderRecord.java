@@ -1,25 +1,29 @@
 package io.lowwater.orders;
 
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamId;
 import io.lowwater.core.Position;
+import java.io.Serializable;
 import java.math.BigDecimal;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One version of an order, a line or a payment.
+ * One version of a stream's record, or its copy in a declared join, which {@link DeclaredSide} makes.
  *
- * @param id the line's or the payment's id; empty for an order
+ * @param orderId what it is joined on: the order's id or, in a copy, the join's key. A declared stream or a dimension has its own id here.
+ * @param id the line's or the payment's id, or in a copy the record's own id; otherwise empty
  * @param key what identifies the record together with its ids: the time of a plain record, or for a change-data row, a number
- *     from {@link #FIRST_ROW_KEY} on
- * @param ts event time in epoch milliseconds; 0 in a withdrawal
+ *     from {@link #FIRST_ROW_KEY} on. A copy has a hash of the original's identity, in the same range.
+ * @param ts event time in epoch milliseconds; 0 in a withdrawal, and for a dimension
  * @param label an order's {@code user_id}, a line's {@code sku_id} or a payment's {@code method}
  * @param amount an order's {@code total_amount}, or else the {@code amount}
  * @param extra the other fields, as a JSON object that {@code jsonb} accepts; null if there are none
  * @param timestamp the Kafka message's timestamp; for a change-data row, no less than that of the row's earlier versions
+ * @param columns the {@link TypedValues}; null if there are none
+ * @param placement null unless it is a copy
  */
 public record OrderRecord(
-        OrderStream stream,
+        StreamId stream,
         Kind kind,
         String orderId,
         String id,
@@ -30,7 +34,9 @@ public record OrderRecord(
         @Nullable BigDecimal amount,
         @Nullable String extra,
         long timestamp,
-        Position position) {
+        Position position,
+        @Nullable String columns,
+        @Nullable Placement placement) {
 
     /** The {@link #key} of a change-data row whose primary key is among its ids. */
     public static final long ROW_KEY = Long.MAX_VALUE;
@@ -49,23 +55,35 @@ public record OrderRecord(
             .thenComparingInt(record -> record.position().generation())
             .thenComparing(OrderRecord::isWithdrawal);
 
+    /** The declared join that a copy is for, and its side there. */
+    public record Placement(String join, boolean isLeft) implements Serializable {}
+
     public static OrderRecord withdrawal(
-            OrderStream stream, String orderId, String id, long key, long timestamp, Position position) {
+            StreamId stream, String orderId, String id, long key, long timestamp, Position position) {
         return new OrderRecord(
-                stream, Kind.WITHDRAWAL, orderId, id, key, 0, null, null, null, null, timestamp, position);
+                stream, Kind.WITHDRAWAL, orderId, id, key, 0, null, null, null, null, timestamp, position, null, null);
     }
 
     OrderRecord withExtra(@Nullable String other) {
-        return new OrderRecord(stream, kind, orderId, id, key, ts, label, quantity, amount, other, timestamp, position);
+        return new OrderRecord(
+                stream, kind, orderId, id, key, ts, label, quantity, amount, other, timestamp, position, columns,
+                placement);
+    }
+
+    OrderRecord at(@Nullable Placement other) {
+        return new OrderRecord(
+                stream, kind, orderId, id, key, ts, label, quantity, amount, extra, timestamp, position, columns,
+                other);
     }
 
     /** Its memory, in units of {@link #HELD_BYTES}. */
     int weight() {
-        return 1 + (extra == null ? 0 : extra.length() / HELD_BYTES);
+        return 1 + ((extra == null ? 0 : extra.length()) + (columns == null ? 0 : columns.length())) / HELD_BYTES;
     }
 
-    public boolean isOrder() {
-        return stream == OrderStream.ORDERS;
+    /** Whether it is of its join's left side, which in the built-in joins is that of the orders. */
+    public boolean isLeft() {
+        return placement == null ? stream.equals(StreamId.ORDERS) : placement.isLeft();
     }
 
     public boolean isWithdrawal() {

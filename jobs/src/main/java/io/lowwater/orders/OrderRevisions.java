@@ -11,8 +11,7 @@ import java.util.Set;
 import java.util.SortedSet;
 
 /**
- * A join's table of one row for each order, which is the lock on the order's rows and holds the revision that they are
- * at. To avoid deadlocks, orders are locked in the order of their ids, so changes must come sorted, one for each order.
+ * A join's table of one row for each order, which is the lock on the order's rows and holds the revision that they are at, and the id of the last transaction that changed them. To avoid deadlocks, orders are locked in the order of their ids, so changes must come sorted, one for each order.
  */
 final class OrderRevisions {
     private final String table;
@@ -47,7 +46,8 @@ final class OrderRevisions {
         return idsNotReturned(
                 connection,
                 changes,
-                "update " + table + " set revision = next from unnest(?::text[], ?::bigint[], ?::bigint[]) "
+                "update " + table
+                        + " set revision = next, change_id = default from unnest(?::text[], ?::bigint[], ?::bigint[]) "
                         + "as i (id, previous, next) where order_id = id and revision = previous returning order_id",
                 Sql.texts(changes, OrderChange::orderId),
                 Sql.longs(changes, OrderChange::previous),
@@ -56,7 +56,7 @@ final class OrderRevisions {
 
     /** Locks the orders, and resets their revisions, so that the join's next change to one of them is merged. */
     void lockAndInvalidate(Connection connection, SortedSet<String> orderIds) throws SQLException {
-        upsert(connection, orderIds, "h.revision <> 0");
+        upsert(connection, orderIds, "true");
     }
 
     void lock(Connection connection, SortedSet<String> orderIds) throws SQLException {
@@ -67,7 +67,7 @@ final class OrderRevisions {
         Sql.update(
                 connection,
                 "insert into " + table + " as h (order_id, revision) select unnest(?::text[]), 0 "
-                        + "on conflict (order_id) do update set revision = 0 where " + condition,
+                        + "on conflict (order_id) do update set revision = 0, change_id = default where " + condition,
                 (Object) orderIds.toArray(String[]::new));
     }
 

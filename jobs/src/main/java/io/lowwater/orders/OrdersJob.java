@@ -2,9 +2,11 @@ package io.lowwater.orders;
 
 import static io.lowwater.flink.ChainedOperator.through;
 
+import io.lowwater.config.DwdSettings;
 import io.lowwater.config.OrderSettings;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
+import io.lowwater.config.StreamSettings;
 import io.lowwater.flink.KafkaInput;
 import io.lowwater.flink.PartitionDecoder;
 import io.lowwater.flink.ShardBundle;
@@ -12,10 +14,14 @@ import io.lowwater.flink.Sinks;
 import io.lowwater.orders.changedata.ApplyChanges;
 import io.lowwater.orders.changedata.ChangeDecoder;
 import io.lowwater.orders.changedata.SourceChange;
+import io.lowwater.orders.dimensions.DimensionSink;
 import io.lowwater.postgres.Store;
 import io.lowwater.progress.JobStart;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.datastream.DataStream;
@@ -23,50 +29,40 @@ import org.apache.flink.streaming.api.datastream.SingleOutputStreamOperator;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /**
- * Joins orders with their lines, and with their payments.
+ * Runs every join of the DWD layer, and stores the dimensions.
  *
  * <pre>
  * orders ──────► KafkaInput ─► BundleOrderRecords ─┐
  *                                                  ╞═ by shard ═► JoinOperator ─► JoinStore ─► dwd_order_detail and its topic
  * order-lines ─► KafkaInput ─► BundleOrderRecords ─┘                   └─ late, repeated or withdrawn ─► orders-late
+ *
+ * a dimension ─► KafkaInput ─► ApplyChanges ─► DimensionSink ─► dim_NAME
  * </pre>
  *
- * <p>Change data passes through {@link ApplyChanges} after its {@code KafkaInput}, which makes whole records of it.
+ * <p>Change data too passes through {@link ApplyChanges} after its {@code KafkaInput}, which makes whole records of it.
  *
- * <p>The join with payments is a second copy of this, on the same stream of orders. In a chain of joins, payments would
- * multiply by lines, and a quiet topic of payments would hold back order details.
+ * <p>The join with payments and each declared join are further copies of the first, and each topic is read once for all. In a
+ * chain of joins, payments would multiply by lines, and a quiet topic of payments would hold back order details.
  */
 public final class OrdersJob {
     private OrdersJob() {}
 
     public static void define(StreamExecutionEnvironment env, JobStart start) {
         Settings settings = start.settings();
-        OrderSettings orders = settings.orders();
-        String pipelineId = start.pipelineId();
-
-        DataStream<ShardBundle<OrderRecord>> left = read(env, start, OrderStream.ORDERS);
+        Map<String, DataStream<List<OrderRecord>>> topics = new HashMap<>();
+        settings.dwd().sourceTopics().forEach(topic -> topics.put(topic, read(env, start, topic)));
         for (Join join : Join.all(settings)) {
-            // A shared topic of change data carries both sides already.
-            DataStream<ShardBundle<OrderRecord>> bothSides =
-                    orders.cdcTopic() != null ? left : left.union(read(env, start, join.right().stream()));
-            SingleOutputStreamOperator<JoinOperator.Update> joined = through(
-                            ShardBundle.shuffle(bothSides),
-                            join.stage() + "-join",
-                            new JoinOperator(join, orders.maxHeld()))
-                    .setMaxParallelism(ShardBundle.SHARDS);
-
-            joined.sinkTo(Sinks.postgres(start, new JoinStore(settings, join)))
-                    .name(join.settings().topic())
-                    .uid(join.stage() + "-join-sink");
-            joined.getSideOutput(JoinOperator.LATE)
-                    .sinkTo(Sinks.<LateOrder>lateTopic(
-                            settings.kafka(),
-                            orders.lateTopic(),
-                            late -> late.record().orderId(),
-                            late -> late.toMessage(
-                                    orders.stream(late.record().stream()).topic(), pipelineId)))
-                    .name(orders.lateTopic())
-                    .uid(join.stage() + "-late-sink");
+            DataStream<ShardBundle<OrderRecord>> bothSides = settings.dwd().topicsOf(join.settings()).stream()
+                    .<DataStream<ShardBundle<OrderRecord>>>map(topic -> through(
+                            Objects.requireNonNull(topics.get(topic)),
+                            uid(settings, topic) + "-bundles-for-" + join.stage(),
+                            new BundleOrderRecords(join)))
+                    .reduce((left, right) -> left.union(right))
+                    .orElseThrow();
+            joinAndStore(start, join, bothSides);
+        }
+        for (StreamSettings dimension : settings.dwd().dimensions()) {
+            DimensionSink.attach(Objects.requireNonNull(topics.get(dimension.topic())), settings.postgres(), dimension);
         }
     }
 
@@ -75,42 +71,74 @@ public final class OrdersJob {
         return new LateOrderStore(settings);
     }
 
-    private static DataStream<ShardBundle<OrderRecord>> read(
-            StreamExecutionEnvironment env, JobStart start, OrderStream stream) {
+    private static void joinAndStore(JobStart start, Join join, DataStream<ShardBundle<OrderRecord>> bothSides) {
         Settings settings = start.settings();
-        String topic = settings.orders().stream(stream).topic();
+        OrderSettings orders = settings.orders();
+        String pipelineId = start.pipelineId();
+        SingleOutputStreamOperator<JoinOperator.Update> joined = through(
+                        ShardBundle.shuffle(bothSides),
+                        join.stage() + "-join",
+                        new JoinOperator(join, orders.maxHeld()))
+                .setMaxParallelism(ShardBundle.SHARDS);
+        joined.sinkTo(Sinks.postgres(start, new JoinStore(settings, join)))
+                .name(join.settings().topic())
+                .uid(join.stage() + "-join-sink");
+        joined.getSideOutput(JoinOperator.LATE)
+                .sinkTo(Sinks.<LateOrder>lateTopic(
+                        settings.kafka(),
+                        orders.lateTopic(),
+                        late -> late.record().orderId(),
+                        late -> late.toMessage(
+                                join.sideOf(late.record()).source().topic(), pipelineId)))
+                .name(orders.lateTopic())
+                .uid(join.stage() + "-late-sink");
+    }
+
+    private static DataStream<List<OrderRecord>> read(StreamExecutionEnvironment env, JobStart start, String topic) {
+        Settings settings = start.settings();
+        String uid = uid(settings, topic);
         Duration delay = settings.orders().watermarkDelay();
-        KafkaInput.Pacing pacing = pacing(settings.orders(), stream);
-        DataStream<List<OrderRecord>> records;
-        if (settings.orders().isChangeData()) {
-            KafkaInput<List<SourceChange>> changes = new KafkaInput<>(
-                    stream.word(),
-                    topic,
-                    Types.LIST(TypeInformation.of(SourceChange.class)),
-                    () -> PartitionDecoder.toList(new ChangeDecoder(settings, topic), SourceChange::time),
-                    pacing);
-            records = through(
-                    changes.readInEventTime(env, start, delay), stream.word() + "-changes", new ApplyChanges(start));
-        } else {
-            records = new KafkaInput<List<OrderRecord>>(
-                            stream.word(),
+        KafkaInput.Pacing pacing = pacing(settings.dwd(), topic);
+        if (!settings.dwd().hasChanges(topic)) {
+            return new KafkaInput<List<OrderRecord>>(
+                            uid,
                             topic,
                             Types.LIST(TypeInformation.of(OrderRecord.class)),
                             () -> PartitionDecoder.toList(new OrderDecoder(settings, topic), OrderRecord::ts),
                             pacing)
                     .readInEventTime(env, start, delay);
         }
-        return through(records, stream.word() + "-bundles", new BundleOrderRecords());
+        KafkaInput<List<SourceChange>> changes = new KafkaInput<>(
+                uid,
+                topic,
+                Types.LIST(TypeInformation.of(SourceChange.class)),
+                () -> PartitionDecoder.toList(ChangeDecoder.of(settings, topic), SourceChange::time),
+                pacing);
+        return through(
+                settings.dwd().hasOnlyDimensions(topic)
+                        ? changes.readWithoutWatermarks(env, start)
+                        : changes.readInEventTime(env, start, delay),
+                uid + "-changes",
+                new ApplyChanges(start));
     }
 
-    /** Payments must never hold back order details. A shared topic of change data has its records in order already. */
-    private static KafkaInput.Pacing pacing(OrderSettings orders, OrderStream stream) {
-        if (orders.cdcTopic() != null) {
+    /** What the uids of the topic's operators start with. The shared topic's is that of the orders, as in release 0.1.0. */
+    private static String uid(Settings settings, String topic) {
+        return (topic.equals(settings.orders().cdcTopic())
+                        ? StreamId.ORDERS
+                        : settings.dwd().streamsIn(topic).get(0).id())
+                .word();
+    }
+
+    /** No other join must hold back the first, which is that of order details. Where its sides share a topic, they are in order already. */
+    private static KafkaInput.Pacing pacing(DwdSettings dwd, String topic) {
+        if (dwd.hasOnlyDimensions(topic)) {
             return KafkaInput.Pacing.FREE;
         }
-        return switch (stream) {
-            case ORDERS, LINES -> KafkaInput.Pacing.LEADER;
-            case PAYMENTS -> KafkaInput.Pacing.FOLLOWER;
-        };
+        List<String> first = dwd.topicsOf(dwd.joins().get(0));
+        if (first.size() == 1) {
+            return KafkaInput.Pacing.FREE;
+        }
+        return first.contains(topic) ? KafkaInput.Pacing.LEADER : KafkaInput.Pacing.FOLLOWER;
     }
 }

@@ -123,13 +123,18 @@ record Rejoin(Join join, JoinRows rows, DwdTopic topic) {
                 }
             }
         }
+        after.forEach((key, row) -> {
+            if (replaced.contains(key.orderId()) && join.publishes(row)) {
+                touched.add(key);
+            }
+        });
         long watermark = Watermarks.of(connection, join.stage());
         List<JoinRow> shown = new ArrayList<>();
         for (JoinRow.Key key : touched) {
             JoinRow row = after.get(key);
             if (row != null
                     && join.publishes(row)
-                    && (row.isPair() || join.latestPartner(row.first()) < watermark || published.contains(key))) {
+                    && (row.isPair() || join.due(row.first()) < watermark || published.contains(key))) {
                 shown.add(row);
             } else {
                 topic.sendTombstone(key);
@@ -170,7 +175,9 @@ record Rejoin(Join join, JoinRows rows, DwdTopic topic) {
             for (OrderRecord other : book(books, record.orderId()).opposite(record)) {
                 JoinRow.Key pair = JoinRow.pair(record, other).key();
                 // Two plain records that are no pair now never were one.
-                if (record.kind() != OrderRecord.Kind.EVENT || after.containsKey(pair)) {
+                if (record.kind() != OrderRecord.Kind.EVENT
+                        || other.kind() != OrderRecord.Kind.EVENT
+                        || after.containsKey(pair)) {
                     touched.add(pair);
                     touchUnmatched(other, touched);
                 }

@@ -1,7 +1,9 @@
 package io.lowwater.orders;
 
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
+import io.lowwater.config.StreamSettings;
+import io.lowwater.orders.dimensions.DimensionRows;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -9,9 +11,9 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.StringJoiner;
 
-/** The records in all joins' rows, for whoever changes them outside a join's own sink. Each transaction ends with {@link #commit}. */
+/** The records in all joins' rows and in the dimensions, for whoever changes them outside a join's own sink. Each transaction ends with {@link #commit}. */
 public final class StoredRecords implements AutoCloseable {
     private final Settings settings;
     private final List<Join> joins;
@@ -24,10 +26,18 @@ public final class StoredRecords implements AutoCloseable {
         joins = Join.all(settings);
     }
 
-    /** Joins the records with what is stored for their orders, in every join that takes them. */
+    /** Joins the records with what is stored for their orders, in every join that takes them. A dimension's go to its table. */
     public void merge(Connection connection, List<OrderRecord> records) throws SQLException {
         for (Join join : joins) {
             merge(connection, join, records.stream().filter(join::takes).toList());
+        }
+        for (StreamSettings dimension : settings.dwd().dimensions()) {
+            new DimensionRows(dimension)
+                    .upsert(
+                            connection,
+                            records.stream()
+                                    .filter(record -> record.stream().equals(dimension.id()))
+                                    .toList());
         }
     }
 
@@ -50,16 +60,16 @@ public final class StoredRecords implements AutoCloseable {
         writers.values().forEach(JoinWriter::confirm);
     }
 
-    /** The stream's live change-data rows in these orders. A row comes once for each join that has it. */
-    public Set<OrderRecord> liveRows(Connection connection, OrderStream stream, List<String> orderIds)
+    /** The stream's live change-data rows in these orders. A row comes once for each built-in join that has it. */
+    public Set<OrderRecord> liveRows(Connection connection, StreamId stream, List<String> orderIds)
             throws SQLException {
         Set<OrderRecord> records = new LinkedHashSet<>();
         for (Join join : joins) {
-            if (join.side(stream).isPresent()) {
+            if (!join.isDeclared() && join.settings().takes(stream)) {
                 JoinRows rows = new JoinRows(join);
                 List<JoinRow> own = rows.load(connection, orderIds, Integer.MAX_VALUE).stream()
                         .flatMap(stored -> stored.row().records())
-                        .filter(record -> record.stream() == stream && record.kind() == OrderRecord.Kind.ROW)
+                        .filter(record -> record.stream().equals(stream) && record.kind() == OrderRecord.Kind.ROW)
                         .distinct()
                         .map(JoinRow::unmatched)
                         .toList();
@@ -69,25 +79,40 @@ public final class StoredRecords implements AutoCloseable {
         return records;
     }
 
-    /** A query for the {@code order_id} of each order that has a live change-data row of the stream. */
-    public String ordersWithRowsQuery(OrderStream stream) {
-        return joins.stream()
-                .flatMap(join -> join.side(stream).stream()
-                        .map(side -> "select distinct order_id from %s where %s >= %s and %s is not null"
-                                .formatted(
-                                        join.rowsTable(),
-                                        side.keyColumn(),
-                                        OrderRecord.FIRST_ROW_KEY,
-                                        side.timeColumn())))
-                .collect(Collectors.joining(" union "));
+    /** A query for the {@code order_id} of each order that has a live change-data row of the stream in a built-in join. */
+    public String ordersWithRowsQuery(StreamId stream) {
+        StringJoiner query = new StringJoiner(" union ").setEmptyValue("select '' as order_id where false");
+        for (Join join : joins) {
+            for (Join.Side side : join.sides()) {
+                if (!join.isDeclared() && side.stream().equals(stream)) {
+                    query.add("select distinct order_id from %s where %s >= %s and %s is not null"
+                            .formatted(
+                                    join.rowsTable(), side.keyColumn(), OrderRecord.FIRST_ROW_KEY, side.timeColumn()));
+                }
+            }
+        }
+        return query.toString();
     }
 
-    /** The condition that no join has the order whose id the expression gives. */
-    public String isNotStored(String orderId) {
-        return joins.stream()
-                .map(join ->
-                        "not exists (select from " + join.revisionsTable() + " h where h.order_id = " + orderId + ")")
-                .collect(Collectors.joining(" and "));
+    /** The condition that no join has a record whose stream and {@link OrderRecord#orderId} the expressions give. */
+    public String isNotStored(String stream, String orderId) {
+        StringJoiner condition = new StringJoiner(" and ").setEmptyValue("true");
+        for (Join join : joins) {
+            if (join.isDeclared()) {
+                join.sides()
+                        .forEach(side -> condition.add("not (%s = '%s' and exists (select from %s r where r.%s = %s))"
+                                .formatted(
+                                        stream,
+                                        side.stream().word(),
+                                        join.rowsTable(),
+                                        side.firstIdColumn(),
+                                        orderId)));
+            } else {
+                condition.add(
+                        "not exists (select from " + join.revisionsTable() + " h where h.order_id = " + orderId + ")");
+            }
+        }
+        return condition.toString();
     }
 
     @Override

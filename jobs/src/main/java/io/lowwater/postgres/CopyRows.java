@@ -7,6 +7,8 @@ import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.time.LocalDate;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
@@ -22,7 +24,7 @@ public final class CopyRows {
     private static final int CHUNK = 64 << 10;
 
     /** More than a row's fields of fixed length take. */
-    private static final int SPARE = 1 << 10;
+    private static final int SPARE = 8 << 10;
 
     private ByteBuffer buffer = ByteBuffer.allocate(2 * CHUNK);
 
@@ -84,6 +86,11 @@ public final class CopyRows {
 
     public CopyRows time(long millis) {
         return bigint((millis - POSTGRES_EPOCH_MILLIS) * 1000);
+    }
+
+    public CopyRows date(LocalDate date) {
+        return integer((int)
+                (date.toEpochDay() - POSTGRES_EPOCH_MILLIS / Duration.ofDays(1).toMillis()));
     }
 
     public CopyRows bytes(byte @Nullable [] value) {

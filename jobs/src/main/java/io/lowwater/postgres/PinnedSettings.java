@@ -2,19 +2,24 @@ package io.lowwater.postgres;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Hashes;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** The settings that the stored rows were made with, and the name of the pipeline that the schema belongs to. */
 public final class PinnedSettings {
     public static final Privileges PRIVILEGES = new Privileges("pinned_settings", "select, insert, update");
 
     private static final String NAME = "name";
+    private static final String LAYOUT = "dwd";
+    private static final String SUSPENDED = "bounds that `init` has not finished changing";
 
     private PinnedSettings() {}
 
@@ -23,10 +28,25 @@ public final class PinnedSettings {
         return Map.of(NAME, settings.name());
     }
 
+    /** Which joins, dimensions and columns there are, as one pinned setting. A job that is submitted records its own. */
+    public static Map<String, String> layout(Settings settings) {
+        return settings.dwd().isEmpty()
+                ? Map.of()
+                : Map.of(LAYOUT, Hashes.hex(settings.dwd().layout().toString()));
+    }
+
+    /** What every writer of the DWD layer must agree with: the {@link #layout}, and the joins' bounds. */
+    public static Map<String, String> ofDwd(Settings settings) {
+        Map<String, String> pinned = new HashMap<>(layout(settings));
+        settings.dwd().joins().forEach(join -> pinned.putAll(join.asSettings()));
+        return pinned;
+    }
+
     /** Refuses a window shape, a kind of time or a bound that differs from the recorded one, and changes nothing. */
     public static void check(Connection connection, Settings settings) throws SQLException {
-        Map<String, String> all = new HashMap<>(settings.sensors().pinnedWithKeeping());
-        settings.orders().joins().forEach(join -> all.putAll(join.asSettings()));
+        Map<String, String> all =
+                new HashMap<>(settings.sensorsEnabled() ? settings.sensors().pinnedWithKeeping() : Map.of());
+        all.putAll(ofDwd(settings));
         refuseAny(conflicts(connection, all));
     }
 
@@ -43,18 +63,31 @@ public final class PinnedSettings {
             String key = row.getString(1);
             String pinned = row.getString(2);
             String given = settings.getOrDefault(key, pinned);
-            if (given.equals(pinned)) {
-                return;
+            if (!given.equals(pinned)) {
+                differences.add(describe(key, given, pinned));
             }
-            differences.add(
-                    key.equals(NAME)
-                            ? "name is " + given + ", but the schema belongs to the pipeline " + pinned
-                                    + "; give this one its own postgres.schema or, if it is the same pipeline, stop its jobs and give `lowwater init` or `up` the option --rename-from "
-                                    + pinned
-                            : key + " is " + given + ", but the stored rows were made with " + pinned
-                                    + "; set it back, or start a second pipeline with its own name, postgres.schema and DWD topics");
         });
         return differences;
+    }
+
+    private static String describe(String key, String given, String pinned) {
+        if (key.equals(NAME)) {
+            return "name is " + given + ", but the schema belongs to the pipeline " + pinned
+                    + "; give this one its own postgres.schema or, if it is the same pipeline, stop its jobs and give `lowwater init` or `up` the option --rename-from "
+                    + pinned;
+        }
+        if (key.equals(LAYOUT)) {
+            return "the joins, dimensions, typed columns, keep or drop differ from those with which a job was last submitted; "
+                    + "submit the orders job and the reconciler together with the new settings, and give the commands the same ones";
+        }
+        String cure = "set it back, or start a second pipeline with its own name, postgres.schema and DWD topics";
+        if (key.endsWith(".lower") || key.endsWith(".upper")) {
+            cure = (pinned.equals(SUSPENDED) ? "" : "set it back, or ")
+                    + "stop the orders job and the reconciler and run `lowwater init`, which rebuilds the join";
+        } else if (key.startsWith("joins.")) {
+            cure = "set it back, or give the join another name";
+        }
+        return key + " is " + given + ", but the stored rows were made with " + pinned + "; " + cure;
     }
 
     /** Refuses settings that differ from the recorded ones, and keeps those from changing until the transaction ends. */
@@ -95,6 +128,12 @@ public final class PinnedSettings {
             Catalog.excludeWriters(connection);
             refuseAny(conflicts(connection, settings, table));
         }
+        set(connection, settings);
+        connection.setAutoCommit(true);
+    }
+
+    /** Records the settings, whatever was recorded before. */
+    public static void set(Connection connection, Map<String, String> settings) throws SQLException {
         for (Map.Entry<String, String> setting : new TreeMap<>(settings).entrySet()) {
             Sql.update(
                     connection,
@@ -102,7 +141,11 @@ public final class PinnedSettings {
                     setting.getKey(),
                     setting.getValue());
         }
-        connection.setAutoCommit(true);
+    }
+
+    /** Records for the bounds with these keys a value that no settings have, so that no job starts or writes until they are set again. */
+    public static void suspend(Connection connection, Set<String> keys) throws SQLException {
+        set(connection, keys.stream().collect(Collectors.toMap(key -> key, key -> SUSPENDED)));
     }
 
     public static void refuseAny(List<String> conflicts) {

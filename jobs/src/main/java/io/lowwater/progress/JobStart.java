@@ -29,7 +29,11 @@ public record JobStart(Settings settings, String group, String pipelineId, long 
         try (Topics topics = Topics.forSubmission(settings.kafka())) {
             writes.forEach(topics::require);
             for (String topic : reads) {
-                Start start = settings.lateTopics().contains(topic) ? Start.EARLIEST : settings.start();
+                // A dimension needs all its rows, however old.
+                Start start =
+                        settings.lateTopics().contains(topic) || settings.dwd().hasOnlyDimensions(topic)
+                                ? Start.EARLIEST
+                                : settings.start();
                 starts.put(topic, TopicStart.resolve(connection, topics, topic, start));
             }
         }

@@ -43,6 +43,20 @@ public final class SourceProgress {
                 connection, "select from source_progress join source_topics using (generation) where topic = ?", topic);
     }
 
+    /** Whether a job has stored anything of any generation of one of the topics, be it only that it has skipped a record. */
+    public static boolean hasRead(Connection connection, List<String> topics) throws SQLException {
+        return Sql.exists(
+                connection,
+                "select from source_progress join source_topics using (generation) where topic = any (?) and accepted + skipped + refused > 0",
+                (Object) topics.toArray(String[]::new));
+    }
+
+    /** The condition that the stored progress has passed the {@code generation}, {@code kafka_partition} and {@code kafka_offset} of a table's row. */
+    public static String hasPassedCondition(String alias) {
+        return "exists (select from source_progress p where (p.generation, p.kafka_partition) = (%1$s.generation, %1$s.kafka_partition) and p.next_offset > %1$s.kafka_offset)"
+                .formatted(alias);
+    }
+
     /** Fixes where the partition's input begins, unless that is fixed already. */
     public static void begin(Connection connection, int generation, int partition, long offset) throws SQLException {
         Sql.update(connection, """

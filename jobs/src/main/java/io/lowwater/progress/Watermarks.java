@@ -8,7 +8,7 @@ import java.sql.SQLException;
 
 /** The stored watermarks, from which the views derive {@code status} and {@code match_status}. */
 public final class Watermarks {
-    /** The stage of the sensors job. A join's stage is the word for its partners. */
+    /** The stage of the sensors job. A join's stage is its name. */
     public static final String SENSORS = "sensors";
 
     private Watermarks() {}

@@ -13,6 +13,7 @@ import io.lowwater.retention.EnforceRetention;
 import io.lowwater.sensors.LateReading;
 import io.lowwater.sensors.SensorsJob;
 import io.lowwater.sensors.derived.DeriveResults;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -39,24 +40,36 @@ public final class ReconcileJob {
     public static void define(StreamExecutionEnvironment env, JobStart start) {
         Settings settings = start.settings();
 
-        DataStream<LateReading> lateReadings = read(
-                env, start, "late-readings", settings.sensors().lateTopic(), LateReading.class, LateReading::decoder);
-        lateReadings
-                .sinkTo(Sinks.postgres(start, SensorsJob.lateStore(settings)))
-                .name("late_readings")
-                .uid("ledger-sink");
-        read(env, start, "late-orders", settings.orders().lateTopic(), LateOrder.class, LateOrder::decoder)
-                .sinkTo(Sinks.postgres(start, OrdersJob.lateStore(settings)))
-                .name("dwd")
-                .uid("merge-sink");
+        List<DataStream<?>> inputs = new ArrayList<>();
+        if (settings.sensorsEnabled()) {
+            DataStream<LateReading> late = read(
+                    env,
+                    start,
+                    "late-readings",
+                    settings.sensors().lateTopic(),
+                    LateReading.class,
+                    LateReading::decoder);
+            late.sinkTo(Sinks.postgres(start, SensorsJob.lateStore(settings)))
+                    .name("late_readings")
+                    .uid("ledger-sink");
+            inputs.add(late);
+        }
+        if (!settings.dwd().joins().isEmpty()) {
+            DataStream<LateOrder> late =
+                    read(env, start, "late-orders", settings.orders().lateTopic(), LateOrder.class, LateOrder::decoder);
+            late.sinkTo(Sinks.postgres(start, OrdersJob.lateStore(settings)))
+                    .name("dwd")
+                    .uid("merge-sink");
+            inputs.add(late);
+        }
         if (settings.derived().isOn()) {
-            lateReadings
+            inputs.get(0)
                     .sinkTo(Sinks.chore(start, new DeriveResults(settings)))
                     .name("derived_results")
                     .uid("derive-chore");
         }
         if (settings.retention().isOn()) {
-            lateReadings
+            inputs.get(0)
                     .sinkTo(Sinks.chore(start, new EnforceRetention(settings)))
                     .name("retention")
                     .uid("retention-chore");

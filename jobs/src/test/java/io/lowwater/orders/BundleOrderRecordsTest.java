@@ -12,7 +12,7 @@ class BundleOrderRecordsTest extends BundlingRules<List<OrderRecord>, OrderRecor
     @Override
     protected OneInputStreamOperatorTestHarness<List<OrderRecord>, ShardBundle<OrderRecord>> newHarness()
             throws Exception {
-        return new OneInputStreamOperatorTestHarness<>(new BundleOrderRecords());
+        return new OneInputStreamOperatorTestHarness<>(new BundleOrderRecords(JoinTask.LINES_JOIN));
     }
 
     @Override
@@ -24,7 +24,7 @@ class BundleOrderRecordsTest extends BundlingRules<List<OrderRecord>, OrderRecor
     protected List<String> unpack(ShardBundle<OrderRecord> bundle) {
         List<String> records = new ArrayList<>();
         for (ByteBuffer in = ByteBuffer.wrap(bundle.records()); in.hasRemaining(); ) {
-            OrderRecord record = BundleOrderRecords.next(in);
+            OrderRecord record = BundleOrderRecords.next(in, JoinTask.LINES_JOIN);
             records.add(record.orderId() + "@" + record.ts());
         }
         return records;

@@ -3,6 +3,7 @@ package io.lowwater.orders;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamId;
 import io.lowwater.core.Position;
 import io.lowwater.flink.ShardBundle;
 import java.math.BigDecimal;
@@ -18,7 +19,7 @@ import org.apache.flink.streaming.util.OneInputStreamOperatorTestHarness;
 
 /** The forms in which a join gets and keeps records, against plain lists. */
 class HoldingTest {
-    private static final Comparator<Held> BY_PLACE = Comparator.<Held, Boolean>comparing(held -> held.record.isOrder())
+    private static final Comparator<Held> BY_PLACE = Comparator.<Held, Boolean>comparing(held -> held.record.isLeft())
             .thenComparingLong(held -> held.record.ts())
             .thenComparing(held -> held.record.id());
 
@@ -45,7 +46,7 @@ class HoldingTest {
             assertThat(records.isEmpty()).isEqualTo(plain.isEmpty());
             assertThat(records.between(orders, from, to))
                     .containsExactlyElementsOf(plain.stream()
-                            .filter(one -> one.record.isOrder() == orders)
+                            .filter(one -> one.record.isLeft() == orders)
                             .filter(one -> one.record.ts() >= from && one.record.ts() <= to)
                             .sorted(BY_PLACE)
                             .toList());
@@ -81,13 +82,13 @@ class HoldingTest {
             sent.add(record(random));
         }
         List<OrderRecord> received = new ArrayList<>();
-        try (var bundler = new OneInputStreamOperatorTestHarness<>(new BundleOrderRecords())) {
+        try (var bundler = new OneInputStreamOperatorTestHarness<>(new BundleOrderRecords(JoinTask.LINES_JOIN))) {
             bundler.open();
             bundler.processElement(sent, 0);
             bundler.prepareSnapshotPreBarrier(1);
             for (ShardBundle<OrderRecord> bundle : bundler.extractOutputValues()) {
                 for (ByteBuffer in = ByteBuffer.wrap(bundle.records()); in.hasRemaining(); ) {
-                    received.add(BundleOrderRecords.next(in));
+                    received.add(BundleOrderRecords.next(in, JoinTask.LINES_JOIN));
                 }
             }
         }
@@ -103,7 +104,7 @@ class HoldingTest {
         boolean order = random.nextInt(3) == 0;
         long time = random.nextInt(20);
         return new OrderRecord(
-                order ? OrderStream.ORDERS : OrderStream.LINES,
+                StreamId.of(order ? OrderStream.ORDERS : OrderStream.LINES),
                 OrderRecord.Kind.EVENT,
                 "é",
                 order ? "" : "line " + random.nextInt(4),
@@ -114,7 +115,9 @@ class HoldingTest {
                 decimal(random),
                 random.nextInt(200) == 0 ? "€".repeat(20_000) : null,
                 random.nextLong(),
-                new Position(1, 2, random.nextLong(), 3));
+                new Position(1, 2, random.nextLong(), 3),
+                null,
+                null);
     }
 
     private static BigDecimal decimal(Random random) {

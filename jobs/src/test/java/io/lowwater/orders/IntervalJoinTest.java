@@ -6,10 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderStream;
+import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.core.Position;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -101,7 +104,7 @@ class IntervalJoinTest {
     private IntervalJoin join(long lower, long upper, int maxHeld) {
         changes.clear();
         JoinSettings settings = new JoinSettings(LINES, lower, upper, JoinSettings.Type.INNER, "topic");
-        return new IntervalJoin(Join.of(settings), maxHeld, new IntervalJoin.Output() {
+        return new IntervalJoin(Join.of(Settings.of(Map.of()), settings), maxHeld, new IntervalJoin.Output() {
             @Override
             public void change(OrderChange change) {
                 changes.add(change);
@@ -123,7 +126,7 @@ class IntervalJoinTest {
 
     private static OrderRecord record(OrderStream stream, long time) {
         return new OrderRecord(
-                stream,
+                StreamId.of(stream),
                 OrderRecord.Kind.EVENT,
                 "1",
                 stream == ORDERS ? "" : "a",
@@ -134,7 +137,9 @@ class IntervalJoinTest {
                 null,
                 null,
                 0,
-                new Position(1, 0, 0, 0));
+                new Position(1, 0, 0, 0),
+                null,
+                null);
     }
 
     private static final class Describe extends ProcessJoinFunction<Long, Long, String> {

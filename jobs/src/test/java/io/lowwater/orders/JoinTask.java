@@ -3,6 +3,7 @@ package io.lowwater.orders;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.core.Position;
 import io.lowwater.flink.ShardBundle;
 import java.util.ArrayList;
@@ -25,6 +26,8 @@ import org.apache.flink.streaming.util.OneInputStreamOperatorTestHarness;
  * line pairs with an order up to 5 s either side of it. All times are in milliseconds.
  */
 final class JoinTask implements AutoCloseable {
+    static final Join LINES_JOIN = Join.all(Settings.of(Map.of())).get(0);
+
     static final int KEY_GROUPS = 128;
 
     private final OneInputStreamOperatorTestHarness<List<OrderRecord>, ShardBundle<OrderRecord>> bundler;
@@ -39,9 +42,9 @@ final class JoinTask implements AutoCloseable {
 
     JoinTask(Map<String, String> settings, int task, int tasks) throws Exception {
         OrderSettings orders = Settings.of(settings).orders();
-        bundler = new OneInputStreamOperatorTestHarness<>(new BundleOrderRecords());
+        bundler = new OneInputStreamOperatorTestHarness<>(new BundleOrderRecords(JoinTask.LINES_JOIN));
         harness = new KeyedOneInputStreamOperatorTestHarness<>(
-                new JoinOperator(Join.of(orders.join(OrderStream.LINES)), orders.maxHeld()),
+                new JoinOperator(Join.of(Settings.of(Map.of()), orders.join(OrderStream.LINES)), orders.maxHeld()),
                 bundle -> ShardBundle.key(bundle.shard()),
                 Types.INT,
                 KEY_GROUPS,
@@ -54,7 +57,7 @@ final class JoinTask implements AutoCloseable {
     /** The stream and the kind are the words of the late topic's messages. */
     static OrderRecord record(String stream, String kind, String orderId, String id, long time) {
         return new OrderRecord(
-                OrderStream.valueOf(stream.toUpperCase(Locale.ROOT)),
+                new StreamId(stream),
                 OrderRecord.Kind.valueOf(kind.toUpperCase(Locale.ROOT)),
                 orderId,
                 id,
@@ -65,7 +68,9 @@ final class JoinTask implements AutoCloseable {
                 null,
                 null,
                 0,
-                new Position(1, 0, 0, 0));
+                new Position(1, 0, 0, 0),
+                null,
+                null);
     }
 
     /** Starts without saved state. */
@@ -156,7 +161,7 @@ final class JoinTask implements AutoCloseable {
                 ? List.of()
                 : late.stream()
                         .map(StreamRecord::getValue)
-                        .map(one -> one.join().word() + ": " + one.record().orderId() + " " + text(one.record()))
+                        .map(one -> one.join() + ": " + one.record().orderId() + " " + text(one.record()))
                         .toList();
     }
 
@@ -173,6 +178,6 @@ final class JoinTask implements AutoCloseable {
     }
 
     private static String text(OrderRecord record) {
-        return (record.isOrder() ? "order" : record.id()) + "@" + (record.isWithdrawal() ? "withdrawn" : record.ts());
+        return (record.isLeft() ? "order" : record.id()) + "@" + (record.isWithdrawal() ? "withdrawn" : record.ts());
     }
 }

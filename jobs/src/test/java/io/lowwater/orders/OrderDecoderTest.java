@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
 import io.lowwater.format.Damage;
 import io.lowwater.format.Decoding;
@@ -46,7 +45,7 @@ class OrderDecoderTest {
             return Damage.check(Decoding.of(decoder(), message));
         }
         Changes changes = new Changes(format, "time-zone=Asia/Shanghai");
-        Damage.check(Decoding.of(new ChangeDecoder(changes.settings, "order-lines"), message));
+        Damage.check(Decoding.of(ChangeDecoder.of(changes.settings, "order-lines"), message));
         return changes.send(new Message("topic", 1, 2, 3, Decoding.NOW, message))
                 .live();
     }
@@ -86,8 +85,8 @@ class OrderDecoderTest {
 
     @Test
     void aRecordComesBackFromTheLateTopicAsItWas() {
-        LateOrder late = new LateOrder(
-                OrderStream.LINES, Decoding.of(decoder(), ROW).records.get(0));
+        LateOrder late =
+                new LateOrder("lines", Decoding.of(decoder(), ROW).records.get(0));
         byte[] message = late.toMessage("order-lines", "ours");
 
         assertThat(Decoding.of(LateOrder.decoder("ours"), message).records).containsExactly(late);

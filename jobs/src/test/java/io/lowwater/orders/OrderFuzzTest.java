@@ -5,7 +5,6 @@ import static io.lowwater.format.Damage.damage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lowwater.config.OrderStream;
 import io.lowwater.format.Decoding;
 import java.util.List;
 import java.util.Random;
@@ -23,7 +22,7 @@ class OrderFuzzTest {
         Statistics.collect(accepted.isEmpty());
         Statistics.coverage(cases -> cases.check(false).count(count -> count > 300));
         for (OrderRecord record : accepted) {
-            LateOrder late = new LateOrder(OrderStream.LINES, record);
+            LateOrder late = new LateOrder("lines", record);
             byte[] message = late.toMessage("t", "p");
             assertThat(Decoding.of(LateOrder.decoder("p"), message).records).containsExactly(late);
             check(Decoding.of(LateOrder.decoder("p"), damage(new String(message, UTF_8), random)));

@@ -72,7 +72,7 @@ public final class CatchUp {
     public static List<Job> briefly(Settings settings, Duration patience) {
         CatchUp catchUp = new CatchUp(settings, patience, remaining -> {});
         List<Job> stopped = new ArrayList<>();
-        for (Job job : Job.values()) {
+        for (Job job : Job.enabled(settings)) {
             Goal goal = catchUp.goal(job);
             Database.with(settings.postgres(), connection -> {
                 int generation = goal.generations().values().iterator().next();

@@ -1,7 +1,7 @@
 package io.lowwater.cli.changes;
 
 import io.lowwater.cli.term.Text;
-import io.lowwater.config.OrderSettings;
+import io.lowwater.config.DwdSettings;
 import io.lowwater.config.TableName;
 import io.lowwater.core.Limits;
 import io.lowwater.orders.changedata.SourceChange.Outcome;
@@ -22,7 +22,7 @@ public final class ChangeReport {
     private ChangeReport() {}
 
     /** A sentence for each cause of skipping, for the rows that lack a large field, and for each doubt about a table setting. */
-    public static List<String> lines(TableCounts counts, OrderSettings orders, long leavingOut) {
+    public static List<String> lines(TableCounts counts, DwdSettings dwd, long leavingOut) {
         List<String> lines = new ArrayList<>();
         counts.skipped().forEach((cause, tables) -> {
             String named = tables.stream()
@@ -40,7 +40,7 @@ public final class ChangeReport {
                     + ", since a row's other fields may take only " + Limits.EXTRA_BYTES / 1024
                     + " KiB, and must be JSON that PostgreSQL can store.");
         }
-        counts.warnings(orders).forEach(warning -> lines.add("Warning: " + warning + "."));
+        counts.warnings(dwd).forEach(warning -> lines.add("Warning: " + warning + "."));
         return lines;
     }
 

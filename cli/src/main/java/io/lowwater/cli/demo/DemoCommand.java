@@ -62,7 +62,7 @@ public final class DemoCommand extends Subcommand {
         try (Lifetime lifetime = new Lifetime()) {
             note("Starting Kafka, PostgreSQL and Flink");
             LocalStack stack = LocalStack.throwAway(lifetime, given);
-            stack.run(List.of(Job.values()), 1);
+            stack.run(Job.enabled(stack.settings()), 1);
             return play(stack);
         }
     }

@@ -5,6 +5,7 @@ import io.lowwater.LowwaterException;
 import io.lowwater.cli.flink.JobRun;
 import io.lowwater.cli.setup.Preflight;
 import io.lowwater.cli.support.Failures;
+import io.lowwater.config.SettingsException;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,7 +38,7 @@ final class Deployment {
     /** Submits each job that is not live, and waits until all have completed a checkpoint. */
     boolean submit() {
         checkCanSubmit();
-        return control.failingOf(request.jobs(), control::submit).isEmpty();
+        return control.failingOf(request.enabledJobs(), control::submit).isEmpty();
     }
 
     boolean stop() {
@@ -61,7 +62,7 @@ final class Deployment {
             out.println(name + " "
                     + run.filter(JobRun::isLive)
                             .map(live -> live.status() + " " + live.id())
-                            .orElse("is not running"));
+                            .orElse(job.isEnabled(request.settings()) ? "is not running" : "is switched off"));
             run.filter(one -> one.isLive() || one.status() == JobStatus.FAILED)
                     .flatMap(one -> cluster.health(name, one).lastFailure())
                     .ifPresent(cause -> err.println(name + " has failed: " + cause));
@@ -79,8 +80,9 @@ final class Deployment {
             return false;
         }
         List<Job> notStopped = control.failingOf(request.jobs(), control::stop);
-        List<Job> stopped =
-                request.jobs().stream().filter(job -> !notStopped.contains(job)).toList();
+        List<Job> stopped = request.enabledJobs().stream()
+                .filter(job -> !notStopped.contains(job))
+                .toList();
         List<Job> down = control.failingOf(stopped, control::submit);
         if (!notStopped.isEmpty()) {
             err.println("Not upgraded, because they did not stop: " + names(notStopped) + ".");
@@ -103,6 +105,10 @@ final class Deployment {
 
     private void checkCanSubmit() {
         request.requireState();
+        if (request.enabledJobs().isEmpty()) {
+            throw new SettingsException("the settings switch off all that " + names(request.jobs())
+                    + " would do; to end it, run " + request.advice("stop", request.jobs()));
+        }
         flink.checkJar();
     }
 
@@ -118,7 +124,10 @@ final class Deployment {
                     problems.add(request.name(job)
                             + " is starting or failing, so it cannot take a savepoint; wait for it, or end it with "
                             + request.advice("cancel", List.of(job)));
-                } else if (settingsFit && !request.fresh() && !Preflight.isRunningWith(request.settings(), job)) {
+                } else if (settingsFit
+                        && job.isEnabled(request.settings())
+                        && !request.fresh()
+                        && !Preflight.isRunningWith(request.settings(), job)) {
                     problems.add(request.name(job)
                             + " is not running on the schema and the topics that these settings name, "
                             + "so its saved state would be refused; if you mean to change them, add --fresh");
@@ -129,7 +138,7 @@ final class Deployment {
             // This reads the state folder, so that a file system that is away shows before anything stops.
             // The checkpoints themselves cannot be listed yet, since a running job keeps deleting them.
             request.jobs().forEach(job -> request.requireState().isMarkedStopped(request.name(job)));
-            cluster.checkTakes(request.jobs().size(), live);
+            cluster.checkTakes(request.enabledJobs().size(), live);
         } catch (LowwaterException e) {
             problems.add(Failures.line(e));
         }

@@ -29,6 +29,11 @@ record Request(
         String script,
         String sharedOptions) {
 
+    /** Those of the jobs that the settings have a use for. The others can still be stopped. */
+    List<Job> enabledJobs() {
+        return jobs.stream().filter(job -> job.isEnabled(settings)).toList();
+    }
+
     String name(Job job) {
         return job.jobName(settings);
     }

@@ -60,7 +60,8 @@ final class Supervisor {
     private boolean submitForgotten() {
         List<Job> forgotten;
         try {
-            forgotten = request.jobs().stream().filter(this::needsSubmitting).toList();
+            forgotten =
+                    request.enabledJobs().stream().filter(this::needsSubmitting).toList();
         } catch (LowwaterException e) {
             err.println("Trying again shortly: " + Failures.line(e));
             return true;

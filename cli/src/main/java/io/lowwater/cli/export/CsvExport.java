@@ -41,7 +41,7 @@ public final class CsvExport {
             connection.setNetworkTimeout(Runnable::run, 0);
             try (Statement statement = connection.createStatement()) {
                 statement.setFetchSize(ROWS_PER_FETCH);
-                print(statement.executeQuery(relation.query(range)), out);
+                print(statement.executeQuery(relation.query(range)), relation, out);
             }
             return relation;
         });
@@ -68,19 +68,23 @@ public final class CsvExport {
         return safe.toString();
     }
 
-    private static void print(ResultSet rows, PrintWriter out) throws SQLException {
+    private static void print(ResultSet rows, Relation relation, PrintWriter out) throws SQLException {
         ResultSetMetaData columns = rows.getMetaData();
+        List<Integer> places = new ArrayList<>();
         List<String> types = new ArrayList<>();
         List<@Nullable String> cells = new ArrayList<>();
         for (int column = 1; column <= columns.getColumnCount(); column++) {
-            types.add(columns.getColumnTypeName(column));
-            cells.add(columns.getColumnLabel(column));
+            if (relation.exports(columns.getColumnLabel(column))) {
+                places.add(column);
+                types.add(columns.getColumnTypeName(column));
+                cells.add(columns.getColumnLabel(column));
+            }
         }
         StringBuilder text = new StringBuilder();
         append(cells, text);
         for (long count = 1; rows.next(); count++) {
             for (int i = 0; i < types.size(); i++) {
-                cells.set(i, rows.getObject(i + 1) == null ? null : cell(rows, i + 1, types.get(i)));
+                cells.set(i, rows.getObject(places.get(i)) == null ? null : cell(rows, places.get(i), types.get(i)));
             }
             append(cells, text);
             if (count % ROWS_PER_FETCH == 0) {

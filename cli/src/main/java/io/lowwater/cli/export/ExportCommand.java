@@ -16,8 +16,11 @@ import picocli.CommandLine.Parameters;
             "  lowwater export sensor_rollups --from 2026-01-01 --to 2026-02-01"
         })
 public final class ExportCommand extends Subcommand {
-    @Parameters(paramLabel = "RELATION", description = "One of: ${COMPLETION-CANDIDATES}.")
-    private Relation relation;
+    @Parameters(
+            paramLabel = "RELATION",
+            description =
+                    "Such as sensor_windows, sensor_alerts, dwd_order_detail, dwd_NAME_wide, dim_NAME or dead_letters.")
+    private String relation;
 
     @Option(names = "--from", paramLabel = "TIME", description = "The first time to print.")
     private @Nullable String from;
@@ -28,7 +31,7 @@ public final class ExportCommand extends Subcommand {
     @Override
     public Integer call() {
         Settings settings = options.load();
-        CsvExport.print(settings.postgres(), relation, range(from, to, settings), out());
+        CsvExport.print(settings.postgres(), Relation.named(relation, settings), range(from, to, settings), out());
         return 0;
     }
 }

@@ -1,38 +1,65 @@
 package io.lowwater.cli.export;
 
 import io.lowwater.cli.support.Range;
-import java.util.Locale;
+import io.lowwater.config.Settings;
+import io.lowwater.config.SettingsException;
+import io.lowwater.orders.Join;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The relations that users read, each with its key order, and the times at which a row begins and ends. */
-public enum Relation {
-    SENSOR_WINDOWS("sensor_id, window_start", "window_start"),
-    MEASURE_WINDOWS("sensor_id, measure, window_start", "window_start"),
-    SENSOR_READINGS("sensor_id, measure, ts, value", "ts"),
-    SENSOR_ROLLUPS("sensor_id, measure, period, period_start", "period_start"),
-    SENSOR_ALERTS("rule, sensor_id, started_at", "started_at", "coalesce(ended_at, 'infinity')"),
-    WITHDRAWALS("id", "from_time", "to_time"),
-    LATE_READINGS("sensor_id, ts, generation, kafka_partition, kafka_offset, record_index", "ts"),
-    DWD_ORDER_DETAIL("order_id, order_time, line_id, line_time", "order_time"),
-    DWD_PAYMENT("order_id, order_time, payment_id, payment_time", "order_time"),
-    DWD_ORDER_DETAIL_OUTER("order_id, order_time, line_id, line_time", "coalesce(order_time, line_time)"),
-    DWD_PAYMENT_OUTER("order_id, order_time, payment_id, payment_time", "coalesce(order_time, payment_time)"),
-    DEAD_LETTERS("topic collate \"C\", generation, kafka_partition, kafka_offset, record_index", "refused_at");
+/**
+ * A relation that users read.
+ *
+ * @param order its key order
+ * @param begins the time of a row, or at which it begins
+ * @param ends the time at which a row ends, if rows are selected by overlapping a range
+ */
+public record Relation(
+        String name, String order, String begins, @Nullable String ends) {
+    private static final List<Relation> FIXED = List.of(
+            new Relation("sensor_windows", "sensor_id, window_start", "window_start"),
+            new Relation("measure_windows", "sensor_id, measure, window_start", "window_start"),
+            new Relation("sensor_readings", "sensor_id, measure, ts, value", "ts"),
+            new Relation("sensor_rollups", "sensor_id, measure, period, period_start", "period_start"),
+            new Relation(
+                    "sensor_alerts", "rule, sensor_id, started_at", "started_at", "coalesce(ended_at, 'infinity')"),
+            new Relation("withdrawals", "id", "from_time", "to_time"),
+            new Relation(
+                    "late_readings", "sensor_id, ts, generation, kafka_partition, kafka_offset, record_index", "ts"),
+            new Relation(
+                    "dead_letters",
+                    "topic collate \"C\", generation, kafka_partition, kafka_offset, record_index",
+                    "refused_at"));
 
-    private final String order;
-    private final String begins;
-    private final @Nullable String ends;
-
-    /** A relation whose rows are selected by one time. */
-    Relation(String order, String time) {
-        this(order, time, null);
+    private Relation(String name, String order, String time) {
+        this(name, order, time, null);
     }
 
-    /** A relation whose rows are selected if they overlap a range. */
-    Relation(String order, String begins, @Nullable String ends) {
-        this.order = order;
-        this.begins = begins;
-        this.ends = ends;
+    public static Relation named(String name, Settings settings) {
+        List<Relation> all = new ArrayList<>(FIXED);
+        for (Join join : Join.all(settings)) {
+            String left = join.left().timeColumn();
+            String right = join.right().timeColumn();
+            String order = Stream.of(join.keyColumn(), join.left().columns().id(), left, join.partnerIdColumn(), right)
+                    .filter(Objects::nonNull)
+                    .collect(Collectors.joining(", "));
+            all.add(new Relation(join.settings().relation(), order, left));
+            all.add(new Relation(join.outerView(), order, "coalesce(" + left + ", " + right + ")"));
+            all.add(new Relation(join.settings().relation() + "_wide", order, left));
+        }
+        settings.dwd()
+                .dimensions()
+                .forEach(dimension -> all.add(new Relation(dimension.id().word(), "id", "updated_at")));
+        return all.stream()
+                .filter(relation -> relation.name.equalsIgnoreCase(name))
+                .findAny()
+                .orElseThrow(
+                        () -> new SettingsException("these settings have no relation '" + name + "'; expected one of "
+                                + all.stream().map(Relation::name).collect(Collectors.joining(", "))));
     }
 
     /** The query for the rows in the range. */
@@ -40,11 +67,11 @@ public enum Relation {
         String from = "from_millis(" + range.from() + ")";
         String within = " where " + (ends == null ? begins + " >= " : ends + " > ") + from + " and " + begins
                 + " < from_millis(" + range.to() + ")";
-        return "select * from " + this + (range.equals(Range.ALL) ? "" : within) + " order by " + order;
+        return "select * from " + name + (range.equals(Range.ALL) ? "" : within) + " order by " + order;
     }
 
-    @Override
-    public String toString() {
-        return name().toLowerCase(Locale.ROOT);
+    /** The DWD layer is exported without the time of writing, so that equal results give equal files. */
+    boolean exports(String column) {
+        return FIXED.contains(this) || !column.equals("updated_at");
     }
 }

@@ -39,7 +39,7 @@ final class ColumnChecks {
         for (int column : unused) {
             checkIsNoPartOfTime(column, warnings);
         }
-        if (finder.kind() == Kind.READINGS) {
+        if (finder.kind().isReadings()) {
             checkSensorIsAnId();
             checkUnitIsDegrees();
             unused.forEach(this::checkSplitsNoSeries);
@@ -63,7 +63,7 @@ final class ColumnChecks {
         String name = ColumnNames.plain(names.get(column));
         boolean lacksTime = time.size() == 1 && survey.times.stream().allMatch(TimeNotation::isDateOrMidnight);
         boolean isClock = profile.mostly(cell -> cell.contains(":") && TimeNotation.isTimeOfDay(cell));
-        boolean splitsDays = finder.kind() == Kind.READINGS
+        boolean splitsDays = finder.kind().isReadings()
                 && survey.tellsRepeatsApart(column)
                 && profile.mostly(cell -> cell.matches("\\d.*"));
         String advice = join + (isClock ? "" : " (and --time-format, unless it reads like 14:30)") + orIgnore(column);
@@ -184,7 +184,7 @@ final class ColumnChecks {
 
     private void warnOfMissingAmount(Consumer<String> warnings) {
         String amount = finder.kind().stream().amountField();
-        if (!columns.has(amount)) {
+        if (amount != null && !columns.has(amount)) {
             List<Integer> numeric = unused.stream()
                     .filter(column ->
                             survey.profile(column).mostly(cell -> cell.matches("\\D{0,4}\\d[\\d.,' ]*\\D{0,4}")))

@@ -163,7 +163,7 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
     /** If the id is a template, and there is a column for each of its fields, those hold the id. */
     private void addIdParts(Map<String, List<Integer>> fields, List<String> names) {
         IdTemplate template = settings.sensors().fields().idTemplate();
-        if (kind == Kind.READINGS && !template.isOneField() && names.containsAll(template.names())) {
+        if (kind.isReadings() && !template.isOneField() && names.containsAll(template.names())) {
             fields.putIfAbsent(
                     "sensor_id", template.names().stream().map(names::indexOf).toList());
         }
@@ -284,17 +284,17 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
         List<Boolean> isTime = places.stream()
                 .map(place -> layout.mostly(place.get(0), TimeNotation::looksLikeTime))
                 .toList();
-        if (kind == Kind.READINGS && width == 2) {
+        if (kind.isReadings() && width == 2) {
             return List.of(kind.requires(settings, "ts") || isTime.get(0) ? "ts" : "sensor_id", "temperature");
         }
         if (width == 3 && !isTime.get(1)) {
-            if (kind == Kind.READINGS && isTime.get(0)) {
+            if (kind.isReadings() && isTime.get(0)) {
                 return List.of("ts", "sensor_id", "temperature");
             }
-            if (kind == Kind.READINGS && isTime.get(2)) {
+            if (kind.isReadings() && isTime.get(2)) {
                 return List.of("sensor_id", "temperature", "ts");
             }
-            if (kind == Kind.ORDERS && layout.mostly(places.get(2).get(0), Layout::looksLikeValue)) {
+            if (kind.equals(Kind.ORDERS) && layout.mostly(places.get(2).get(0), Layout::looksLikeValue)) {
                 return List.of("order_id", "user_id", "ts");
             }
         }

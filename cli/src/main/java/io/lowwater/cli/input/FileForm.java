@@ -42,8 +42,7 @@ final class FileForm {
 
     /** Looks ahead until the form is clear. Returns null for a blank file. */
     static @Nullable FileForm of(Lines lines, ColumnFinder finder) throws IOException {
-        boolean envelopes =
-                finder.kind() != Kind.READINGS && finder.settings().orders().isChangeData();
+        boolean envelopes = finder.kind().isChangeData(finder.settings());
         while (lines.lookFurther()) {
             if (finder.options().keySeparator != null || isLineProtocol(lines, finder)) {
                 return new FileForm(finder, Content.LINE_MESSAGES, null);
@@ -70,7 +69,7 @@ final class FileForm {
     }
 
     private static String likelyCure(String start, ColumnFinder finder) {
-        if (finder.kind() == Kind.READINGS && new LineProtocol(start).startsWithPoint()) {
+        if (finder.kind().isReadings() && new LineProtocol(start).startsWithPoint()) {
             return "it looks like line protocol, which needs sensors.format set to influx";
         }
         return "--separator names an unusual one"
@@ -107,7 +106,7 @@ final class FileForm {
     }
 
     private static boolean isLineProtocol(Lines lines, ColumnFinder finder) {
-        return finder.kind() == Kind.READINGS
+        return finder.kind().isReadings()
                 && finder.settings().sensors().devices().format() == DeviceSettings.Format.INFLUX
                 && lines.sample().stream()
                         .filter(line -> !line.isBlank() && !line.startsWith("#"))
@@ -122,7 +121,7 @@ final class FileForm {
         boolean hasIndex = finder.fields().stream()
                 .flatMap(field -> finder.kind().inputNames(finder.settings(), field).stream())
                 .anyMatch(JsonValue::hasIndex);
-        return finder.kind() == Kind.READINGS
+        return finder.kind().isReadings()
                 && !finder.options().describesColumns()
                 && finder.options().sensorId == null
                 && (sensors.devices().records() != null

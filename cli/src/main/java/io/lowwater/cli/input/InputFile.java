@@ -12,7 +12,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringReader;
-import java.util.EnumMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import org.apache.commons.io.input.BoundedInputStream;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +31,7 @@ public final class InputFile implements AutoCloseable {
     private final RowColumns columns;
     private final Interpretation interpretation;
     private final ReadingMessages readingMessages;
-    private final Map<Kind, OrderMessages> orderMessages = new EnumMap<>(Kind.class);
+    private final Map<Kind, OrderMessages> orderMessages = new LinkedHashMap<>();
 
     /** The dates of a stream, which may yet contradict the order that its start suggested. */
     private final DateOrders streamedDates = new DateOrders();
@@ -148,7 +148,7 @@ public final class InputFile implements AutoCloseable {
                 }
             }
             String sensor = columns.defaultSensor(source);
-            Outgoing reading = kind == Kind.READINGS ? readingMessages.of(row, own, sensor) : null;
+            Outgoing reading = kind.isReadings() ? readingMessages.of(row, own, sensor) : null;
             String message = reading != null
                     ? new String(reading.value(), UTF_8)
                     : orderMessages

@@ -104,7 +104,7 @@ final class Interpretation {
         return String.join(", ", parts)
                 + (others.isEmpty()
                         ? ""
-                        : (kind == Kind.READINGS ? "; not used: " : "; other fields: ")
+                        : (kind.isReadings() ? "; not used: " : "; other fields: ")
                                 + ColumnNames.show(others, ", ", row.names()))
                 + ". Line " + row.line() + " gives " + Text.shorten(message, LONGEST_EXAMPLE);
     }
@@ -122,7 +122,7 @@ final class Interpretation {
             }
         }
         if (format == null && unit == EpochUnit.AUTO) {
-            survey.checkEpochs(layout != null, (finder.kind() == Kind.READINGS ? "sensors" : "orders") + ".epoch-unit");
+            survey.checkEpochs(layout != null, (finder.kind().isReadings() ? "sensors" : "orders") + ".epoch-unit");
         }
         TimeNotation times = new TimeNotation(order, format, unit.times(zone));
         // In a stream, a bad first line may be a slip of whoever types it.

@@ -2,22 +2,28 @@ package io.lowwater.cli.input;
 
 import io.lowwater.config.EpochUnit;
 import io.lowwater.config.Measure;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.SensorSettings;
-import io.lowwater.config.Setting;
 import io.lowwater.config.Settings;
+import io.lowwater.config.SettingsException;
+import io.lowwater.config.StreamId;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** The four kinds of record that a file can hold, and what people call their columns. */
-public enum Kind {
-    READINGS,
-    ORDERS,
-    LINES,
-    PAYMENTS;
+/**
+ * The kind of record that a file holds, and what people call its columns.
+ *
+ * @param id null for readings
+ */
+public record Kind(@Nullable StreamId id) {
+    public static final Kind READINGS = new Kind(null);
+    public static final Kind ORDERS = new Kind(StreamId.ORDERS);
+    public static final Kind LINES = new Kind(StreamId.LINES);
+    public static final Kind PAYMENTS = new Kind(StreamId.PAYMENTS);
 
     /** In a file with one measure to a row, the field that names the measure. */
     static final String MEASURE = "measure";
@@ -34,29 +40,51 @@ public enum Kind {
     private static final Set<String> TIMES = Set.of(
             "timestamp", "time", "date", "datetime", "eventtime", "epoch", "createtime", "createdat", "timestampms");
 
-    public static Kind of(OrderStream stream) {
-        return valueOf(stream.name());
+    /** The kinds that the settings have a use for. */
+    public static List<Kind> all(Settings settings) {
+        return Stream.concat(
+                        Stream.of(READINGS).filter(kind -> settings.sensorsEnabled()),
+                        settings.dwd().streams().stream().map(stream -> new Kind(stream.id())))
+                .toList();
+    }
+
+    /** The kind that a user means by the word. A dimension may go by its name alone, unless a stream has that name too. */
+    public static Kind named(String word, Settings settings) {
+        List<Kind> all = all(settings);
+        return Stream.of(word, StreamId.ofDimension(word).word())
+                .flatMap(name -> all.stream().filter(kind -> kind.toString().equalsIgnoreCase(name)))
+                .findFirst()
+                .orElseThrow(() ->
+                        new SettingsException("these settings have no input '" + word + "'; expected one of " + all));
+    }
+
+    public boolean isReadings() {
+        return id == null;
     }
 
     /** The stream of any kind but readings. */
-    public OrderStream stream() {
-        return OrderStream.valueOf(name());
+    public StreamId stream() {
+        return Objects.requireNonNull(id);
     }
 
     public String topic(Settings settings) {
-        return this == READINGS
+        return isReadings()
                 ? settings.sensors().topic()
-                : settings.orders().stream(stream()).topic();
+                : settings.dwd().stream(stream()).topic();
+    }
+
+    boolean isChangeData(Settings settings) {
+        return !isReadings() && settings.dwd().stream(stream()).isChangeData();
     }
 
     @Override
     public String toString() {
-        return Setting.word(this);
+        return isReadings() ? "readings" : stream().word();
     }
 
     /** The standard field names, in the order of a file without a header. */
     List<String> standardFields() {
-        return this == READINGS
+        return isReadings()
                 ? List.of("sensor_id", "ts", Measure.TEMPERATURE)
                 : stream().fields();
     }
@@ -74,7 +102,7 @@ public enum Kind {
 
     /** Whether these are readings of declared measures. */
     boolean hasMeasures(Settings settings) {
-        return this == READINGS && settings.sensors().devices().declaresMeasures();
+        return isReadings() && settings.sensors().devices().declaresMeasures();
     }
 
     /** The field's name in this pipeline's messages. */
@@ -84,8 +112,8 @@ public enum Kind {
 
     /** The field's names in this pipeline's messages. Only a measure has several, of which the first that is present counts. */
     List<String> inputNames(Settings settings, String field) {
-        if (this != READINGS) {
-            return List.of(settings.orders().stream(stream()).fields().getOrDefault(field, field));
+        if (!isReadings()) {
+            return List.of(settings.dwd().stream(stream()).inputField(field));
         }
         SensorSettings sensors = settings.sensors();
         return switch (field) {
@@ -105,13 +133,11 @@ public enum Kind {
     }
 
     EpochUnit epochUnit(Settings settings) {
-        return this == READINGS
-                ? settings.sensors().epochUnit()
-                : settings.orders().epochUnit();
+        return isReadings() ? settings.sensors().epochUnit() : settings.orders().epochUnit();
     }
 
     boolean requires(Settings settings, String field) {
-        if (this == READINGS) {
+        if (isReadings()) {
             return (field.equals("temperature") && !hasMeasures(settings))
                     || (field.equals("ts") && settings.sensors().time() == SensorSettings.Time.EVENT);
         }
@@ -119,7 +145,7 @@ public enum Kind {
     }
 
     static boolean isId(String field) {
-        return field.endsWith("_id");
+        return field.equals("id") || field.endsWith("_id");
     }
 
     static boolean isNumber(String field) {
@@ -133,7 +159,7 @@ public enum Kind {
     Set<String> aliases(Settings settings, String field) {
         return switch (field) {
             case "ts" ->
-                this == READINGS
+                isReadings()
                         ? TIMES
                         : Stream.concat(TIMES.stream(), Stream.of(stream().noun() + "time"))
                                 .collect(Collectors.toSet());
@@ -147,8 +173,9 @@ public enum Kind {
                                 .collect(Collectors.toSet());
             case MEASURE -> MEASURE_NAMES;
             case VALUE -> Set.of("reading");
-            case "order_id" -> this == ORDERS ? Set.of("id", "order") : Set.of("order");
+            case "order_id" -> equals(ORDERS) ? Set.of("id", "order") : Set.of("order");
             case "line_id" -> Set.of("id", "line", "itemid", "orderitemid");
+            case "id" -> Set.of(stream().name().replace("_", "").replaceFirst("s$", "") + "id");
             case "payment_id" -> Set.of("id", "payment");
             default -> Set.of();
         };

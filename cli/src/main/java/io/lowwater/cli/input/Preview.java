@@ -26,7 +26,7 @@ final class Preview {
     private final Settings settings;
     private final ReadingDecoder readings;
     private final Map<String, OrderDecoder> orders = new HashMap<>();
-    private final Map<String, ChangeDecoder> changes = new HashMap<>();
+    private final Map<String, Decoder<SourceChange>> changes = new HashMap<>();
     private long offset;
 
     Preview(Settings settings) {
@@ -64,7 +64,7 @@ final class Preview {
                 value,
                 draft.headers());
         List<String> problems = new ArrayList<>(0);
-        if (kind == Kind.READINGS) {
+        if (kind.isReadings()) {
             List<Reading> records = decode(readings, message, problems);
             // A key that the id is to be read from must not be made up.
             boolean keepsKey = given != null
@@ -79,9 +79,9 @@ final class Preview {
                     List.of(),
                     problems);
         }
-        if (settings.orders().isChangeData()) {
-            List<SourceChange> records = decode(
-                    changes.computeIfAbsent(topic, name -> new ChangeDecoder(settings, name)), message, problems);
+        if (settings.dwd().hasChanges(topic)) {
+            List<SourceChange> records =
+                    decode(changes.computeIfAbsent(topic, name -> ChangeDecoder.of(settings, name)), message, problems);
             SourceChange.RowChange last =
                     records.isEmpty() ? null : records.get(records.size() - 1).row();
             String key = last == null || last.identity() == null
@@ -89,9 +89,11 @@ final class Preview {
                     : last.identity().orderId();
             // A row may move between orders, and a truncate has none, so only one partition keeps a file's changes in
             // order.
+            // A plain row of a dimension goes where a producer's own message for its key would.
+            Integer partition = kind.isChangeData(settings) ? 0 : null;
             return new Parsed(
                     line,
-                    new Outgoing(topic, given != null ? given : key, value, 0),
+                    new Outgoing(topic, given != null ? given : key, value, partition, List.of()),
                     List.of(),
                     List.of(),
                     records,

@@ -1,8 +1,8 @@
 package io.lowwater.cli.input;
 
-import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,7 +18,7 @@ final class RowColumns {
     private final ColumnFinder finder;
     private final @Nullable ColumnMap table;
     private final Map<Shape, ColumnMap> shapes = new HashMap<>();
-    private final Map<Kind, Set<String>> otherFields = new EnumMap<>(Kind.class);
+    private final Map<Kind, Set<String>> otherFields = new LinkedHashMap<>();
     private boolean anyHasSensor;
 
     private record Shape(Kind kind, List<String> names) {}
@@ -36,7 +36,7 @@ final class RowColumns {
     }
 
     ColumnMap of(Row.Cells row) {
-        if (table != null && (finder.kind() == Kind.READINGS || !row.names().contains(STREAM))) {
+        if (table != null && (finder.kind().isReadings() || !row.names().contains(STREAM))) {
             return table;
         }
         if (shapes.size() > MOST_SHAPES) {
@@ -77,19 +77,25 @@ final class RowColumns {
     String defaultSensor(Source source) {
         String given = finder.options().sensorId;
         boolean needsOwnId =
-                table == null && finder.kind() == Kind.READINGS && (anyHasSensor || finder.isNamed("sensor_id"));
+                table == null && finder.kind().isReadings() && (anyHasSensor || finder.isNamed("sensor_id"));
         return given != null ? given : needsOwnId ? "" : source.stem();
     }
 
     /** The kind that a row of a mixed file names for itself. */
     @Nullable
     Kind routed(Row.Cells row) {
-        int column = finder.kind() == Kind.READINGS ? -1 : row.names().indexOf(STREAM);
-        return switch (column < 0 ? "" : row.text(column)) {
-            case "orders", "order" -> Kind.ORDERS;
-            case "lines", "line", "order-lines" -> Kind.LINES;
-            case "payments", "payment" -> Kind.PAYMENTS;
-            default -> null;
-        };
+        int column = finder.kind().isReadings() || finder.kind().stream().isDimension()
+                ? -1
+                : row.names().indexOf(STREAM);
+        String word = column < 0 ? "" : row.text(column);
+        if (word.isEmpty()) {
+            return null;
+        }
+        String plural = word.equals("order-lines") ? "lines" : word + "s";
+        return Kind.all(finder.settings()).stream()
+                .filter(kind -> !kind.isReadings()
+                        && (kind.toString().equals(word) || kind.toString().equals(plural)))
+                .findFirst()
+                .orElse(null);
     }
 }

@@ -21,8 +21,11 @@ import picocli.CommandLine.Parameters;
             "  lowwater send orders orders.jsonl --dry-run"
         })
 public final class SendCommand extends Subcommand {
-    @Parameters(index = "0", paramLabel = "KIND", description = "One of: ${COMPLETION-CANDIDATES}.")
-    private Kind kind;
+    @Parameters(
+            index = "0",
+            paramLabel = "KIND",
+            description = "readings, orders, lines, payments, a declared stream or a dimension.")
+    private String kindName;
 
     @Parameters(index = "1", arity = "0..1", paramLabel = "FILE", description = "Default: standard input.")
     private @Nullable Path file;
@@ -40,13 +43,13 @@ public final class SendCommand extends Subcommand {
     public Integer call() throws IOException {
         require(file == null || socket == null, "give a file or --socket, not both");
         Settings settings = options.load();
+        Kind kind = Kind.named(kindName, settings);
         input.check(List.of(kind), settings);
         Source source = socket != null ? Source.socket(socket) : Source.file(file);
         String account;
         try (Sender sender = dryRun ? null : new Sender(settings.kafka(), List.of(kind.topic(settings)));
                 InputFile records = new InputFile(source, kind, settings, input, err())) {
-            account =
-                    new Transfer(sender == null ? this::print : sender, settings.orders(), !dryRun, err()).of(records);
+            account = new Transfer(sender == null ? this::print : sender, settings.dwd(), !dryRun, err()).of(records);
         }
         note(account + (dryRun ? "; nothing sent" : "; sent"));
         return 0;

@@ -5,7 +5,7 @@ import io.lowwater.cli.changes.ChangeReport;
 import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.cli.term.Progress;
 import io.lowwater.cli.term.Text;
-import io.lowwater.config.OrderSettings;
+import io.lowwater.config.DwdSettings;
 import io.lowwater.orders.changedata.SourceChange;
 import io.lowwater.orders.changedata.TableCounts;
 import java.io.PrintWriter;
@@ -14,10 +14,10 @@ import java.util.function.Consumer;
 /**
  * Moves a file's rows to a destination, with progress and an account of refused rows.
  *
- * @param orders the settings by which change data is counted
+ * @param dwd the settings by which change data is counted
  * @param keepRefused whether refused rows go too, so that they end in {@code dead_letters}
  */
-public record Transfer(Consumer<Outgoing> destination, OrderSettings orders, boolean keepRefused, PrintWriter err) {
+public record Transfer(Consumer<Outgoing> destination, DwdSettings dwd, boolean keepRefused, PrintWriter err) {
     private static final int SHOWN = 20;
 
     /** Returns the counts of sent and refused rows as one line. Fails if there were rows, and all were refused. */
@@ -60,7 +60,7 @@ public record Transfer(Consumer<Outgoing> destination, OrderSettings orders, boo
                     : new LowwaterException(
                             e.getMessage() + " (after " + Text.count(good + refused + skipped, "row") + ")", e);
         }
-        ChangeReport.lines(tables, orders, leavingOut).forEach(line -> err.println(Text.oneLine(name + ": " + line)));
+        ChangeReport.lines(tables, dwd, leavingOut).forEach(line -> err.println(Text.oneLine(name + ": " + line)));
         String account = Text.safe(name) + ": " + Text.count(good, "record")
                 + (skipped > 0 ? ", " + Text.count(skipped) + " skipped" : "");
         if (refused > 0) {

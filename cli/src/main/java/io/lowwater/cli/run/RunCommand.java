@@ -15,17 +15,19 @@ import io.lowwater.cli.stack.LocalStack;
 import io.lowwater.cli.support.Lifetime;
 import io.lowwater.cli.support.Range;
 import io.lowwater.cli.support.Subcommand;
+import io.lowwater.config.JoinSettings;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.postgres.Database;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.EnumMap;
 import java.util.EnumSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -42,49 +44,62 @@ import picocli.CommandLine.Option;
 public final class RunCommand extends Subcommand {
     private static final Duration NO_LIMIT = Duration.ofDays(365);
 
-    private final Map<Kind, Path> files = new EnumMap<>(Kind.class);
+    @Option(
+            names = "--stream",
+            paramLabel = "NAME=FILE",
+            description = "Records of a declared stream or a dimension. May be repeated.")
+    private Map<String, Path> declared = new LinkedHashMap<>();
+
+    private final Map<String, Path> builtIn = new LinkedHashMap<>();
 
     @Option(
             names = "--export",
             paramLabel = "RELATION",
             description =
-                    "One of: ${COMPLETION-CANDIDATES}. Default: sensor_windows, or measure_windows if measures are declared, or without readings, dwd_order_detail.")
-    private @Nullable Relation relation;
+                    "Any that `export` takes. Default: sensor_windows, or measure_windows if measures are declared, or without readings, the first join of a declared stream among the files, or else the first join.")
+    private @Nullable String relation;
 
     @Mixin
     private InputOptions input;
 
     @Option(names = "--readings", paramLabel = "FILE", description = "Sensor readings; - is standard input.")
     void readings(Path file) {
-        files.put(Kind.READINGS, file);
+        builtIn.put("readings", file);
     }
 
-    @Option(names = "--orders", paramLabel = "FILE", description = "Orders, or change data of all three tables.")
+    @Option(names = "--orders", paramLabel = "FILE", description = "Orders, or change data of all tables.")
     void orders(Path file) {
-        files.put(Kind.ORDERS, file);
+        builtIn.put("orders", file);
     }
 
     @Option(names = "--lines", paramLabel = "FILE", description = "Order lines.")
     void lines(Path file) {
-        files.put(Kind.LINES, file);
+        builtIn.put("lines", file);
     }
 
     @Option(names = "--payments", paramLabel = "FILE", description = "Payments.")
     void payments(Path file) {
-        files.put(Kind.PAYMENTS, file);
+        builtIn.put("payments", file);
     }
 
     @Override
     public Integer call() throws Exception {
-        require(!files.isEmpty(), "give at least one of --readings, --orders, --lines and --payments");
+        require(
+                !builtIn.isEmpty() || !declared.isEmpty(),
+                "give at least one of --readings, --orders, --lines, --payments and --stream");
         Map<String, String> given = options.given(System.getenv());
         Settings wanted = Settings.of(given);
+        Map<Kind, Path> files = new LinkedHashMap<>();
+        Stream.of(builtIn, declared)
+                .forEach(some -> some.forEach((name, file) -> files.put(Kind.named(name, wanted), file)));
         input.check(files.keySet(), wanted);
+        Relation exported = Relation.named(relation != null ? relation : usualRelation(wanted, files.keySet()), wanted);
         Set<Job> jobs = EnumSet.of(Job.RECONCILE);
+        jobs.retainAll(Job.enabled(wanted));
         List<InputFile> inputs = new ArrayList<>();
         files.forEach((kind, file) -> {
             inputs.add(new InputFile(Source.file(file), kind, wanted, input, err()));
-            jobs.add(kind == Kind.READINGS ? Job.SENSORS : Job.ORDERS);
+            jobs.add(kind.isReadings() ? Job.SENSORS : Job.ORDERS);
         });
         try (Lifetime lifetime = new Lifetime()) {
             note("Starting Kafka, PostgreSQL and Flink");
@@ -94,18 +109,30 @@ public final class RunCommand extends Subcommand {
             try (Sender sender = new Sender(settings.kafka(), settings.sourceTopics())) {
                 for (InputFile records : inputs) {
                     try (records) {
-                        note(new Transfer(sender, settings.orders(), true, err()).of(records));
+                        note(new Transfer(sender, settings.dwd(), true, err()).of(records));
                     }
                 }
             }
             CatchUp.awaitWithProgress(settings, NO_LIMIT, err(), stack::check);
             Database.with(settings.postgres(), ChangeReport::unappliedChanges).ifPresent(this::note);
-            Relation windows = settings.sensors().devices().declaresMeasures()
-                    ? Relation.MEASURE_WINDOWS
-                    : Relation.SENSOR_WINDOWS;
-            Relation usual = jobs.contains(Job.SENSORS) ? windows : Relation.DWD_ORDER_DETAIL;
-            CsvExport.print(settings.postgres(), Objects.requireNonNullElse(relation, usual), Range.ALL, out());
+            CsvExport.print(settings.postgres(), exported, Range.ALL, out());
         }
         return 0;
+    }
+
+    private static String usualRelation(Settings settings, Set<Kind> kinds) {
+        if (kinds.contains(Kind.READINGS)) {
+            return settings.sensors().devices().declaresMeasures() ? "measure_windows" : "sensor_windows";
+        }
+        List<StreamId> streams = kinds.stream().map(Kind::stream).toList();
+        List<StreamId> declaredStreams = streams.stream()
+                .filter(stream -> stream.builtIn() == null && !stream.isDimension())
+                .toList();
+        return settings.dwd().joins().stream()
+                .filter(join ->
+                        declaredStreams.isEmpty() || declaredStreams.stream().anyMatch(join::takes))
+                .map(JoinSettings::relation)
+                .findFirst()
+                .orElse(streams.get(0).word());
     }
 }

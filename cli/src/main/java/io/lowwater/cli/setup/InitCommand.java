@@ -16,7 +16,8 @@ import picocli.CommandLine.Option;
 /** {@code lowwater init}. */
 @Command(
         name = "init",
-        description = "Creates missing topics and migrates the database. Safe to repeat.",
+        description =
+                "Creates missing topics and relations, migrates the database, and rebuilds a stopped join whose bounds have changed. Safe to repeat.",
         footer = "  lowwater init --config production.yaml")
 public final class InitCommand extends Subcommand {
     @Option(
@@ -59,6 +60,7 @@ public final class InitCommand extends Subcommand {
         Setup.migrate(settings).forEach(out()::println);
         Setup.claim(settings, earlierName).forEach(out()::println);
         Setup.prepareTopics(settings, starts).forEach(out()::println);
+        DwdSetup.prepare(settings, err()).forEach(out()::println);
         if (acceptLoss) {
             Setup.acceptLoss(settings).forEach(out()::println);
         }

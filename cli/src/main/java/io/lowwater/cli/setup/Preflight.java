@@ -12,6 +12,9 @@ import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.orders.Join;
 import io.lowwater.orders.JoinTables;
 import io.lowwater.orders.changedata.SourceTables;
+import io.lowwater.orders.dimensions.DimensionRows;
+import io.lowwater.orders.relations.DwdLayout;
+import io.lowwater.orders.relations.Relations;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Privileges;
@@ -42,7 +45,7 @@ public final class Preflight {
     private Preflight(Settings settings, Collection<Job> jobs, int parallelism) {
         this.parallelism = parallelism;
         this.settings = settings;
-        this.jobs = jobs;
+        this.jobs = jobs.stream().filter(job -> job.isEnabled(settings)).toList();
     }
 
     /** One line, with its cure, for each cause that would keep one of the jobs from starting. */
@@ -60,12 +63,16 @@ public final class Preflight {
     /** Whether a running job reads the topics, and writes to the schema, that the settings name for this job. */
     public static boolean isRunningWith(Settings settings, Job job) {
         return Database.with(settings.postgres(), connection -> {
+            boolean readsAny = false;
             for (String topic : job.inputs(settings)) {
-                if (!ReaderHealth.isBeingRead(connection, topic)) {
+                if (ReaderHealth.isBeingRead(connection, topic)) {
+                    readsAny = true;
+                } else if (job == Job.SENSORS || (job == Job.ORDERS && !DwdLayout.differs(connection, settings))) {
+                    // Otherwise the topic may be that of a part which is being added, and so has no saved state.
                     return false;
                 }
             }
-            return true;
+            return readsAny;
         });
     }
 
@@ -78,27 +85,24 @@ public final class Preflight {
         checkConnections(connection, where);
         Set<Privileges> needed = new LinkedHashSet<>(SourceProgress.PRIVILEGES);
         needed.addAll(List.of(PinnedSettings.PRIVILEGES, new Privileges("dead_letters", "insert")));
-        if (jobs.contains(Job.SENSORS) || jobs.contains(Job.RECONCILE)) {
+        if (settings.sensorsEnabled() && (jobs.contains(Job.SENSORS) || jobs.contains(Job.RECONCILE))) {
             problems.addAll(WindowTables.conflicts(connection, settings.sensors()));
             needed.addAll(WindowTables.PRIVILEGES);
             if (settings.sensors().devices().keepsReadings()) {
                 needed.addAll(KeptReadings.PRIVILEGES);
             }
         }
-        if (jobs.contains(Job.ORDERS) || jobs.contains(Job.RECONCILE)) {
-            for (Join join : Join.all(settings)) {
-                JoinTables tables = new JoinTables(connection, join);
-                problems.addAll(tables.conflicts());
-                needed.addAll(tables.privileges());
-            }
-            if (settings.orders().isChangeData()) {
-                needed.addAll(SourceTables.PRIVILEGES);
-            }
+        if (!settings.dwd().isEmpty() && (jobs.contains(Job.ORDERS) || jobs.contains(Job.RECONCILE))) {
+            checkDwd(connection, needed);
         }
         if (jobs.contains(Job.RECONCILE)) {
             List<Privileges> deriving = AppliedSettings.privileges(connection, settings);
             needed.addAll(deriving);
-            needed.addAll(settings.retention().isOn() ? Pruning.privileges(connection, settings) : List.of());
+            needed.addAll(
+                    settings.retention().isOn()
+                                    && Relations.lacking(connection, settings).isEmpty()
+                            ? Pruning.privileges(connection, settings)
+                            : List.of());
             if (lacks(connection, deriving).isEmpty()) {
                 problems.addAll(AppliedSettings.conflicts(connection, settings));
             }
@@ -109,6 +113,33 @@ public final class Preflight {
                     where + " denies this role " + String.join(", ", denied) + "; grant it what sql/roles.sql lists");
         }
         return connection;
+    }
+
+    private void checkDwd(Connection connection, Set<Privileges> needed) throws SQLException {
+        List<String> lacking = Relations.lacking(connection, settings);
+        problems.addAll(lacking);
+        if (!lacking.isEmpty()) {
+            return;
+        }
+        for (Join join : Join.all(settings)) {
+            JoinTables tables = new JoinTables(connection, join);
+            problems.addAll(tables.conflicts());
+            needed.addAll(tables.privileges());
+        }
+        settings.dwd().dimensions().forEach(dimension -> needed.add(new DimensionRows(dimension).privileges()));
+        needed.add(DwdLayout.PRIVILEGES);
+        needed.addAll(settings.dwd().hasChanges() ? SourceTables.PRIVILEGES : List.of());
+        for (Job other : List.of(Job.ORDERS, Job.RECONCILE)) {
+            if (!jobs.contains(other)
+                    && other.isEnabled(settings)
+                    && ReaderHealth.isBeingRead(
+                            connection, other.inputs(settings).get(0))
+                    && !PinnedSettings.conflicts(connection, PinnedSettings.layout(settings))
+                            .isEmpty()) {
+                problems.add("these settings change the joins, dimensions or columns, which would end the running "
+                        + other.word() + " job; upgrade the orders job and the reconciler together");
+            }
+        }
     }
 
     private static List<String> lacks(Connection connection, Collection<Privileges> needed) throws SQLException {

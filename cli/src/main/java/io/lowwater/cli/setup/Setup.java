@@ -99,8 +99,7 @@ public final class Setup {
     static List<String> prepareTopics(Settings settings, Map<String, NewTopicStart> starts) {
         List<String> done = new ArrayList<>();
         List<String> compacted = Stream.concat(
-                        settings.orders().joins().stream().map(JoinSettings::topic),
-                        settings.derived().topics().stream())
+                        settings.dwd().joins().stream().map(JoinSettings::topic), settings.derived().topics().stream())
                 .toList();
         try (Topics topics = new Topics(settings.kafka())) {
             Set<String> created = new HashSet<>();

@@ -8,6 +8,7 @@ import io.lowwater.core.Times;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
+import io.lowwater.orders.relations.DwdLayout;
 import io.lowwater.progress.Generations;
 import io.lowwater.progress.Generations.Generation;
 import io.lowwater.progress.PartitionProgress;
@@ -18,6 +19,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.record.TimestampType;
@@ -45,7 +47,9 @@ final class TopicSetup {
         if (known == null) {
             Generations.open(connection, topic);
             // The reconciler fills a new topic of derived results from the stored rows.
-            prepare(topic, created && !isSource && !settings.derived().topics().contains(topic.name()));
+            prepare(
+                    topic,
+                    created && !isSource && !settings.derived().topics().contains(topic.name()) && !isOfNewJoin(topic));
             return;
         }
         boolean isKnown = topic.mayBe(known.topicId()) && !created;
@@ -70,6 +74,13 @@ final class TopicSetup {
         } else if (known.topicId().equals(Topic.UNKNOWN_ID)) {
             Generations.moveTo(connection, known, topic);
         }
+    }
+
+    /** A join that is new is noted as unfilled once it is deployed, and has lost no topic. */
+    private boolean isOfNewJoin(Topic topic) throws SQLException {
+        Set<String> applied = DwdLayout.applied(connection).keySet();
+        return settings.dwd().joins().stream()
+                .anyMatch(join -> join.topic().equals(topic.name()) && !applied.contains(join.relation()));
     }
 
     private boolean isEmpty(Topic topic) {
@@ -131,7 +142,7 @@ final class TopicSetup {
         List<String> sources = topic.name().equals(settings.sensors().lateTopic())
                         || settings.derived().topics().contains(topic.name())
                 ? List.of(settings.sensors().topic())
-                : settings.orders().sourceTopics();
+                : settings.dwd().sourceTopics();
         if (replaces && Generations.haveRecords(connection, sources)) {
             Generations.setIncomplete(
                     connection, Generations.newest(connection, topic.name()).orElseThrow(), true);

@@ -1,7 +1,10 @@
 package io.lowwater.cli.stack;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.lowwater.Job;
 import io.lowwater.cli.flink.LocalFlink;
+import io.lowwater.cli.setup.DwdSetup;
 import io.lowwater.cli.setup.Setup;
 import io.lowwater.cli.support.Folders;
 import io.lowwater.cli.support.Lifetime;
@@ -10,6 +13,7 @@ import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Settings;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,6 +21,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
 import org.jspecify.annotations.Nullable;
 
@@ -63,8 +68,10 @@ public final class LocalStack {
         Setup.claim(settings, earlierName);
         broker.awaitReady(kafka::isReady);
         kafka.checkIdentity(settings.kafka());
-        warnings = Setup.prepareTopics(settings).stream()
-                .filter(line -> line.startsWith("Warning"))
+        warnings = Stream.concat(
+                        Setup.prepareTopics(settings).stream(),
+                        DwdSetup.prepare(settings, new PrintWriter(System.err, true, UTF_8)).stream())
+                .filter(line -> line.startsWith("Warning") || line.startsWith("Rebuilt"))
                 .toList();
     }
 
@@ -87,7 +94,7 @@ public final class LocalStack {
         return settings;
     }
 
-    /** What the user must know of topics that had been deleted. */
+    /** What the user must know of topics that had been deleted, and of joins that have changed. */
     List<String> warnings() {
         return warnings;
     }

@@ -6,7 +6,6 @@ import io.lowwater.cli.support.Pause;
 import io.lowwater.cli.support.Subcommand;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -44,7 +43,7 @@ public final class UpCommand extends Subcommand {
             note("Starting Kafka, PostgreSQL and Flink in " + folder);
             LocalStack stack = LocalStack.in(lifetime, folder, ports, given, earlierName);
             stack.warnings().forEach(this::note);
-            stack.run(List.of(Job.values()), parallelism);
+            stack.run(Job.enabled(stack.settings()), parallelism);
             out().println(stack.describe());
             while (true) {
                 Pause.of(Duration.ofSeconds(1));

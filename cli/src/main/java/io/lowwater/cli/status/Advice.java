@@ -35,9 +35,10 @@ record Advice(List<String> lines, long lateness) {
             lateness = lateReadings(connection, lines);
             for (Join join : Join.all(settings)) {
                 double share = new JoinTables(connection, join).outOfBoundsShare();
-                String prefix = join.right().stream().prefix();
+                String prefix = join.settings().prefix();
                 if (share >= MANY) {
-                    lines.add("Warning: " + Math.round(100 * share) + "% of " + join.stage()
+                    lines.add("Warning: " + Math.round(100 * share) + "% of "
+                            + join.right().stream().word()
                             + " fall outside the join's bounds, and so are in no pair; see " + prefix + ".lower and "
                             + prefix + ".upper.");
                 }
@@ -49,7 +50,7 @@ record Advice(List<String> lines, long lateness) {
                     "select distinct record_id from dead_letters where reason = 'too_many_pairs' limit 5",
                     row -> row.getString(1));
             if (!crowded.isEmpty()) {
-                lines.add("Warning: these order ids have too many records, and their rows lack some: "
+                lines.add("Warning: these order ids or join keys have too many records, and their rows lack some: "
                         + String.join(", ", crowded) + ".");
             }
         } catch (SQLException e) {

@@ -12,7 +12,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * What a {@link Survey} means, in plain words.
@@ -27,7 +26,7 @@ record Diagnosis(List<String> problems, List<String> advice) {
     static Diagnosis of(Settings settings, Survey survey) {
         Diagnosis diagnosis = new Diagnosis(
                 new ArrayList<>(survey.problems()), survey.advice().lines());
-        diagnosis.advice.addAll(ChangeReport.lines(survey.tables(), settings.orders(), survey.leavingOut()));
+        diagnosis.advice.addAll(ChangeReport.lines(survey.tables(), settings.dwd(), survey.leavingOut()));
         for (JobState job : survey.jobs().values()) {
             diagnosis.checkProgress(settings, survey, job);
         }
@@ -101,9 +100,7 @@ record Diagnosis(List<String> problems, List<String> advice) {
         }
         JobState orders = survey.of(Job.ORDERS);
         for (Join join : orders.running() ? Join.all(settings) : List.<Join>of()) {
-            List<String> topics = Stream.of(join.left(), join.right())
-                    .map(side -> settings.orders().stream(side.stream()).topic())
-                    .toList();
+            List<String> topics = settings.dwd().topicsOf(join.settings());
             checkHeld(
                     orders.partitions().stream()
                             .filter(partition -> topics.contains(partition.topic()))

@@ -1,6 +1,5 @@
 package io.lowwater.cli.status;
 
-import io.lowwater.config.OrderSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.config.TableName;
@@ -68,29 +67,33 @@ record InputQuality(Connection connection, Topics topics, TopicReader reader, Se
 
     /** A shared topic of change data may well be mostly other tables. That is no fault while orders and their partners come too. */
     private Optional<String> whySkipped(Topic topic, int generation, ReaderHealth.Recent recent) throws SQLException {
-        List<StreamSettings> streams = settings.orders().streamsIn(topic.name());
+        List<StreamSettings> streams = settings.dwd().streamsIn(topic.name());
         List<PartitionProgress> progress = SourceProgress.progress(connection, generation);
-        Map<TableName, Long> tables =
-                streams.isEmpty() || !settings.orders().isChangeData() ? Map.of() : tables(topic, progress);
-        List<StreamSettings> absent = new ArrayList<>(streams);
-        tables.keySet().forEach(table -> OrderSettings.streamOf(streams, table).ifPresent(absent::remove));
+        boolean isChangeData = streams.stream().anyMatch(StreamSettings::isChangeData);
+        Map<TableName, Long> tables = isChangeData ? tables(topic, progress) : Map.of();
+        // A dimension or a declared stream may well change too seldom to be among the last messages.
+        List<StreamSettings> usual =
+                streams.stream().filter(stream -> stream.id().builtIn() != null).toList();
+        usual = usual.isEmpty() ? streams : usual;
+        List<StreamSettings> absent = new ArrayList<>(usual);
+        tables.keySet().forEach(table -> StreamSettings.readerOf(streams, table).ifPresent(absent::remove));
         List<String> others = tables.entrySet().stream()
-                .filter(table -> OrderSettings.streamOf(streams, table.getKey()).isEmpty())
+                .filter(table ->
+                        StreamSettings.readerOf(streams, table.getKey()).isEmpty())
                 .sorted(Map.Entry.<TableName, Long>comparingByValue().reversed())
                 .map(table -> table.getKey().toString())
                 .limit(10)
                 .toList();
-        if (!others.isEmpty() && 2 * absent.size() > streams.size()) {
+        if (!others.isEmpty() && 2 * absent.size() > usual.size()) {
             return Optional.of("they are of the tables " + String.join(", ", others) + ", but "
                     + absent.stream()
-                            .map(stream -> stream.stream().prefix() + ".table is " + stream.table())
+                            .map(stream -> stream.id().prefix() + ".table is " + stream.table())
                             .collect(Collectors.joining(" and ")));
         }
         // Heartbeats and DDL alone are what a shop without customers sends, so they count only if nothing else has ever
         // come.
         boolean neverAccepted = progress.stream().allMatch(one -> one.accepted() == 0);
-        boolean skipsRows =
-                streams.isEmpty() || !settings.orders().isChangeData() || (others.isEmpty() && !tables.isEmpty());
+        boolean skipsRows = !isChangeData || (others.isEmpty() && !tables.isEmpty());
         if (recent.skipped() < FEWEST_SKIPPED
                 || !(neverAccepted || (skipsRows && 100 * recent.accepted() < recent.all()))) {
             return Optional.empty();
@@ -104,7 +107,7 @@ record InputQuality(Connection connection, Topics topics, TopicReader reader, Se
     /** The tables that the last stored messages change, and the number of records for each. */
     private Map<TableName, Long> tables(Topic topic, List<PartitionProgress> progress) {
         PartitionDecoder<SourceChange, List<SourceChange>> decoder =
-                PartitionDecoder.toList(new ChangeDecoder(settings, topic.name()), SourceChange::time);
+                PartitionDecoder.toList(ChangeDecoder.of(settings, topic.name()), SourceChange::time);
         Map<TableName, Long> tables = new HashMap<>();
         Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
         for (PartitionProgress one : progress) {

@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The pipeline's health, for people or as JSON. */
@@ -63,7 +64,9 @@ final class Status {
                                 : Text.elapsed(Duration.ofMillis(job.sinceCheckpoint())) + " ago");
             }
             Table records = new Table("records", "on time", "late", "reconciled", "skipped", "refused");
-            for (Job job : List.of(Job.SENSORS, Job.ORDERS)) {
+            for (Job job : Stream.of(Job.SENSORS, Job.ORDERS)
+                    .filter(survey.jobs()::containsKey)
+                    .toList()) {
                 List<Object> cells = new ArrayList<>(List.of(job.word()));
                 counts(survey, job).values().forEach(count -> cells.add(Text.count(count)));
                 records.row(cells.toArray());

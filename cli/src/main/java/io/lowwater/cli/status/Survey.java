@@ -14,7 +14,10 @@ import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.orders.Join;
 import io.lowwater.orders.changedata.SourceTables;
 import io.lowwater.orders.changedata.TableCounts;
+import io.lowwater.orders.relations.DwdLayout;
+import io.lowwater.orders.relations.Relations;
 import io.lowwater.postgres.Database;
+import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Sql;
 import io.lowwater.progress.PartitionProgress;
 import io.lowwater.progress.ReaderHealth;
@@ -29,7 +32,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 
@@ -49,14 +51,21 @@ record Survey(
         DerivedHealth derived) {
     static Survey take(Settings settings) {
         return Database.with(settings.postgres(), connection -> {
+            PinnedSettings.refuseAny(Relations.lacking(connection, settings));
             Map<Job, JobState> jobs = new EnumMap<>(Job.class);
             List<String> problems = new ArrayList<>();
             try (Topics topics = new Topics(settings.kafka());
                     TopicReader reader = new TopicReader(settings.kafka())) {
-                for (Job job : Job.values()) {
+                for (Job job : Job.enabled(settings)) {
                     jobs.put(job, job(connection, topics, reader, settings, job));
                 }
                 problems.addAll(OutputTopics.problems(connection, topics, settings));
+                problems.addAll(DwdLayout.problems(connection, settings));
+                if (!PinnedSettings.conflicts(connection, PinnedSettings.layout(settings))
+                        .isEmpty()) {
+                    problems.add(
+                            "The jobs were submitted with other joins, dimensions or columns than these settings have; upgrade the orders job and the reconciler.");
+                }
                 problems.addAll(inputProblems(new InputQuality(connection, topics, reader, settings)));
             }
             Map<String, Long> letters = new LinkedHashMap<>();
@@ -64,7 +73,7 @@ record Survey(
                     connection,
                     "select reason, count(*) from dead_letters group by 1 order by 2 desc, 1",
                     row -> letters.put(row.getString(1), row.getLong(2)));
-            boolean changeData = settings.orders().isChangeData();
+            boolean changeData = settings.dwd().hasChanges();
             TableCounts tables = changeData ? TableCounts.stored(connection) : new TableCounts();
             long leavingOut = changeData ? SourceTables.rowsLeavingOut(connection) : 0;
             return new Survey(
@@ -78,8 +87,9 @@ record Survey(
         });
     }
 
+    /** A job that is switched off does not run, and has no input. */
     JobState of(Job job) {
-        return Objects.requireNonNull(jobs.get(job));
+        return jobs.getOrDefault(job, new JobState(job, false, -1, 0, Map.of(), List.of()));
     }
 
     /** Judging the input may need the registry's schemas, so a registry that is away is the only problem reported of it. */

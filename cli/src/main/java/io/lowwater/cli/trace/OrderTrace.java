@@ -1,9 +1,10 @@
 package io.lowwater.cli.trace;
 
 import io.lowwater.cli.input.Parsed;
+import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderSettings;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Limits;
 import io.lowwater.core.Times;
 import io.lowwater.flink.EventClock;
 import io.lowwater.format.JsonObject;
@@ -14,6 +15,7 @@ import io.lowwater.orders.OrderChange;
 import io.lowwater.orders.OrderRecord;
 import io.lowwater.orders.changedata.ChangesInMemory;
 import io.lowwater.orders.changedata.SourceChange;
+import java.util.Optional;
 import java.util.function.Consumer;
 
 /** Drives one of the orders job's joins one record at a time, and explains it. */
@@ -27,15 +29,15 @@ final class OrderTrace implements Consumer<Parsed> {
     private final IntervalJoin join;
 
     /**
-     * Sets up the join of orders with these partners.
+     * Sets up the join.
      *
      * @param oneTopic whether both inputs share a topic, and so a watermark
      */
-    public OrderTrace(Settings settings, OrderStream partners, boolean oneTopic, Events events) {
+    public OrderTrace(Settings settings, JoinSettings traced, boolean oneTopic, Events events) {
         orders = settings.orders();
         changes = new ChangesInMemory(settings);
         this.events = events;
-        description = Join.of(orders.join(partners));
+        description = Join.of(settings, traced);
         left = new EventClock(orders.watermarkDelay());
         right = oneTopic ? left : new EventClock(orders.watermarkDelay());
         join = new IntervalJoin(description, Integer.MAX_VALUE, new Explanation());
@@ -57,26 +59,34 @@ final class OrderTrace implements Consumer<Parsed> {
     }
 
     private void add(OrderRecord record) {
-        events.heading(describe(record));
         if (!description.takes(record)) {
-            events.remark("belongs to the other join; see --join");
+            // A record of one of the sides has a copy for this join, and other copies need no word.
+            if (record.placement() == null && !description.settings().takes(record.stream())) {
+                events.heading(
+                        record.stream().builtIn() == null
+                                ? "a record of " + record.stream().word()
+                                : describe(record));
+                events.remark(
+                        record.stream().isDimension()
+                                ? "is a dimension's row, which no join holds"
+                                : "belongs to another join; see --join");
+            }
             return;
         }
+        events.heading(describe(record));
         int held = join.held();
         join.add(record);
         join.flush();
         if (join.held() > held) {
-            events.remark("is held for partners from "
-                    + events.time(description.earliestPartner(record)) + " to "
-                    + events.time(description.latestPartner(record)));
+            events.remark("is held for partners from " + bound(description.earliestPartner(record)) + " to "
+                    + bound(description.latestPartner(record)));
         }
         if (!record.isWithdrawal()) {
-            (record.isOrder() ? left : right).observe(record.ts());
+            (record.isLeft() ? left : right).observe(record.ts());
         }
         long watermark = Math.min(left.watermark(), right.watermark());
-        String slower = left.watermark() <= right.watermark()
-                ? "orders"
-                : description.right().stream().word();
+        String slower = (left.watermark() <= right.watermark() ? description.left() : description.right())
+                .stream().word();
         if (watermark > join.watermark()) {
             events.event(
                     "watermark",
@@ -91,15 +101,25 @@ final class OrderTrace implements Consumer<Parsed> {
         }
     }
 
+    private String bound(long time) {
+        return Limits.holdsTime(time) ? events.time(time) : "any time";
+    }
+
     private String describe(OrderRecord record) {
-        String name = (record.isOrder() ? "" : record.stream().noun() + " " + record.id() + " of ") + "order "
-                + record.orderId();
+        String name = record.placement() == null
+                ? (record.isLeft() ? "" : record.stream().noun() + " " + record.id() + " of ") + "order "
+                        + record.orderId()
+                : record.stream().noun() + " " + record.id()
+                        + Optional.ofNullable(description.shownKey(record.orderId()))
+                                .map(key -> " with the key " + key)
+                                .orElse(" without a key");
         return record.isWithdrawal() ? "the end of " + name : name + " at " + events.time(record.ts());
     }
 
-    private static JsonObject identify(JsonObject json, OrderRecord record) {
-        json.text("stream", record.stream().word()).text("order_id", record.orderId());
-        if (!record.isOrder()) {
+    private JsonObject identify(JsonObject json, OrderRecord record) {
+        json.text("stream", record.stream().word())
+                .text(description.keyColumn(), description.shownKey(record.orderId()));
+        if (!record.isLeft() || description.isDeclared()) {
             json.text(record.stream().idField(), record.id());
         }
         return record.isWithdrawal() ? json : json.text("ts", Times.iso(record.ts()));
@@ -113,7 +133,7 @@ final class OrderTrace implements Consumer<Parsed> {
                     events.event(
                             "pair",
                             describe(row.order()) + " with " + describe(row.partner()),
-                            json -> description.addColumns(json.text("order_id", change.orderId()), row));
+                            json -> description.addColumns(json.text(description.keyColumn(), change.orderId()), row));
                 }
             }
         }
@@ -125,7 +145,8 @@ final class OrderTrace implements Consumer<Parsed> {
                         case BEHIND_WATERMARK -> "it is behind the watermark, " + events.time(join.watermark());
                         case ANOTHER_VERSION -> "it repeats or replaces a record that is held";
                         case WITHDRAWAL -> "it withdraws a row";
-                        case TOO_MANY_PAIRS -> "its order id has too many records";
+                        case TOO_MANY_PAIRS ->
+                            "its " + (description.isDeclared() ? "key" : "order id") + " has too many records";
                     };
             String why = cause + ", so it goes to " + orders.lateTopic() + ", and the reconciler settles its pairs";
             events.event("late", why, json -> identify(json, record).text("reason", why));

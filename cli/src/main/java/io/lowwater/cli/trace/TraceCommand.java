@@ -7,10 +7,12 @@ import io.lowwater.cli.input.Parsed;
 import io.lowwater.cli.input.Source;
 import io.lowwater.cli.support.Subcommand;
 import io.lowwater.cli.term.Text;
+import io.lowwater.config.JoinSettings;
 import io.lowwater.config.Measure;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.Setting;
 import io.lowwater.config.Settings;
+import io.lowwater.config.SettingsException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -19,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -58,11 +61,14 @@ public final class TraceCommand extends Subcommand {
     @Option(
             names = "--socket",
             paramLabel = "HOST:PORT",
-            description = "Reads from a listener. For orders give two: of orders, then of their partners.")
+            description = "Reads from a listener. For a join give two: of its left side, then of its right.")
     private List<String> sockets = new ArrayList<>();
 
-    @Option(names = "--join", paramLabel = "lines|payments", description = "The orders' partners (default: lines).")
-    private Kind partners = Kind.LINES;
+    @Option(
+            names = "--join",
+            paramLabel = "NAME",
+            description = "lines, payments or a declared join (default: the first that there is).")
+    private @Nullable String joinName;
 
     @Option(names = "--json", description = "Prints one JSON object for each event.")
     private boolean json;
@@ -72,23 +78,24 @@ public final class TraceCommand extends Subcommand {
 
     @Override
     public Integer call() {
-        require(partners == Kind.LINES || partners == Kind.PAYMENTS, "--join takes lines or payments");
-        List<Kind> kinds = subject == Subject.SENSORS ? List.of(Kind.READINGS) : List.of(Kind.ORDERS, partners);
         require(file == null || sockets.isEmpty(), "give a file or --socket, not both");
-        require(sockets.size() <= kinds.size(), "give at most one --socket for each input");
-
         Map<String, String> given = options.given(System.getenv());
-        OrderSettings orders = Settings.of(given).orders();
-        if (orders.isChangeData()) {
+        Settings asGiven = Settings.of(given);
+        if (asGiven.orders().format() != OrderSettings.Format.JSON) {
             // One file holds every table's changes.
             given.putIfAbsent("orders.cdc.topic", "traced-changes");
         }
         Settings settings = Settings.of(given);
+        JoinSettings join = subject == Subject.SENSORS ? null : join(settings);
+        List<Kind> kinds = join == null
+                ? List.of(Kind.READINGS)
+                : join.inputs().stream().map(side -> new Kind(side.stream())).toList();
+        require(sockets.size() <= kinds.size(), "give at most one --socket for each input");
         input.check(kinds, settings);
         Events events = new Events(out(), json);
-        Consumer<Parsed> trace = subject == Subject.SENSORS
+        Consumer<Parsed> trace = join == null
                 ? new SensorTrace(settings.sensors(), events)
-                : new OrderTrace(settings, partners.stream(), orders.cdcTopic() != null, events);
+                : new OrderTrace(settings, join, asGiven.dwd().topicsOf(join).size() == 1, events);
         List<Source> sources = sockets.isEmpty()
                 ? List.of(Source.file(file))
                 : sockets.stream().map(Source::socket).toList();
@@ -113,6 +120,18 @@ public final class TraceCommand extends Subcommand {
                             + measure.name() + ".field.")));
         }
         return 0;
+    }
+
+    private JoinSettings join(Settings settings) {
+        List<JoinSettings> joins = settings.dwd().joins();
+        return joins.stream()
+                .filter(join -> joinName == null || join.name().equalsIgnoreCase(joinName))
+                .findFirst()
+                .orElseThrow(() -> new SettingsException(
+                        joins.isEmpty()
+                                ? "these settings have no join"
+                                : "--join takes "
+                                        + joins.stream().map(JoinSettings::name).collect(Collectors.joining(" or "))));
     }
 
     private void follow(Source source, Kind kind, Settings settings, Consumer<Parsed> trace) {

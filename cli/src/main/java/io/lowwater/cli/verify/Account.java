@@ -12,4 +12,11 @@ final class Account {
 
     /** The latest event time that a record deleted from Kafka could have had. Results up to then cannot be checked. */
     long removedThrough = Times.NONE;
+
+    void add(Account other) {
+        read += other.read;
+        refused += other.refused;
+        pending += other.pending;
+        removedThrough = Math.max(removedThrough, other.removedThrough);
+    }
 }

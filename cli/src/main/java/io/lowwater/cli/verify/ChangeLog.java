@@ -1,6 +1,7 @@
 package io.lowwater.cli.verify;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Position;
@@ -18,7 +19,9 @@ import java.util.Map;
 
 /** The change data of the topics as one log, from which it works out the records that the joins must have. */
 final class ChangeLog {
-    private static final JsonMapper JSON = new JsonMapper();
+    private static final JsonMapper JSON = JsonMapper.builder()
+            .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+            .build();
     private static final int BATCH_BYTES = 4 << 20;
 
     private final Connection connection;

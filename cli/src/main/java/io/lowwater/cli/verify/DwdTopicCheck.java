@@ -84,24 +84,11 @@ final class DwdTopicCheck {
         due.finish();
     }
 
-    /** Needs the order records that {@link JoinCheck} has staged. The topic keeps the rows that {@code prune} has removed behind the horizon. */
+    /** Needs the order records that {@link StagedRecords} has staged. The topic keeps the rows that {@code prune} has removed behind the horizon. */
     void compare(Findings findings, Range range, long horizon) throws SQLException {
-        Scripts.run(
-                connection,
-                "dwd-topic.sql",
-                Map.of(
-                        "name",
-                        name,
-                        "stream",
-                        join.right().stream().name(),
-                        "from",
-                        range.from(),
-                        "to",
-                        range.to(),
-                        "horizon",
-                        horizon,
-                        "trimmed",
-                        trimmed));
+        Map<String, Object> values = JoinCheck.names(join);
+        values.putAll(Map.of("from", range.from(), "to", range.to(), "horizon", horizon, "trimmed", trimmed));
+        Scripts.run(connection, "dwd-topic.sql", values);
         findings.relation(
                 connection,
                 "topic " + join.settings().topic(),
@@ -121,10 +108,10 @@ final class DwdTopicCheck {
     }
 
     /** A message whose key is not of the jobs' form is someone else's. */
-    private static Optional<DwdKey> key(byte @Nullable [] bytes) {
+    private Optional<DwdKey> key(byte @Nullable [] bytes) {
         JsonNode key = parse(bytes);
-        DwdKey read =
-                new DwdKey(key.path("order_id").asText(), key.path("pair_id").asText());
+        DwdKey read = DwdKey.read(
+                join, key.path(join.keyColumn()).asText(), key.path("pair_id").asText());
         boolean ours = Stream.of(read.orderId(), read.pairId())
                 .noneMatch(part -> part.isEmpty() || part.indexOf(0) >= 0 || Field.exceeds(part, 2 * Limits.ID_BYTES));
         return ours ? Optional.of(read) : Optional.empty();

@@ -15,7 +15,7 @@ import java.util.Objects;
 public final class Scripts {
     private Scripts() {}
 
-    /** Each {@code ${name}} is replaced by a number or one of the schema's own names, never by a user's text. */
+    /** Each {@code ${name}} is replaced by a number, by SQL, or by a name that the settings have checked, never by a record's text. */
     public static void run(Connection connection, String name, Map<String, Object> values) throws SQLException {
         try (InputStream in = Objects.requireNonNull(Scripts.class.getResourceAsStream(name));
                 Statement statement = connection.createStatement()) {

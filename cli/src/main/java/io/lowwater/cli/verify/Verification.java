@@ -9,7 +9,8 @@ import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
-import io.lowwater.orders.Join;
+import io.lowwater.orders.relations.DwdLayout;
+import io.lowwater.orders.relations.Relations;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Catalog.Horizons;
 import io.lowwater.postgres.Database;
@@ -21,7 +22,6 @@ import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.List;
 
 /**
  * Recomputes the results from the source topics, with SQL over temporary tables, and compares them with one snapshot of
@@ -41,6 +41,22 @@ public record Verification(Settings settings, Range range, boolean repair) {
 
     /** Prints the findings, and returns whether the stored results are right. */
     public boolean run(PrintWriter out, PrintWriter err) {
+        boolean fillsChanges = repair
+                && range.equals(Range.ALL)
+                && settings.dwd().hasChanges()
+                && !Database.with(settings.postgres(), connection -> DwdLayout.unfilled(connection, settings))
+                        .isEmpty();
+        if (fillsChanges) {
+            // Until this pass has stored the source rows, the job cannot withdraw a row that is moved or deleted. The
+            // next one does.
+            pass(out, err, /* isLast= */ false);
+            out.println();
+            out.println("Looking again, for rows that have changed during the fill.");
+        }
+        return pass(out, err, /* isLast= */ true);
+    }
+
+    private boolean pass(PrintWriter out, PrintWriter err, boolean isLast) {
         Findings findings = new Findings();
 
         for (Job job : CatchUp.briefly(settings, patience(settings))) {
@@ -48,6 +64,7 @@ public record Verification(Settings settings, Range range, boolean repair) {
         }
         Database.with(settings.postgres(), connection -> {
             PinnedSettings.check(connection, settings);
+            PinnedSettings.refuseAny(Relations.lacking(connection, settings));
             if (repair) {
                 PinnedSettings.claim(connection, settings);
             }
@@ -65,24 +82,24 @@ public record Verification(Settings settings, Range range, boolean repair) {
                 Catalog.pipelineId(connection);
                 derived.resume();
                 DeadLetterCheck letters = new DeadLetterCheck(connection, range.startingAt(horizons.orders()));
-                List<DwdTopicCheck> published = Join.all(settings).stream()
-                        .map(join -> new DwdTopicCheck(connection, join))
-                        .toList();
-                for (DwdTopicCheck topic : published) {
-                    topic.read(topics, reader);
-                }
+                DwdCheck dwd = new DwdCheck(connection, settings, findings);
+                dwd.readTopics(topics, reader);
                 compare(
                         connection,
                         new Replay(connection, topics, reader, letters, err),
                         letters,
-                        published,
+                        dwd,
                         horizons,
                         findings,
                         derived);
-                if (repair && range.equals(Range.ALL) && findings.isMended()) {
+                if (repair && range.equals(Range.ALL) && findings.isMended() && isLast) {
+                    dwd.markFilled();
                     markComplete(connection, findings);
                 }
-                OutputTopics.problems(connection, topics, settings).forEach(findings::note);
+                if (isLast) {
+                    OutputTopics.problems(connection, topics, settings).forEach(findings::note);
+                    DwdLayout.problems(connection, settings).forEach(findings::stalled);
+                }
             }
             return findings;
         });
@@ -93,7 +110,7 @@ public record Verification(Settings settings, Range range, boolean repair) {
             Connection connection,
             Replay replay,
             DeadLetterCheck letters,
-            List<DwdTopicCheck> published,
+            DwdCheck dwd,
             Horizons horizons,
             Findings findings,
             DerivedCheck derived)
@@ -105,27 +122,20 @@ public record Verification(Settings settings, Range range, boolean repair) {
             findings.note("Windows are checked from their horizon, " + Times.iso(horizons.windows()) + ".");
         }
         WindowCheck windows = new WindowCheck(connection, settings, findings);
-        boolean repeatable = settings.sensors().time() != SensorSettings.Time.PROCESSING;
+        boolean repeatable = settings.sensorsEnabled() && settings.sensors().time() != SensorSettings.Time.PROCESSING;
         boolean whole = !repeatable || windows.compare(replay, range.startingAt(horizons.windows()));
-        if (!repeatable) {
+        if (!repeatable && settings.sensorsEnabled()) {
             windows.skip();
         }
         derived.compare(replay.reader(), range);
-        JoinCheck joins = new JoinCheck(connection, settings, findings, replay);
-        whole &= joins.compare(range, horizons.orders());
-        for (DwdTopicCheck topic : published) {
-            topic.compare(findings, range, horizons.orders());
-        }
+        whole &= dwd.compare(replay, range, horizons.orders());
         letters.compare(findings, range.equals(Range.ALL));
         connection.commit();
         if (repair) {
             connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
             whole &= !repeatable || windows.repair();
             derived.repair();
-            joins.repair();
-            for (DwdTopicCheck topic : published) {
-                topic.repair(findings, settings);
-            }
+            dwd.repair(replay, range.equals(Range.ALL), horizons.orders());
             letters.repair(findings, whole);
         }
     }

@@ -5,8 +5,8 @@ import io.lowwater.LowwaterException;
 import io.lowwater.cli.catchup.CatchUp;
 import io.lowwater.cli.term.Progress;
 import io.lowwater.cli.term.Text;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.core.Times;
 import io.lowwater.orders.changedata.ChangeStore;
 import io.lowwater.orders.changedata.Floor;
@@ -21,7 +21,7 @@ import java.time.Duration;
 import java.util.Map;
 
 /** Withdraws the rows of change data that a new snapshot no longer has. It stores what is withdrawn first, so it may be stopped and repeated at any point. */
-record RowWithdrawal(Settings settings, OrderStream stream, boolean dryRun, PrintWriter out, PrintWriter err) {
+record RowWithdrawal(Settings settings, StreamId stream, boolean dryRun, PrintWriter out, PrintWriter err) {
     private static final Duration PATIENCE = Duration.ofHours(1);
 
     /** Withdraws the rows that no message has mentioned from this Kafka timestamp on. */

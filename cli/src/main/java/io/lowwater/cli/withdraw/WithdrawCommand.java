@@ -24,8 +24,11 @@ import picocli.CommandLine.Parameters;
             "  lowwater withdraw lines --not-seen-since 2024-05-01T12:00:00Z --dry-run"
         })
 public final class WithdrawCommand extends Subcommand {
-    @Parameters(index = "0", paramLabel = "KIND", description = "One of: ${COMPLETION-CANDIDATES}.")
-    private Kind kind;
+    @Parameters(
+            index = "0",
+            paramLabel = "KIND",
+            description = "readings, orders, lines, payments, a declared stream or a dimension.")
+    private String kindName;
 
     @Parameters(index = "1", arity = "0..1", paramLabel = "SENSOR", description = "For readings, the sensor's id.")
     private @Nullable String sensor;
@@ -58,10 +61,12 @@ public final class WithdrawCommand extends Subcommand {
 
     @Override
     public Integer call() {
-        if (kind == Kind.READINGS) {
-            withdrawReadings(options.load());
+        Settings settings = options.load();
+        Kind kind = Kind.named(kindName, settings);
+        if (kind.isReadings()) {
+            withdrawReadings(settings);
         } else {
-            withdrawRows(options.load());
+            withdrawRows(settings, kind);
         }
         return 0;
     }
@@ -89,14 +94,16 @@ public final class WithdrawCommand extends Subcommand {
                 .apply(undo ? null : Objects.requireNonNullElse(reason, "a dry run"));
     }
 
-    private void withdrawRows(Settings settings) {
+    private void withdrawRows(Settings settings, Kind kind) {
         if (since == null
                 || undo
                 || Stream.of(sensor, from, to, measure, reason).anyMatch(Objects::nonNull)) {
             throw new SettingsException(
                     "withdraw " + kind + " takes --not-seen-since TIME, and none of the arguments for readings");
         }
-        require(settings.orders().isChangeData(), "--not-seen-since is for change data, but orders.format is json");
+        require(
+                settings.dwd().hasChanges(kind.topic(settings)),
+                "--not-seen-since is for change data and dimensions, but the format of " + kind + " is json");
         long time = time("--not-seen-since", since, settings);
         require(
                 time <= System.currentTimeMillis(),

@@ -8,7 +8,7 @@ with by_partition as (
 ), newest as (
     select distinct on (order_id, pair_id) * from by_partition order by order_id, pair_id, sent_at desc
 ), changing as (
-    select distinct order_id from order_records where pending and stream in ('ORDERS', '${stream}')
+    select distinct order_id from order_records where pending and stream in ('${left}', '${right}')
 ), both_sides as (
     select order_id, pair_id, d.digest as stored, s.digest as sent, d.pending as not_due,
            coalesce(d.first_time, s.first_time) as first_time, coalesce(d.last_time, s.last_time) as last_time
@@ -23,7 +23,7 @@ where (stored is not null or first_time >= ${horizon}) and (sent is not null or 
 
 create temporary table ${name}_topic_differences as
 select order_id, pair_id,
-       format('order %s, pair %s is %s', order_id, pair_id,
+       format('${key_noun} %s, pair %s is %s', case when order_id >= ' ' then order_id else 'null' end, pair_id,
               case when sent is null then 'missing' when stored is null then 'surplus' else 'not the stored row' end) as what
 from ${name}_messages
 where compared and stored is distinct from sent;

@@ -1,22 +1,27 @@
 -- One full outer join of the winning records, and how the stored one differs. An order is compared whole, or not at all.
 
+create temporary view ${name}_all (order_id, o_id, o_time, o_label, o_quantity, o_amount, o_extra, o_typed,
+                                   p_id, p_time, p_label, p_quantity, p_amount, p_extra, p_typed, match_status) as
+select order_id, ${left_columns}, ${right_columns}, replace(match_status, 'waiting', 'no_partner')
+from ${outer_rows};
+
 create temporary table ${name}_sides as
 select order_id,
-       bool_or(stream = 'ORDERS' and ts is not null) and bool_or(stream <> 'ORDERS' and ts is not null) as has_both,
-       greatest(1, count(*) filter (where stream = 'ORDERS')) * greatest(1, count(*) filter (where stream <> 'ORDERS'))
+       bool_or(stream = '${left}' and ts is not null) and bool_or(stream <> '${left}' and ts is not null) as has_both,
+       greatest(1, count(*) filter (where stream = '${left}')) * greatest(1, count(*) filter (where stream <> '${left}'))
            > ${most_pairs} as crowded
 from winners
-where stream in ('ORDERS', '${stream}')
+where stream in ('${left}', '${right}')
 group by order_id;
 
 analyze ${name}_sides;
 
 create temporary table ${name}_orders as
 with seen as (
-    select order_id, ts, pending from order_records where stream in ('ORDERS', '${stream}')
+    select order_id, ts, pending from order_records where stream in ('${left}', '${right}')
     union all
     select order_id, to_millis(moment), false
-    from dwd_${name}_outer, lateral (values (order_time), (${noun}_time)) as t (moment)
+    from ${name}_all, lateral (values (o_time), (p_time)) as t (moment)
     where moment is not null
     union all
     -- Kafka may have removed a stored withdrawal, which has no time, or the row that a partial update was merged into.
@@ -35,11 +40,13 @@ with live as (
     select w.*, has_both
     from winners w join ${name}_sides using (order_id) join ${name}_orders compared using (order_id)
     where ts is not null and not compared.pending
-), o as (select * from live where stream = 'ORDERS'),
-   p as (select * from live where stream = '${stream}')
-select coalesce(o.order_id, p.order_id) as order_id, from_millis(o.ts) as order_time, o.label as user_id,
-       o.amount as total_amount, o.extra as order_extra, p.id, from_millis(p.ts) as partner_time, p.label, p.quantity,
-       p.amount, p.extra,
+), o as (select * from live where stream = '${left}'),
+   p as (select * from live where stream = '${right}')
+select coalesce(o.order_id, p.order_id) as order_id,
+       nullif(o.id, '') as o_id, from_millis(o.ts) as o_time, o.label as o_label, o.quantity as o_quantity, o.amount as o_amount,
+       o.extra as o_extra, o.typed as o_typed,
+       p.id as p_id, from_millis(p.ts) as p_time, p.label as p_label, p.quantity as p_quantity, p.amount as p_amount,
+       p.extra as p_extra, p.typed as p_typed,
        case
            when o.ts is not null and p.ts is not null then 'matched'
            when coalesce(o.has_both, p.has_both) then 'out_of_bounds'
@@ -48,10 +55,10 @@ select coalesce(o.order_id, p.order_id) as order_id, from_millis(o.ts) as order_
 from o full join p on p.order_id = o.order_id and p.ts - o.ts between ${lower} and ${upper};
 
 create temporary table ${name}_stored as
-select order_id, order_time, user_id, total_amount, order_extra, ${noun}_id, ${noun}_time, ${label}, ${quantity} as quantity,
-       amount, ${noun}_extra, replace(match_status, 'waiting', 'no_partner')
-from dwd_${name}_outer
-where order_id in (select order_id from ${name}_orders where not pending);
+select * from ${name}_all where order_id in (select order_id from ${name}_orders where not pending);
+
+-- A view would keep `init` from changing the relations under it.
+drop view ${name}_all;
 
 create temporary table ${name}_differences as
 with different as (
@@ -60,11 +67,9 @@ with different as (
     select 'surplus', * from (table ${name}_stored except all table ${name}_expected) as surplus
 )
 select order_id,
-       format('order %s: %s', order_id,
-              string_agg(format('%s row %s', fault, jsonb_strip_nulls(jsonb_build_object(
-                  'order_time', order_time, 'user_id', user_id, 'total_amount', total_amount, 'order_extra', order_extra,
-                  '${noun}_id', id, '${noun}_time', partner_time, '${label}', label, 'quantity', quantity,
-                  'amount', amount, '${noun}_extra', extra))), '; ' order by id, order_time, fault)
+       format('${key_noun} %s: %s', case when order_id >= ' ' then order_id else 'null' end,
+              string_agg(format('%s row %s', fault, jsonb_strip_nulls(jsonb_build_object(${left_described}, ${right_described}))),
+                         '; ' order by p_id, o_time, fault)
               filter (where place <= 2)) as what
-from (select *, row_number() over (partition by order_id order by id, order_time, fault) as place from different) d
+from (select *, row_number() over (partition by order_id order by p_id, o_time, fault) as place from different) d
 group by order_id;

@@ -29,7 +29,7 @@ class DashboardsIT {
                 queries.addAll(dashboard.findValuesAsText("query"));
             }
             for (Path file : examples.toList()) {
-                queries.add(Files.readString(file));
+                queries.add(Files.readString(file).replace(":mark;", "0"));
             }
         }
         try (Pipeline pipeline = Pipeline.with("sensors.rollups=hour,day", "sensors.alerts.quiet.silent-for=1h")

@@ -96,7 +96,7 @@ enum Fault {
             case RESULT_TOPICS_DELETED -> {
                 Settings settings = rig.pipeline.await().settings();
                 rig.pipeline.deleteTopic(
-                        settings.orders().joins().get(random.nextInt(2)).topic());
+                        settings.dwd().joins().get(random.nextInt(3)).topic());
                 for (String topic : settings.derived().topics()) {
                     rig.pipeline.deleteTopic(topic);
                 }

@@ -4,6 +4,7 @@ import static io.lowwater.cli.testing.Pipeline.eventually;
 
 import io.lowwater.Job;
 import io.lowwater.cli.support.Pause;
+import io.lowwater.cli.testing.DeclaredJoin;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Readings;
 import java.nio.file.Path;
@@ -64,7 +65,11 @@ class FaultsIT {
     }
 
     private void round(Rig rig, int round, List<Strike> strikes, int readingsEach, Duration outage) throws Exception {
-        rig.newPipeline(
+        rig.newPipeline(DeclaredJoin.settings(
+                "claims",
+                "joins.settled.lower=-2s",
+                "joins.settled.upper=" + (round % 3 == 2 ? "unbounded" : "3s"),
+                "dimensions.bank.format=" + (round % 4 == 1 ? "json" : ""),
                 "kafka.partitions=2",
                 "checkpoint-interval=300ms",
                 "idle-timeout=2s",
@@ -80,9 +85,10 @@ class FaultsIT {
                 "sensors.alerts.warm.above=-20",
                 "sensors.alerts.warm.for=30s",
                 "sensors.alerts.warm.max-gap=15s",
-                "sensors.alerts.quiet.silent-for=15s");
+                "sensors.alerts.quiet.silent-for=15s"));
         Readings readings = new Readings(rig.pipeline, random.nextLong());
         Orders orders = new Orders(rig.pipeline, random.nextLong());
+        DeclaredJoin declared = new DeclaredJoin(rig.pipeline, random.nextLong());
         for (Strike strike : strikes) {
             AtomicBoolean struck = new AtomicBoolean();
             CompletableFuture<Void> underWay = new CompletableFuture<>();
@@ -94,7 +100,8 @@ class FaultsIT {
                     int count = trickle ? 20 : readingsEach / STEPS;
                     readings.send(count);
                     orders.send(trickle ? 2 : 25);
-                    records += count + (trickle ? 2 : 25);
+                    declared.send(trickle ? 1 : 10);
+                    records += count + (trickle ? 3 : 35);
                     if (!trickle && step++ == moment) {
                         underWay.complete(null);
                     }
@@ -119,6 +126,7 @@ class FaultsIT {
             }
             readings.assertStored();
             orders.assertStored();
+            declared.assertStored();
             rig.pipeline.cli("verify").verifiedRows();
             if (strike.fault() == Fault.TWO_COPIES) {
                 rig.kill(strike.job(), "-copy");
@@ -128,7 +136,9 @@ class FaultsIT {
                     System.currentTimeMillis(), ++injected, strike, records);
         }
         orders.passIntervals();
+        declared.passIntervals();
         rig.pipeline.await();
+        declared.assertPublished();
         rig.pipeline.settings().orders().joins().forEach(join -> Orders.assertPublished(rig.pipeline, join));
     }
 }

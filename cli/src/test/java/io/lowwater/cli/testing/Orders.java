@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.OrderStream;
+import io.lowwater.config.Settings;
 import io.lowwater.orders.Join;
 import java.io.IOException;
 import java.time.Duration;
@@ -89,7 +90,7 @@ public final class Orders {
                     join.partners().name(),
                     join.lower(),
                     join.upper());
-            String relation = "dwd_" + Join.of(join).name();
+            String relation = "dwd_" + Join.of(Settings.of(Map.of()), join).name();
             String select = "select " + columns(join);
             Rows.assertSame(
                     pipeline.rows(
@@ -105,8 +106,8 @@ public final class Orders {
     public static void assertPublished(Pipeline pipeline, JoinSettings join) {
         String kept = "(order_time is not null or " + join.type().pads(join.partners()) + ") and ("
                 + join.partners().idField() + " is not null or " + join.type().pads(OrderStream.ORDERS) + ")";
-        String query = "select " + columns(join) + " from " + Join.of(join).outerView()
-                + " where order_id not like 'last%' and " + kept;
+        String query = "select " + columns(join) + " from "
+                + Join.of(Settings.of(Map.of()), join).outerView() + " where order_id not like 'last%' and " + kept;
         Pipeline.eventually()
                 .atMost(Duration.ofSeconds(40))
                 .untilAsserted(() -> Rows.assertSame(published(pipeline, join), pipeline.rows(query)));

@@ -109,12 +109,30 @@ public final class Pipeline implements AutoCloseable {
     }
 
     public Settings settings() {
-        return Settings.of(given);
+        return Settings.of(withOwnTopics());
+    }
+
+    /** Gives each declared join, stream and dimension a topic of this pipeline's own, unless it is on the shared topic of change data. */
+    private Map<String, String> withOwnTopics() {
+        Map<String, String> all = new HashMap<>(given);
+        for (String key : given.keySet()) {
+            String[] parts = key.split("\\.");
+            if (key.matches("(joins|streams|dimensions)\\..*")) {
+                String prefix = parts[0] + "." + parts[1];
+                if (key.startsWith("joins")
+                        || !given.containsKey("orders.cdc.topic")
+                        || given.containsKey(prefix + ".format")) {
+                    all.putIfAbsent(
+                            prefix + ".topic", "p-" + given.get("postgres.schema") + "-" + prefix.replace('.', '-'));
+                }
+            }
+        }
+        return all;
     }
 
     public Path writeConfig(Path file) {
         try {
-            return Files.writeString(file, new Yaml().dump(given));
+            return Files.writeString(file, new Yaml().dump(withOwnTopics()));
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
@@ -122,7 +140,7 @@ public final class Pipeline implements AutoCloseable {
 
     public Cli cli(String... args) {
         List<String> all = new ArrayList<>(List.of(args));
-        given.forEach((key, value) -> all.add("--set=" + key + "=" + value));
+        withOwnTopics().forEach((key, value) -> all.add("--set=" + key + "=" + value));
         return Cli.run(all.toArray(String[]::new));
     }
 

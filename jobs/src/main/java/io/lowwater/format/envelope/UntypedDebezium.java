@@ -1,5 +1,6 @@
 package io.lowwater.format.envelope;
 
+import io.lowwater.config.ColumnType;
 import io.lowwater.config.EpochUnit;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.StreamSettings;
@@ -9,13 +10,18 @@ import io.lowwater.format.Field;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.Refusal;
 import io.lowwater.format.Refusal.Reason;
+import java.time.LocalDate;
 import java.time.ZoneOffset;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Reads Debezium's columns without a schema. What neither their form nor the settings tell is refused, and not guessed. */
 public final class UntypedDebezium implements ColumnTypes {
     /** A smaller time is a DATE, which Debezium sends as days since 1970. As seconds it would lie in January 1970. */
     private static final long FEWEST_SECONDS = 1_000_000;
+
+    /** No date within the limits lies further from 1970. */
+    private static final long MOST_DAYS = 3_000_000;
 
     /** Longer text in base64 is 16 bytes or more, and so a binary UUID rather than a number. */
     private static final int LONGEST_DECIMAL_ID = 20;
@@ -25,7 +31,7 @@ public final class UntypedDebezium implements ColumnTypes {
     private final OrderSettings orders;
     private final StreamSettings stream;
     private final Times times;
-    private final Field ts;
+    private final @Nullable String ts;
     private final @Nullable String amount;
     private final @Nullable String quantity;
 
@@ -33,8 +39,8 @@ public final class UntypedDebezium implements ColumnTypes {
         this.orders = orders;
         this.stream = stream;
         times = orders.epochUnit().times(ZoneOffset.UTC);
-        ts = new Field(stream.fields().getOrDefault("ts", "ts"), "");
-        amount = stream.fields().get(stream.stream().amountField());
+        ts = stream.fields().get("ts");
+        amount = stream.fields().get(Objects.requireNonNullElse(stream.id().amountField(), ""));
         quantity = stream.fields().get("quantity");
     }
 
@@ -45,8 +51,13 @@ public final class UntypedDebezium implements ColumnTypes {
         if (EncodedDecimals.isStruct(column)) {
             return EncodedDecimals.ofStruct(column, isId);
         }
-        if (name.equals(ts.path()) && column.isNumber()) {
+        ColumnType type = stream.shape().columns().get(name);
+        if ((name.equals(ts) || type == ColumnType.TIMESTAMPTZ) && column.isNumber()) {
             return wallClock(column);
+        }
+        if (type == ColumnType.DATE && column.isLong() && Math.abs(Long.parseLong(column.text())) < MOST_DAYS) {
+            return JsonValue.ofString(
+                    name, LocalDate.ofEpochDay(Long.parseLong(column.text())).toString());
         }
         if (!column.isString() || !EncodedDecimals.isBase64(column.text())) {
             return column;
@@ -57,7 +68,7 @@ public final class UntypedDebezium implements ColumnTypes {
         if (orders.decimals() == OrderSettings.Decimals.PLAIN) {
             return column;
         }
-        if (name.equals(amount) || name.equals(quantity)) {
+        if (name.equals(amount) || name.equals(quantity) || type == ColumnType.NUMERIC) {
             return number(column);
         }
         if (isId && column.text().endsWith("=") && column.text().length() <= LONGEST_DECIMAL_ID) {
@@ -67,14 +78,14 @@ public final class UntypedDebezium implements ColumnTypes {
         return column;
     }
 
-    /** One scale for all amounts says nothing of a quantity's. */
+    /** One scale for all amounts says nothing of any other number's. */
     private JsonValue number(JsonValue column) {
         if (orders.decimals() == OrderSettings.Decimals.AUTO && Limits.isNumber(column.text())) {
             throw Reason.UNKNOWN_SCALE.because(is(column)
                     + ", which may be a number or base64; set orders.cdc.decimals=plain if the connector has "
                     + "decimal.handling.mode=string, and otherwise orders.cdc.decimals=base64");
         }
-        if (orders.decimalScale() == null || column.name().equals(quantity)) {
+        if (orders.decimalScale() == null || !column.name().equals(amount)) {
             throw Reason.UNKNOWN_SCALE.because(
                     is(column) + ", a decimal in base64 of unknown scale; " + giveScale(column.name()));
         }
@@ -91,11 +102,12 @@ public final class UntypedDebezium implements ColumnTypes {
                             + "if it is an epoch number, set orders.epoch-unit");
         }
         return JsonValue.ofString(
-                column.name(), Times.iso(ts.time(times, column)).replace("Z", ""));
+                column.name(),
+                Times.iso(new Field(column.name(), "").time(times, column)).replace("Z", ""));
     }
 
     private String giveScale(String column) {
-        return "add " + column + "=SCALE to " + stream.stream().prefix()
+        return "add " + column + "=SCALE to " + stream.id().prefix()
                 + ".decimal-scales, with the column's digits after the point" + OR_SCHEMAS;
     }
 

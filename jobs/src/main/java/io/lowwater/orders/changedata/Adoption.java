@@ -1,7 +1,7 @@
 package io.lowwater.orders.changedata;
 
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.format.Refusal;
 import io.lowwater.orders.OrderRecord;
 import io.lowwater.orders.StoredRecords;
@@ -22,12 +22,12 @@ import java.util.Optional;
 public final class Adoption {
     private static final int ORDERS_AT_ONCE = 200;
 
-    private final Map<OrderStream, StreamColumns> streams;
+    private final Map<StreamId, StreamColumns> streams;
     private final StoredRecords stored;
     private final SourceRows rows = new SourceRows(SourceRows.TABLE);
 
     /** A stream's primary key. */
-    record KeyColumns(OrderStream stream, List<String> columns) {}
+    record KeyColumns(StreamId stream, List<String> columns) {}
 
     public Adoption(Settings settings, StoredRecords stored) {
         streams = StreamColumns.of(settings);
@@ -65,7 +65,7 @@ public final class Adoption {
     }
 
     /** Like {@link #begin}, with the ids as the key, for a stream of which no change has been applied yet. */
-    void beginUnlessKeyed(Connection connection, OrderStream stream) throws SQLException {
+    void beginUnlessKeyed(Connection connection, StreamId stream) throws SQLException {
         if (!Sql.exists(connection, "select from source_keys where stream = ?", stream.word())) {
             begin(
                     connection,
@@ -83,7 +83,7 @@ public final class Adoption {
                 "delete from unadopted_orders where n in (select n from unadopted_orders order by n limit "
                         + ORDERS_AT_ONCE + ") returning stream, key_columns, order_id",
                 row -> orders.computeIfAbsent(
-                                new KeyColumns(SourceRows.stream(row.getString(1)), List.of((String[])
+                                new KeyColumns(new StreamId(row.getString(1)), List.of((String[])
                                         row.getArray(2).getArray())),
                                 key -> new ArrayList<>())
                         .add(row.getString(3)));
@@ -104,7 +104,11 @@ public final class Adoption {
 
     private void adoptOrders(Connection connection, KeyColumns key, List<String> orderIds, List<OrderRecord> outdated)
             throws SQLException {
-        StreamColumns stream = Objects.requireNonNull(streams.get(key.stream()));
+        StreamColumns stream = streams.get(key.stream());
+        if (stream == null) {
+            // The stream has been switched off.
+            return;
+        }
         List<SourceRow> found = new ArrayList<>();
         for (OrderRecord record : stored.liveRows(connection, key.stream(), orderIds)) {
             asSourceRow(stream, key, record).ifPresent(found::add);
@@ -133,7 +137,7 @@ public final class Adoption {
         try {
             RowImage image = RowImage.of(stream.reader().columnsOf(record));
             SourceRow.Key own = new SourceRow.Key(key.stream(), stream.key(key.columns(), image.asObject()));
-            return Optional.of(SourceRow.adopted(own, record, image.fit(stream::isCarried)));
+            return Optional.of(SourceRow.adopted(own, record, stream.stored(image)));
         } catch (Refusal noKey) {
             return Optional.empty();
         }

@@ -10,7 +10,6 @@ import io.lowwater.postgres.WriteSession;
 import io.lowwater.progress.JobStart;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
@@ -46,12 +45,11 @@ public final class ApplyChanges extends ChainedOperator<List<SourceChange>, List
         WriteSession shared = database.shared(getMetricGroup());
         session = shared;
         String incarnation = database.ask(Catalog::incarnation);
-        Map<String, String> bounds = new HashMap<>();
-        database.settings().orders().joins().forEach(join -> bounds.putAll(join.asSettings()));
+        Map<String, String> pinned = PinnedSettings.ofDwd(database.settings());
         store = new ChangeStore(database.settings(), new ChangeStore.Transactions() {
             @Override
             public <T> T commit(Database.Work<T> work) throws SQLException, InterruptedException {
-                return shared.commit(bounds, connection -> {
+                return shared.commit(pinned, connection -> {
                     Catalog.requireIncarnation(connection, incarnation, "its change data");
                     return work.on(connection);
                 });

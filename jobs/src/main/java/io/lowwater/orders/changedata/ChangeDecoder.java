@@ -1,8 +1,8 @@
 package io.lowwater.orders.changedata;
 
 import io.lowwater.config.OrderSettings;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.config.TableName;
 import io.lowwater.core.Times;
@@ -13,6 +13,7 @@ import io.lowwater.format.envelope.Envelope;
 import io.lowwater.format.envelope.Envelope.Operation;
 import io.lowwater.format.registry.RegistryFraming;
 import io.lowwater.orders.changedata.SourceChange.Outcome;
+import io.lowwater.orders.fields.FieldFilter;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,21 +28,30 @@ import java.util.function.Supplier;
 public final class ChangeDecoder extends Decoder<SourceChange> {
     private static final int MOST_TABLES = 10_000;
 
-    private final OrderSettings orders;
+    private final OrderSettings.Format format;
     private final List<StreamSettings> streams;
-    private final Map<OrderStream, RowChangeReader> readers = new HashMap<>();
+    private final Map<StreamId, RowChangeReader> readers = new HashMap<>();
 
     /** Which stream reads each table that has been seen lately. Matching the patterns costs more than decoding a row. */
     private final Map<TableName, Optional<StreamSettings>> tables = new HashMap<>();
 
-    public ChangeDecoder(Settings settings, String topic) {
+    private ChangeDecoder(Settings settings, String topic, OrderSettings.Format format) {
         super(
-                settings.orders().format() == OrderSettings.Format.DEBEZIUM
+                format == OrderSettings.Format.DEBEZIUM
                         ? RegistryFraming.debezium(settings)
-                        : RegistryFraming.plain(settings, /* readsKeys= */ true));
-        orders = settings.orders();
-        streams = orders.streamsIn(topic);
-        streams.forEach(stream -> readers.put(stream.stream(), new RowChangeReader(settings, stream)));
+                        : RegistryFraming.plain(settings, /* readsKeys= */ true),
+                FieldFilter.keepsAll(settings.dwd(), topic));
+        this.format = format;
+        streams = settings.dwd().streamsIn(topic);
+        streams.forEach(stream -> readers.put(stream.id(), new RowChangeReader(settings, stream)));
+    }
+
+    /** The decoder of a topic of change data, or of a dimension's plain messages. */
+    public static Decoder<SourceChange> of(Settings settings, String topic) {
+        StreamSettings first = settings.dwd().streamsIn(topic).get(0);
+        return first.isChangeData()
+                ? new ChangeDecoder(settings, topic, first.format())
+                : new KeyedDecoder(settings, first);
     }
 
     @Override
@@ -55,7 +65,7 @@ public final class ChangeDecoder extends Decoder<SourceChange> {
             throw Reason.MALFORMED.because("expected a JSON object");
         }
         Message message = element.message();
-        Envelope envelope = Envelope.read(orders.format(), element.text(), message.key());
+        Envelope envelope = Envelope.read(format, element.text(), message.key());
         LogPlace first = place(envelope, message, element.index());
         if (envelope.rows().isEmpty() && envelope.operation() != Operation.TRUNCATE) {
             skip(Outcome.NOTICE, envelope.table(), first, outcomes);
@@ -67,20 +77,21 @@ public final class ChangeDecoder extends Decoder<SourceChange> {
             return 1;
         }
         if (envelope.operation() == Operation.TRUNCATE) {
-            outcomes.accept(new SourceChange(Outcome.READ, envelope.table(), stream.stream(), first, Times.NONE, null));
+            outcomes.accept(new SourceChange(Outcome.READ, envelope.table(), stream.id(), first, Times.NONE, null));
             return 1;
         }
+        RowChangeReader reader = Objects.requireNonNull(readers.get(stream.id()));
         int index = element.index();
         for (Envelope.Row row : envelope.rows()) {
             Supplier<byte[]> payload = envelope.rows().size() == 1 ? element::payload : row.values()::sourceBytes;
-            RowChangeReader.Result result = Objects.requireNonNull(readers.get(stream.stream()))
-                    .read(envelope, row, place(envelope, message, index), payload);
+            RowChangeReader.Result result = reader.read(envelope, row, place(envelope, message, index), payload);
             if (result.change().outcome() == Outcome.READ) {
                 outcomes.accept(result.change());
             } else {
                 outcomes.implied(result.change());
                 if (result.refusal() != null) {
-                    outcomes.refuse(result.refusal().letter(message, index, payload.get()));
+                    outcomes.refuse(
+                            reader.fieldFilter().letter(result.refusal(), message, index, row.values(), payload));
                 } else {
                     outcomes.skip(message.position(index));
                 }
@@ -95,7 +106,7 @@ public final class ChangeDecoder extends Decoder<SourceChange> {
             if (tables.size() > MOST_TABLES) {
                 tables.clear();
             }
-            return tables.computeIfAbsent(table, name -> OrderSettings.streamOf(streams, name));
+            return tables.computeIfAbsent(table, name -> StreamSettings.readerOf(streams, name));
         }
         if (streams.size() > 1) {
             throw Reason.BAD_ENVELOPE.because(

@@ -1,10 +1,12 @@
 package io.lowwater.orders.changedata;
 
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.orders.OrderRecord;
 import io.lowwater.postgres.CopyRows;
 import io.lowwater.postgres.Sql;
+import io.lowwater.progress.SourceProgress;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -51,7 +53,7 @@ public final class ChangeReplay {
                 changes.stream().flatMap(ChangeRules::keys).distinct().toList());
         List<SourceRow.Key> baseless = new ArrayList<>();
         for (SourceChange change : changes) {
-            Floor.of(settings.orders(), change).ifPresent(truncates::add);
+            Floor.of(settings.dwd(), change).ifPresent(truncates::add);
             rules.apply(change, loaded.rows(), List.of(), new ChangeRules.Effects() {
                 @Override
                 public void current(OrderRecord record) {
@@ -93,8 +95,7 @@ public final class ChangeReplay {
             List<SourceRow.Key> keys = rows.keysNear(connection, floor, "");
             while (!keys.isEmpty()) {
                 SourceRows.Loaded loaded = rows.load(connection, keys);
-                ChangeRules.withhold(loaded.rows(), floor)
-                        .forEach(withdrawal -> results.record(withdrawal, floor.place()));
+                rules.withhold(loaded.rows(), floor).forEach(withdrawal -> results.record(withdrawal, floor.place()));
                 rows.save(connection, loaded);
                 keys = rows.keysNear(
                         connection, floor, keys.get(keys.size() - 1).text());
@@ -114,15 +115,30 @@ public final class ChangeReplay {
      * @param orders a table with the {@code order_id} of each
      */
     public static void repair(Connection connection, String orders) throws SQLException {
+        replace(
+                connection,
+                "order_id in (select order_id from " + orders + ") and stream in ('orders', 'lines', 'payments')");
+    }
+
+    /** Like {@link #repair}, for all of a stream's rows. One that may lack columns here replaces no stored one. */
+    public static void repair(Connection connection, StreamId stream) throws SQLException {
+        replace(
+                connection,
+                "stream = '" + stream.word()
+                        + "' and (row_key, stream) not in (select row_key, stream from baseless_keys join source_rows using (stream, row_key))");
+    }
+
+    /** A change that the job has yet to apply is left to it, since only then does it withdraw the ids and keys that the row has left. */
+    private static void replace(Connection connection, String chosen) throws SQLException {
         SourceRows.lockExclusive(connection);
         String replaced = Stream.of(SourceRows.COLUMNS.split(", "))
                 .map(column -> column + " = excluded." + column)
                 .collect(Collectors.joining(", "));
         Sql.update(connection, """
-                insert into source_rows as r select * from %s where order_id in (select order_id from %s)
+                insert into source_rows as r select * from %s n where %s and %s
                 on conflict (row_key, stream, source_table) do update set %s
                 where case when (r.generation, r.kafka_partition) = (excluded.generation, excluded.kafka_partition)
-                           then r.kafka_offset <= excluded.kafka_offset else r.kafka_timestamp <= excluded.kafka_timestamp end""".formatted(TABLE, orders, replaced));
+                           then r.kafka_offset <= excluded.kafka_offset else r.kafka_timestamp <= excluded.kafka_timestamp end""".formatted(TABLE, chosen, SourceProgress.hasPassedCondition("n"), replaced));
         connection.commit();
     }
 }

@@ -1,12 +1,13 @@
 package io.lowwater.orders.changedata;
 
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.Refusal;
 import io.lowwater.format.Refusal.Reason;
 import io.lowwater.orders.OrderRecord;
+import io.lowwater.orders.RowReader;
 import io.lowwater.orders.changedata.SourceChange.Effect;
 import io.lowwater.orders.changedata.SourceChange.Outcome;
 import io.lowwater.orders.changedata.SourceChange.RowChange;
@@ -21,14 +22,14 @@ import org.jspecify.annotations.Nullable;
 
 /** What a change does to the source rows, and what the joins must be told of it. It touches no database. */
 final class ChangeRules {
-    private final Map<OrderStream, StreamColumns> streams;
+    private final Map<StreamId, StreamColumns> streams;
 
     /** Takes what follows from a change. */
     interface Effects {
         /** Takes the row as it is now: a record, or its withdrawal. A change that comes again gives the row's newest state again. */
         void current(OrderRecord record);
 
-        /** Takes the withdrawal of ids that the row has left. A change that comes again does not give it again. */
+        /** Takes the withdrawal of ids, or of a declared join's key, that the row has left. A change that comes again does not give it again. */
         void left(OrderRecord withdrawal);
 
         void refused(DeadLetter letter);
@@ -57,12 +58,13 @@ final class ChangeRules {
     }
 
     /** Withholds the live rows that the floor covers, and returns their withdrawals. */
-    static List<OrderRecord> withhold(RowSet rows, Floor floor) {
+    List<OrderRecord> withhold(RowSet rows, Floor floor) {
         List<OrderRecord> withdrawals = new ArrayList<>();
         for (SourceRow row : rows.all()) {
             if (row.state() == State.LIVE && floor.covers(row)) {
                 rows.put(row.withheld());
                 row.withdrawal().ifPresent(withdrawals::add);
+                withdrawals.addAll(copiesToWithdraw(row, row.place()));
             }
         }
         return withdrawals;
@@ -120,10 +122,10 @@ final class ChangeRules {
         StreamColumns stream = Objects.requireNonNull(streams.get(change.stream()));
         LogPlace place = change.place().after(known == null ? null : known.place());
         byte[] image = mergedImage(stream, row, base, known);
-        OrderRecord record = null;
+        List<OrderRecord> records = List.of();
         if (image != null && change.outcome() == Outcome.READ) {
             try {
-                record = record(stream, row.recordKey(), image, place);
+                records = records(stream, row.recordKey(), image, place);
             } catch (Refusal refusal) {
                 out.refused(letter(
                         stream,
@@ -133,6 +135,7 @@ final class ChangeRules {
                                 "merged with the stored row, the update is no record: " + refusal.detail())));
             }
         }
+        OrderRecord record = records.isEmpty() ? null : records.get(0);
         RecordIdentity earlier = known == null ? null : known.identity();
         // A row that was never seen may still be in the joins, as when its table has been renamed.
         RecordIdentity last = earlier != null || row.effect() == Effect.INSERT ? earlier : row.identity();
@@ -150,13 +153,37 @@ final class ChangeRules {
         if (earlier != null && !earlier.equals(next.identity())) {
             out.left(earlier.withdrawal(next.key().stream(), place));
         }
-        if (record != null && floors.stream().noneMatch(floor -> floor.covers(next))) {
-            rows.put(next);
-            out.current(record);
+        boolean isLive = record != null && floors.stream().noneMatch(floor -> floor.covers(next));
+        List<OrderRecord> live = isLive ? records : List.of();
+        copiesToWithdraw(known, place).stream()
+                .filter(old -> live.stream().noneMatch(copy -> isSameCopy(copy, old)))
+                .forEach(out::left);
+        rows.put(isLive || record == null ? next : next.withheld());
+        if (isLive) {
+            live.forEach(out::current);
         } else {
-            rows.put(record == null ? next : next.withheld());
             next.withdrawal().ifPresent(out::current);
         }
+    }
+
+    /** A row's keys in the declared joins are known only from its columns, which a later change may replace or delete. */
+    private List<OrderRecord> copiesToWithdraw(@Nullable SourceRow row, LogPlace place) {
+        if (row == null || row.state() != State.LIVE) {
+            return List.of();
+        }
+        RecordIdentity identity = row.identity();
+        byte[] image = row.image();
+        StreamColumns stream = streams.get(row.key().stream());
+        return identity == null || image == null || stream == null
+                ? List.of()
+                : stream.reader()
+                        .copiesToWithdraw(identity.withdrawal(row.key().stream(), place), () -> RowImage.read(image)
+                                .asObject());
+    }
+
+    private static boolean isSameCopy(OrderRecord one, OrderRecord other) {
+        return Objects.equals(one.placement(), other.placement())
+                && RecordIdentity.of(one).equals(RecordIdentity.of(other));
     }
 
     /** Why the change cannot be applied to what is stored, or null if it can. */
@@ -187,8 +214,7 @@ final class ChangeRules {
     }
 
     /** Ends the row under the key that an update has taken from it. Returns what it was, unless a later change has come first. */
-    private static @Nullable SourceRow leaveKey(
-            SourceChange change, RowChange row, String oldKey, RowSet rows, Effects out) {
+    private @Nullable SourceRow leaveKey(SourceChange change, RowChange row, String oldKey, RowSet rows, Effects out) {
         SourceRow old = find(rows, change, row, oldKey);
         if (old != null && !old.place().precedes(change.place())) {
             return null;
@@ -205,6 +231,7 @@ final class ChangeRules {
         }
         rows.put(gone);
         gone.withdrawal().ifPresent(out::left);
+        copiesToWithdraw(old, gone.place()).forEach(out::left);
         return old;
     }
 
@@ -223,7 +250,7 @@ final class ChangeRules {
             // When a key change is sent again, only the row under the new key is still whole.
             image.completeFrom(RowImage.read(known.image()), sparse);
         }
-        return image.fit(stream::isCarried);
+        return stream.stored(image);
     }
 
     /** A live row is no record any more if the settings have changed since it was stored. */
@@ -233,21 +260,25 @@ final class ChangeRules {
             return;
         }
         try {
-            OrderRecord record = record(stream, row.identity().key(), row.image(), row.place());
-            if (record != null && RecordIdentity.of(record).equals(row.identity())) {
-                out.current(record);
+            List<OrderRecord> records = records(stream, row.identity().key(), row.image(), row.place());
+            if (!records.isEmpty() && RecordIdentity.of(records.get(0)).equals(row.identity())) {
+                records.forEach(out::current);
             }
         } catch (Refusal underNewSettings) {
             row.withdrawal().ifPresent(out::current);
         }
     }
 
-    /** Null if the filter drops the row. */
-    private static @Nullable OrderRecord record(StreamColumns stream, long recordKey, byte[] image, LogPlace place) {
-        JsonValue columns = RowImage.read(image).asObject();
-        return stream.reader().keeps(columns)
-                ? stream.reader().row(recordKey, columns, place.timestamp(), place.position())
-                : null;
+    /** The row's record, and then its copies for the declared joins. There are none if the filter drops the row. */
+    private static List<OrderRecord> records(StreamColumns stream, long recordKey, byte[] image, LogPlace place) {
+        RowReader reader = stream.reader();
+        JsonValue columns = reader.fieldFilter().apply(RowImage.read(image).asObject());
+        if (!reader.keeps(columns)) {
+            return List.of();
+        }
+        OrderRecord record = reader.row(recordKey, columns, place.timestamp(), place.position());
+        return Stream.concat(Stream.of(record), reader.copies(record, columns).stream())
+                .toList();
     }
 
     private static @Nullable SourceRow find(RowSet rows, SourceChange change, RowChange row, String key) {

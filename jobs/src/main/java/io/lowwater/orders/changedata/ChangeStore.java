@@ -14,6 +14,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BinaryOperator;
 import java.util.function.LongConsumer;
@@ -54,7 +55,7 @@ public final class ChangeStore implements AutoCloseable {
             }
         }
         List<Floor> truncates = changes.stream()
-                .flatMap(change -> Floor.of(settings.orders(), change).stream())
+                .flatMap(change -> Floor.of(settings.dwd(), change).stream())
                 .toList();
         List<OrderRecord> records = commit(connection -> applyToRows(connection, changes, truncates));
         for (Floor truncate : truncates) {
@@ -117,12 +118,14 @@ public final class ChangeStore implements AutoCloseable {
             throws SQLException {
         SourceRows.lockShared(connection);
         SourceRows.Loaded loaded = rows.load(connection, keys);
-        List<OrderRecord> withdrawals = ChangeRules.withhold(loaded.rows(), floor);
+        List<OrderRecord> withdrawals = rules.withhold(loaded.rows(), floor);
         if (!dryRun) {
             rows.save(connection, loaded);
             stored.merge(connection, withdrawals);
         }
-        return withdrawals.size();
+        return (int) withdrawals.stream()
+                .filter(withdrawal -> withdrawal.placement() == null)
+                .count();
     }
 
     private interface Step {
@@ -157,16 +160,13 @@ public final class ChangeStore implements AutoCloseable {
 
         @Override
         public void current(OrderRecord record) {
-            current.merge(
-                    List.of(record.stream(), RecordIdentity.of(record)),
-                    record,
-                    BinaryOperator.maxBy(OrderRecord.BY_VERSION));
+            current.merge(identity(record), record, BinaryOperator.maxBy(OrderRecord.BY_VERSION));
         }
 
         @Override
         public void left(OrderRecord withdrawal) {
             current.computeIfPresent(
-                    List.of(withdrawal.stream(), RecordIdentity.of(withdrawal)),
+                    identity(withdrawal),
                     (identity, record) -> OrderRecord.BY_VERSION.compare(record, withdrawal) > 0 ? record : null);
             left.add(withdrawal);
         }
@@ -174,6 +174,10 @@ public final class ChangeStore implements AutoCloseable {
         @Override
         public void refused(DeadLetter letter) {
             letters.add(letter);
+        }
+
+        private static List<Object> identity(OrderRecord record) {
+            return List.of(record.stream(), RecordIdentity.of(record), Optional.ofNullable(record.placement()));
         }
     }
 }

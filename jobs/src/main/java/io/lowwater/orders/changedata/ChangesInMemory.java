@@ -1,6 +1,6 @@
 package io.lowwater.orders.changedata;
 
-import io.lowwater.config.OrderSettings;
+import io.lowwater.config.DwdSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.orders.OrderRecord;
@@ -9,19 +9,18 @@ import java.util.function.Consumer;
 
 /** Applies changes as the orders job does, but to rows in memory, for {@code trace}. */
 public final class ChangesInMemory {
-    private final OrderSettings orders;
+    private final DwdSettings dwd;
     private final ChangeRules rules;
     private final RowSet rows = new RowSet();
 
     public ChangesInMemory(Settings settings) {
-        orders = settings.orders();
+        dwd = settings.dwd();
         rules = new ChangeRules(settings);
     }
 
     /** Gives the records and withdrawals that the change makes, or its dead letter. */
     public void apply(SourceChange change, Consumer<OrderRecord> records, Consumer<DeadLetter> letters) {
-        Floor.of(orders, change)
-                .ifPresent(floor -> ChangeRules.withhold(rows, floor).forEach(records));
+        Floor.of(dwd, change).ifPresent(floor -> rules.withhold(rows, floor).forEach(records));
         rules.apply(change, rows, List.of(), new ChangeRules.Effects() {
             @Override
             public void current(OrderRecord record) {

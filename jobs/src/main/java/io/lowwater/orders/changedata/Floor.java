@@ -1,7 +1,7 @@
 package io.lowwater.orders.changedata;
 
-import io.lowwater.config.OrderSettings;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.DwdSettings;
+import io.lowwater.config.StreamId;
 import io.lowwater.config.TablePattern;
 import io.lowwater.core.Position;
 import java.util.List;
@@ -16,26 +16,26 @@ import java.util.Optional;
  * @param isOnlyTable whether the stream is set to a single name, so that its rows are this table's unless they name another schema
  * @param place of a withdrawal, only the timestamp is set
  */
-public record Floor(OrderStream stream, String table, boolean isOnlyTable, boolean isTruncate, LogPlace place) {
+public record Floor(StreamId stream, String table, boolean isOnlyTable, boolean isTruncate, LogPlace place) {
 
     /** The floor of the rows that no message has mentioned from this Kafka timestamp on. */
-    public static Floor notSeenSince(OrderStream stream, long time) {
+    public static Floor notSeenSince(StreamId stream, long time) {
         return new Floor(stream, "", false, false, LogPlace.inKafka(time, new Position(0, 0, 0, 0)));
     }
 
     /** The floor that the change sets, if it is a truncate. */
-    static Optional<Floor> of(OrderSettings orders, SourceChange change) {
+    static Optional<Floor> of(DwdSettings dwd, SourceChange change) {
         if (!change.truncates()) {
             return Optional.empty();
         }
-        OrderStream stream = Objects.requireNonNull(change.stream());
-        List<TablePattern> tables = orders.stream(stream).tables();
+        StreamId stream = Objects.requireNonNull(change.stream());
+        List<TablePattern> tables = dwd.stream(stream).tables();
         boolean isOnlyTable = tables.size() == 1 && !tables.get(0).hasWildcard();
         return Optional.of(new Floor(stream, change.table().toString(), isOnlyTable, true, change.place()));
     }
 
     boolean covers(SourceRow row) {
-        if (row.key().stream() != stream || !isOfTable(row)) {
+        if (!row.key().stream().equals(stream) || !isOfTable(row)) {
             return false;
         }
         return isTruncate
@@ -51,7 +51,7 @@ public record Floor(OrderStream stream, String table, boolean isOnlyTable, boole
     }
 
     boolean hasScopeOf(Floor other) {
-        return stream == other.stream && table.equals(other.table) && isTruncate == other.isTruncate;
+        return stream.equals(other.stream) && table.equals(other.table) && isTruncate == other.isTruncate;
     }
 
     private boolean isOfTable(SourceRow row) {

@@ -1,6 +1,6 @@
 package io.lowwater.orders.changedata;
 
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamId;
 import io.lowwater.orders.OrderRecord;
 
 /** Under which ids and {@link OrderRecord#key} the joins have a source row. */
@@ -9,7 +9,7 @@ public record RecordIdentity(String orderId, String id, long key) {
         return new RecordIdentity(record.orderId(), record.id(), record.key());
     }
 
-    OrderRecord withdrawal(OrderStream stream, LogPlace place) {
+    OrderRecord withdrawal(StreamId stream, LogPlace place) {
         return OrderRecord.withdrawal(stream, orderId, id, key, place.timestamp(), place.position());
     }
 }

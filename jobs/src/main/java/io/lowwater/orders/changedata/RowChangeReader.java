@@ -15,6 +15,7 @@ import io.lowwater.orders.OrderRecord;
 import io.lowwater.orders.changedata.SourceChange.Effect;
 import io.lowwater.orders.changedata.SourceChange.Outcome;
 import io.lowwater.orders.changedata.SourceChange.RowChange;
+import io.lowwater.orders.fields.FieldFilter;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -26,16 +27,24 @@ final class RowChangeReader {
     private final StreamColumns stream;
     private final ColumnTypes untyped;
 
+    /** Whether the topic has only dimensions, whose rows have no time. Kafka's then tells how far the topic has been read. */
+    private final boolean usesKafkaTime;
+
     /** The change, and the cause if it is refused. */
     record Result(SourceChange change, @Nullable Refusal refusal) {}
 
     RowChangeReader(Settings settings, StreamSettings stream) {
         this.stream = new StreamColumns(settings, stream);
         untyped = new UntypedDebezium(settings.orders(), stream);
+        usesKafkaTime = settings.dwd().hasOnlyDimensions(stream.topic());
     }
 
     Result read(Envelope envelope, Envelope.Row row, LogPlace place, Supplier<byte[]> payload) {
-        return new OneRow(envelope, row, place).read(payload);
+        return new OneRow(envelope, row, place).read(() -> fieldFilter().payload(row.values(), payload));
+    }
+
+    FieldFilter fieldFilter() {
+        return stream.reader().fieldFilter();
     }
 
     /** The reading of one row, as far as it has come. */
@@ -93,7 +102,8 @@ final class RowChangeReader {
                         .filter(old -> row.values().get(old.name()).isAbsent())
                         .forEach(old -> image.columns().put(old.name(), JsonValue.ofNull(old.name())));
             }
-            byte[] stored = image.fit(stream::isCarried);
+            JsonValue withKey = image.asObject();
+            byte[] stored = stream.stored(image);
             JsonValue values = image.asObject();
             Effect effect = effect(image, values);
             boolean isOpen = effect == Effect.COMPLETE && !stream.decides(values);
@@ -102,7 +112,7 @@ final class RowChangeReader {
                 boolean needsRow = effect == Effect.COMPLETE || effect == Effect.REPLACE_KNOWN;
                 boolean isWhole = undecoded == null
                         && (effect == Effect.COMPLETE || image.unchanged().isEmpty());
-                change = change(effect, values, isWhole ? stored : null, needsRow ? payload.get() : null);
+                change = change(effect, withKey, isWhole ? stored : null, needsRow ? payload.get() : null);
             } catch (Refusal noKey) {
                 if (passes) {
                     throw noKey;
@@ -122,9 +132,13 @@ final class RowChangeReader {
                                 + "; set REPLICA IDENTITY FULL on the table, and take a new snapshot");
             }
             if (passes && !isOpen) {
-                time = stream.reader()
-                        .row(OrderRecord.ROW_KEY, values, place.timestamp(), place.position())
-                        .ts();
+                OrderRecord record =
+                        stream.reader().row(OrderRecord.ROW_KEY, values, place.timestamp(), place.position());
+                // This refuses a row whose join key can be none.
+                stream.reader().copies(record, values);
+                time = !record.stream().isDimension()
+                        ? record.ts()
+                        : usesKafkaTime ? Math.max(0, place.timestamp()) : Times.NONE;
             }
             return passes ? Outcome.READ : Outcome.FILTER;
         }
@@ -157,7 +171,7 @@ final class RowChangeReader {
                 }
             }
             String key = stream.key(keyColumns, values);
-            long recordKey = stream.recordKey(keyColumns, key);
+            long recordKey = stream.recordKey(keyColumns, values);
             return new RowChange(
                     effect,
                     keyColumns.toArray(String[]::new),
@@ -218,6 +232,9 @@ final class RowChangeReader {
         private RowImage decode(JsonValue values) {
             RowImage image = RowImage.of(List.of());
             for (JsonValue column : values.members()) {
+                if (!fieldFilter().mayKeep(column.name()) && !isInKey(column)) {
+                    continue;
+                }
                 try {
                     if (Debezium.isPlaceholder(column)) {
                         image.unchanged().add(column.name());
@@ -237,7 +254,8 @@ final class RowChangeReader {
 
         private Result result(Outcome outcome, @Nullable Refusal refusal) {
             return new Result(
-                    new SourceChange(outcome, envelope.table(), stream.settings().stream(), place, time, change),
+                    new SourceChange(
+                            outcome, envelope.table(), stream.settings().id(), place, time, change),
                     refusal);
         }
     }

@@ -8,7 +8,7 @@ import io.lowwater.format.JsonSelection;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.Refusal;
 import io.lowwater.format.Refusal.Reason;
-import io.lowwater.orders.OtherFields;
+import io.lowwater.orders.fields.OtherFields;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -86,7 +86,7 @@ record RowImage(Map<String, JsonValue> columns, Set<String> unchanged, Set<Strin
 
     private void leaveOutUnstorable(Predicate<String> isCarried) {
         for (JsonValue column : List.copyOf(columns.values())) {
-            boolean tooDeep = depth(column) > DEEPEST_COLUMN;
+            boolean tooDeep = column.depth() > DEEPEST_COLUMN;
             if ((tooDeep || !OtherFields.accepts(column)) && isCarried.test(column.name())) {
                 columns.remove(column.name());
                 leftOut.add(column.name());
@@ -95,12 +95,6 @@ record RowImage(Map<String, JsonValue> columns, Set<String> unchanged, Set<Strin
                         Refusal.quote(column.name()) + " is nested more than " + DEEPEST_COLUMN + " deep");
             }
         }
-    }
-
-    private static int depth(JsonValue value) {
-        return value.isContainer()
-                ? 1 + value.members().stream().mapToInt(RowImage::depth).max().orElse(0)
-                : 0;
     }
 
     private byte[] write() {

@@ -1,6 +1,6 @@
 package io.lowwater.orders.changedata;
 
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamId;
 import io.lowwater.config.TableName;
 import org.jspecify.annotations.Nullable;
 
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public record SourceChange(
         Outcome outcome,
         TableName table,
-        @Nullable OrderStream stream,
+        @Nullable StreamId stream,
         LogPlace place,
         long time,
         @Nullable RowChange row) {

@@ -1,6 +1,6 @@
 package io.lowwater.orders.changedata;
 
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamId;
 import io.lowwater.orders.OrderRecord;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +23,7 @@ record SourceRow(
     private static final String ADOPTED = "? ";
 
     /** A primary key within a stream, as {@link StreamColumns#key} writes it. */
-    record Key(OrderStream stream, String text) {}
+    record Key(StreamId stream, String text) {}
 
     /** Whether the joins are to have the row. */
     enum State {

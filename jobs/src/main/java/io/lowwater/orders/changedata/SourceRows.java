@@ -1,7 +1,7 @@
 package io.lowwater.orders.changedata;
 
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Setting;
+import io.lowwater.config.StreamId;
 import io.lowwater.core.Position;
 import io.lowwater.orders.changedata.SourceRow.State;
 import io.lowwater.postgres.Catalog;
@@ -110,7 +110,7 @@ final class SourceRows {
                 connection,
                 "select stream, source_table, is_only_table, is_truncate, " + PLACE + " from source_floors",
                 row -> new Floor(
-                        stream(row.getString(1)),
+                        new StreamId(row.getString(1)),
                         row.getString(2),
                         row.getBoolean(3),
                         row.getBoolean(4),
@@ -142,14 +142,10 @@ final class SourceRows {
                                         .bool(one.isTruncate())));
     }
 
-    static OrderStream stream(String word) {
-        return OrderStream.valueOf(word.toUpperCase(Locale.ROOT));
-    }
-
     private static SourceRow row(ResultSet row) throws SQLException {
         String orderId = row.getString(5);
         return new SourceRow(
-                new SourceRow.Key(stream(row.getString(1)), row.getString(2)),
+                new SourceRow.Key(new StreamId(row.getString(1)), row.getString(2)),
                 row.getString(3),
                 State.valueOf(row.getString(4).toUpperCase(Locale.ROOT)),
                 orderId == null ? null : new RecordIdentity(orderId, row.getString(6), row.getLong(7)),

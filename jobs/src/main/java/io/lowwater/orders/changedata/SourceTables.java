@@ -1,7 +1,7 @@
 package io.lowwater.orders.changedata;
 
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.orders.StoredRecords;
 import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Pruner;
@@ -30,16 +30,17 @@ public final class SourceTables {
     }
 
     /** Whether a message has mentioned any row of the stream from this Kafka timestamp on. */
-    public static boolean hasSeenSince(Connection connection, OrderStream stream, long time) throws SQLException {
+    public static boolean hasSeenSince(Connection connection, StreamId stream, long time) throws SQLException {
         return Sql.exists(
                 connection, "select from source_rows where stream = ? and kafka_timestamp >= ?", stream.word(), time);
     }
 
-    /** Deletes the source rows whose last change lies behind the horizon, and whose order no join has any more. */
+    /** Deletes the source rows whose last change lies behind the horizon, and whose order no join has any more. A dimension keeps its rows. */
     public static void prune(Pruner pruner, Settings settings, long horizon) throws SQLException {
         try (StoredRecords stored = new StoredRecords(settings)) {
-            String behind =
-                    "row_key = any (?) and kafka_timestamp < ? and " + stored.isNotStored("source_rows.order_id");
+            String behind = "row_key = any (?) and kafka_timestamp < ? and "
+                    + stored.isNotStored("source_rows.stream", "source_rows.order_id")
+                    + " and not (starts_with(stream, 'dim_') and state <> 'deleted')";
             Sql.inPages(
                     pruner.connection(),
                     "row_key",

@@ -1,25 +1,21 @@
 package io.lowwater.orders.changedata;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import io.lowwater.config.OrderSettings;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.config.StreamSettings;
+import io.lowwater.core.Hashes;
 import io.lowwater.format.Field;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.Refusal;
 import io.lowwater.format.Refusal.Reason;
 import io.lowwater.orders.OrderRecord;
 import io.lowwater.orders.RowReader;
-import java.nio.ByteBuffer;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedSet;
@@ -41,29 +37,41 @@ final class StreamColumns {
     private final RowReader reader;
     private final Field orderId;
     private final Field ownId;
-    private final String ts;
-    private final boolean isDebezium;
-    private final Set<String> idsAndLabel;
-    private final Set<String> used = new HashSet<>();
+    private final @Nullable String ts;
+    private final List<String> deciding;
+    private final Set<String> idsAndLabel = new HashSet<>();
+    private final Set<String> used;
 
     StreamColumns(Settings all, StreamSettings settings) {
         this.settings = settings;
         reader = new RowReader(all, settings);
-        orderId = reader.field("order_id");
-        ownId = reader.field(settings.stream().idField());
-        ts = reader.field("ts").path();
-        isDebezium = all.orders().format() == OrderSettings.Format.DEBEZIUM;
-        idsAndLabel = Set.copyOf(List.of(
-                orderId.path(),
-                ownId.path(),
-                reader.field(settings.stream().labelField()).path()));
-        used.addAll(settings.fields().values());
+        StreamId id = settings.id();
+        orderId = reader.field(id.firstIdField());
+        ownId = reader.field(id.idField());
+        ts = settings.fields().get("ts");
+        List<String> keys = all.dwd().joinKeys(settings);
+        deciding = Stream.concat(
+                        Stream.of(
+                                orderId.path(),
+                                ownId.path(),
+                                ts,
+                                settings.filter() == null
+                                        ? null
+                                        : settings.filter().field()),
+                        keys.stream())
+                .filter(Objects::nonNull)
+                .toList();
+        idsAndLabel.addAll(List.of(orderId.path(), ownId.path()));
+        idsAndLabel.addAll(keys);
+        Stream.concat(Stream.ofNullable(id.labelField()), settings.shape().lookups().values().stream())
+                .forEach(field -> idsAndLabel.add(settings.inputField(field)));
+        used = all.dwd().neededFields(settings);
     }
 
     /** One for each stream. */
-    static Map<OrderStream, StreamColumns> of(Settings settings) {
-        Map<OrderStream, StreamColumns> all = new HashMap<>();
-        settings.orders().streams().forEach(stream -> all.put(stream.stream(), new StreamColumns(settings, stream)));
+    static Map<StreamId, StreamColumns> of(Settings settings) {
+        Map<StreamId, StreamColumns> all = new HashMap<>();
+        settings.dwd().streams().forEach(stream -> all.put(stream.id(), new StreamColumns(settings, stream)));
         return all;
     }
 
@@ -82,7 +90,8 @@ final class StreamColumns {
 
     /** Debezium's {@code message.key.columns} can put any columns in the Kafka key. The other tools name the primary key. */
     boolean keyMayNotBeUnique() {
-        return isDebezium && settings.primaryKey().isEmpty();
+        return settings.format() == OrderSettings.Format.DEBEZIUM
+                && settings.primaryKey().isEmpty();
     }
 
     boolean isOwnId(String column) {
@@ -94,20 +103,23 @@ final class StreamColumns {
     }
 
     /** Whether the column would only stand among the other fields. */
-    boolean isCarried(String column) {
-        return !used.contains(column)
-                && !isFiltered(column)
-                && used.stream().noneMatch(path -> path.startsWith(column + "."));
+    private boolean isCarried(String column) {
+        return !used.contains(column) && used.stream().noneMatch(path -> path.startsWith(column + "."));
     }
 
-    /** Whether the row has all that decides if it is a record: its ids, its time and the filter's column. */
+    /** Makes the image what may be stored of it, and returns its stored form. */
+    byte[] stored(RowImage image) {
+        if (settings.shape().leavesFieldsOut()) {
+            List<JsonValue> left = reader.fieldFilter().apply(image.asObject()).members();
+            image.columns().clear();
+            left.forEach(column -> image.columns().put(column.name(), column));
+        }
+        return image.fit(this::isCarried);
+    }
+
+    /** Whether the row has all that decides if it is a record, and where: its ids, its time, the filter's column and its join keys. */
     boolean decides(JsonValue row) {
-        return Stream.of(
-                        orderId.path(),
-                        ownId.path(),
-                        ts,
-                        settings.filter() == null ? ts : settings.filter().field())
-                .noneMatch(path -> row.find(path).isAbsent());
+        return deciding.stream().noneMatch(path -> row.find(path).isAbsent());
     }
 
     /**
@@ -119,6 +131,7 @@ final class StreamColumns {
         return FILLER_ID.matcher(orderId.in(row).text()).matches()
                 || id.isEmpty()
                 || (FILLER_ID.matcher(id).matches()
+                        && ts != null
                         && FILLER_TIME.matcher(row.find(ts).text()).matches());
     }
 
@@ -148,21 +161,16 @@ final class StreamColumns {
         return !isOwnId(orderId.path()) && columns.equals(Set.of(orderId.path())) ? List.of() : List.copyOf(columns);
     }
 
-    /** The row's key as text, such as {@code line_id=10}. A release fixes this form. */
+    /** The row's key as text, such as {@code line_id=10}, or its hash if a column of it is to be stored nowhere. A release fixes this form. */
     String key(List<String> columns, JsonValue row) {
-        StringJoiner key = new StringJoiner(",");
-        for (String column : columns) {
-            key.add(column + "=" + keyValue(column, row).replace("\\", "\\\\").replace(",", "\\,"));
-        }
-        return key.length() <= LONGEST_KEY ? key.toString() : HexFormat.of().formatHex(sha256(key.toString()));
+        String key = readableKey(columns, row);
+        return columns.stream().allMatch(reader.fieldFilter()::mayKeep) ? key : Hashes.hex(key);
     }
 
     /** Rows with equal ids are one record only if the ids hold the whole primary key. */
-    long recordKey(List<String> columns, String key) {
+    long recordKey(List<String> columns, JsonValue row) {
         boolean amongIds = columns.stream().allMatch(column -> isOwnId(column) || column.equals(orderId.path()));
-        return amongIds
-                ? OrderRecord.ROW_KEY
-                : OrderRecord.FIRST_ROW_KEY | (ByteBuffer.wrap(sha256(key)).getLong() >>> 3);
+        return amongIds ? OrderRecord.ROW_KEY : OrderRecord.FIRST_ROW_KEY | Hashes.of61Bits(readableKey(columns, row));
     }
 
     /** Null if the row's ids are absent or invalid. */
@@ -170,9 +178,7 @@ final class StreamColumns {
     RecordIdentity identity(JsonValue row, long recordKey) {
         try {
             return new RecordIdentity(
-                    orderId.id(orderId.in(row)),
-                    settings.stream() == OrderStream.ORDERS ? "" : ownId.id(ownId.in(row)),
-                    recordKey);
+                    orderId.id(orderId.in(row)), settings.id().hasSecondId() ? ownId.id(ownId.in(row)) : "", recordKey);
         } catch (Refusal invalid) {
             return null;
         }
@@ -181,8 +187,16 @@ final class StreamColumns {
     /** The refusal of a change whose row cannot be told. */
     Refusal unknownKey(String why) {
         return Reason.UNKNOWN_KEY.because(
-                why + "; set " + settings.stream().prefix() + ".primary-key to the columns of the table's primary key, "
+                why + "; set " + settings.id().prefix() + ".primary-key to the columns of the table's primary key, "
                         + "or keep the connector's own Kafka keys, and then run `lowwater verify --repair`");
+    }
+
+    private String readableKey(List<String> columns, JsonValue row) {
+        StringJoiner key = new StringJoiner(",");
+        for (String column : columns) {
+            key.add(column + "=" + keyValue(column, row).replace("\\", "\\\\").replace(",", "\\,"));
+        }
+        return key.length() <= LONGEST_KEY ? key.toString() : Hashes.hex(key.toString());
     }
 
     private String keyValue(String column, JsonValue row) {
@@ -197,17 +211,5 @@ final class StreamColumns {
             throw unknownKey("the row has no value for " + column + ", which is to be part of its key");
         }
         return Field.storable(column, value.text());
-    }
-
-    private boolean isFiltered(String column) {
-        return settings.filter() != null && (settings.filter().field() + ".").startsWith(column + ".");
-    }
-
-    private static byte[] sha256(String text) {
-        try {
-            return MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
     }
 }

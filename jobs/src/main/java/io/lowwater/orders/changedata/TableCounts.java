@@ -1,6 +1,6 @@
 package io.lowwater.orders.changedata;
 
-import io.lowwater.config.OrderSettings;
+import io.lowwater.config.DwdSettings;
 import io.lowwater.config.Setting;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.config.TableName;
@@ -95,17 +95,18 @@ public final class TableCounts {
     }
 
     /** One sentence for each stream that seems to miss a table, or to take one too many. */
-    public List<String> warnings(OrderSettings orders) {
+    public List<String> warnings(DwdSettings dwd) {
         List<String> warnings = new ArrayList<>();
-        for (StreamSettings stream : orders.streams()) {
-            String setting = stream.stream().prefix() + ".table";
+        for (StreamSettings stream :
+                dwd.streams().stream().filter(StreamSettings::isChangeData).toList()) {
+            String setting = stream.id().prefix() + ".table";
             List<TableName> missed = tables(Outcome.OTHER_TABLE)
                     .filter(table ->
-                            OrderSettings.streamOf(orders.streams(), table).isEmpty() && resembles(stream, table))
+                            StreamSettings.readerOf(dwd.streams(), table).isEmpty() && resembles(stream, table))
                     .toList();
             if (!missed.isEmpty()) {
                 warnings.add("the rows of " + names(missed) + " are skipped; if they are "
-                        + stream.stream().word() + ", set " + setting + "="
+                        + stream.id().word() + ", set " + setting + "="
                         + stream.tables().stream()
                                 .map(item -> item.hasWildcard() ? item.toString() : item + "*")
                                 .collect(Collectors.joining(",")));

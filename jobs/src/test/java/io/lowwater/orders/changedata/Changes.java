@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
 import io.lowwater.format.DeadLetter;
+import io.lowwater.format.Decoder;
 import io.lowwater.format.Decoding;
 import io.lowwater.format.Message;
 import io.lowwater.orders.OrderRecord;
@@ -22,7 +23,7 @@ public final class Changes {
     public final TableCounts counts = new TableCounts();
     public final Settings settings;
     private final Map<List<Object>, OrderRecord> records = new LinkedHashMap<>();
-    private final ChangeDecoder decoder;
+    private final Decoder<SourceChange> decoder;
     private final ChangesInMemory rows;
     private long offset;
 
@@ -31,7 +32,7 @@ public final class Changes {
         Map<String, String> given = new HashMap<>(Map.of("orders.format", format));
         Stream.of(more).forEach(setting -> given.put(setting.split("=", 2)[0], setting.split("=", 2)[1]));
         settings = Settings.of(given);
-        decoder = new ChangeDecoder(
+        decoder = ChangeDecoder.of(
                 settings, settings.orders().stream(OrderStream.LINES).topic());
         rows = new ChangesInMemory(settings);
     }

@@ -2,7 +2,7 @@ package io.lowwater.cli.verify.source;
 
 import io.lowwater.cli.support.Range;
 import io.lowwater.cli.verify.Scripts;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamId;
 import io.lowwater.core.Limits;
 import io.lowwater.orders.Join;
 import io.lowwater.postgres.Sql;
@@ -12,6 +12,7 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** Compares one outer join with the staged source rows, round by round, and keeps the count of each verdict. */
 final class JoinComparison {
@@ -66,13 +67,13 @@ final class JoinComparison {
     }
 
     void compare(Round round) throws SQLException {
-        OrderStream partners = join.right().stream();
+        StreamId partners = join.right().stream();
         Map<String, Object> values = new HashMap<>();
         values.put("view", join.outerView());
-        values.put("stream", partners.name());
+        values.put("stream", partners.word());
         values.put("noun", partners.noun());
-        values.put("label", partners.labelField());
-        values.put("quantity", partners.hasQuantity() ? "quantity" : "null::numeric");
+        values.put("label", Objects.requireNonNull(partners.labelField()));
+        values.put("quantity", Objects.requireNonNullElse(partners.quantityField(), "null::numeric"));
         values.put("lower", join.settings().lower());
         values.put("upper", join.settings().upper());
         values.put("most_pairs", Limits.PAIRS);

@@ -3,13 +3,14 @@ package io.lowwater.cli.verify.source;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.lowwater.LowwaterException;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.config.StreamSettings.RowFilter;
 import io.lowwater.config.TableName;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Times;
+import io.lowwater.orders.fields.FieldFilter;
 import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.List;
@@ -30,19 +31,21 @@ final class RowMapping {
     RowMapping(Settings settings, StreamSettings stream, TableName table, List<Column> columns) {
         this.stream = stream;
         times = settings.orders().epochUnit().times(settings.timeZone(stream));
-        OrderStream kind = stream.stream();
+        StreamId kind = stream.id();
         for (String field : kind.fields()) {
             String name = stream.fields().getOrDefault(field, field);
             boolean required = !name.equals(field)
                     || List.of("order_id", kind.idField(), "ts").contains(field);
-            if (required || SourceField.find(columns, name).isPresent()) {
-                fields.put(field, require(table, columns, name, kind.prefix() + ".fields." + field.replace('_', '-')));
+            if (!stream.shape().drops(name)
+                    && (required || SourceField.find(columns, name).isPresent())) {
+                fields.put(field, require(table, columns, name, kind.fieldSetting(field)));
             }
         }
         RowFilter filter = stream.filter();
         filtered = filter == null ? null : require(table, columns, filter.field(), kind.prefix() + ".filter");
+        FieldFilter kept = new FieldFilter(settings.dwd(), stream);
         others = columns.stream()
-                .filter(column -> !fields.containsValue(new SourceField(column, "")))
+                .filter(column -> !fields.containsValue(new SourceField(column, "")) && kept.mayKeep(column.name()))
                 .toList();
     }
 
@@ -51,15 +54,15 @@ final class RowMapping {
         return Stream.concat(
                         Stream.concat(fields.values().stream(), Stream.ofNullable(filtered))
                                 .map(SourceField::column),
-                        others.stream().filter(Column::isComparable))
+                        others.stream().filter(this::isCompared))
                 .distinct()
                 .toList();
     }
 
-    /** The names of the other fields that are not compared, for their type. */
+    /** The names of the other fields that are not compared, for their type or since they have a typed column. */
     List<String> uncompared() {
         return others.stream()
-                .filter(column -> !column.isComparable())
+                .filter(column -> !isCompared(column))
                 .map(Column::name)
                 .toList();
     }
@@ -86,7 +89,7 @@ final class RowMapping {
 
     /** Returns nothing for a row without an id or a time. */
     Optional<SourceRow> map(Map<String, Object> row) {
-        OrderStream kind = stream.stream();
+        StreamId kind = stream.id();
         String orderId = text("order_id", row);
         String id = text(kind.idField(), row);
         long time = time(text("ts", row));
@@ -104,15 +107,19 @@ final class RowMapping {
                 extra(row)));
     }
 
+    private boolean isCompared(Column column) {
+        return column.isComparable() && !stream.shape().columns().containsKey(column.name());
+    }
+
     private String extra(Map<String, Object> row) {
         ObjectNode json = JsonNodeFactory.instance.objectNode();
-        for (Column column : others) {
+        for (Column column : others.stream().filter(this::isCompared).toList()) {
             Object value = row.get(column.name());
             if (value instanceof BigDecimal number) {
                 json.put(column.name(), number);
             } else if (value instanceof Boolean flag) {
                 json.put(column.name(), flag);
-            } else if (column.isComparable()) {
+            } else {
                 String text = text(value);
                 json.put(
                         column.name(),
@@ -130,7 +137,7 @@ final class RowMapping {
         }
     }
 
-    private @Nullable String text(String field, Map<String, Object> row) {
+    private @Nullable String text(@Nullable String field, Map<String, Object> row) {
         return text(value(fields.get(field), row));
     }
 

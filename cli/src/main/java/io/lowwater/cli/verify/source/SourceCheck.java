@@ -11,8 +11,8 @@ import io.lowwater.cli.verify.Staging;
 import io.lowwater.cli.verify.source.JoinComparison.Round;
 import io.lowwater.cli.verify.source.JoinComparison.Scope;
 import io.lowwater.config.Durations;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.core.Position;
 import io.lowwater.orders.Join;
 import io.lowwater.postgres.Catalog;
@@ -23,7 +23,7 @@ import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,7 +32,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Compares both outer joins with the source database, in rounds. A round lets the pipeline catch up, takes a snapshot of the
+ * Compares the built-in outer joins with the source database, in rounds. A round lets the pipeline catch up, takes a snapshot of the
  * results, and then reads the source. The first round looks at every order, and the later ones only at the suspects: the
  * orders that have differed in each round so far.
  *
@@ -80,7 +80,7 @@ public final class SourceCheck {
             Sql.update(connection, "set timezone = 'UTC'; set work_mem = '64MB'; set jit = off");
             connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
             Scripts.run(connection, "source/prepare.sql", Map.of());
-            List<JoinComparison> joins = Join.all(settings).stream()
+            List<JoinComparison> joins = builtInJoins().stream()
                     .map(join -> new JoinComparison(connection, join, range))
                     .toList();
 
@@ -101,7 +101,7 @@ public final class SourceCheck {
                         connection, source, joins, suspects <= FEW ? Scope.FEW_SUSPECTS : Scope.MANY_SUSPECTS, err);
                 suspects = suspects(connection);
             }
-            return new SourceReport(first.tallies(), joins, last.horizon(), last.stall()).print(out);
+            return new SourceReport(settings, first.tallies(), joins, last.horizon(), last.stall()).print(out);
         });
     }
 
@@ -166,12 +166,12 @@ public final class SourceCheck {
     }
 
     /** A shop may have no lines or no payments. That is taken to be so if their table is not set, and none of them is stored. */
-    private Set<OrderStream> unusedStreams(Connection connection) throws SQLException {
-        Set<OrderStream> unused = EnumSet.noneOf(OrderStream.class);
-        for (Join join : Join.all(settings)) {
-            OrderStream stream = join.right().stream();
-            String defaultTable = Settings.of(Map.of()).orders().stream(stream).table();
-            if (settings.orders().stream(stream).table().equals(defaultTable)
+    private Set<StreamId> unusedStreams(Connection connection) throws SQLException {
+        Set<StreamId> unused = new HashSet<>();
+        for (Join join : builtInJoins()) {
+            StreamId stream = join.right().stream();
+            String defaultTable = Settings.of(Map.of()).dwd().stream(stream).table();
+            if (settings.dwd().stream(stream).table().equals(defaultTable)
                     && !Sql.exists(
                             connection,
                             "select from " + join.outerView() + " where "
@@ -180,6 +180,10 @@ public final class SourceCheck {
             }
         }
         return unused;
+    }
+
+    private List<Join> builtInJoins() {
+        return Join.all(settings).stream().filter(join -> !join.isDeclared()).toList();
     }
 
     private static long suspects(Connection connection) throws SQLException {

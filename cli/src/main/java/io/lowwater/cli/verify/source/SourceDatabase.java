@@ -2,9 +2,8 @@ package io.lowwater.cli.verify.source;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.verify.source.Dialect.Listed;
-import io.lowwater.config.OrderSettings;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.config.TableName;
 import io.lowwater.config.TablePattern;
@@ -23,7 +22,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param optional the streams that the source need not have a table for
  */
-record SourceDatabase(Settings settings, SourceUrl url, Set<OrderStream> optional) {
+record SourceDatabase(Settings settings, SourceUrl url, Set<StreamId> optional) {
+    /** The streams of the built-in joins that are switched on. */
+    static List<StreamSettings> compared(Settings settings) {
+        return settings.dwd().streams().stream()
+                .filter(stream -> stream.id().builtIn() != null)
+                .toList();
+    }
+
     /** Fails unless the source can be reached, and has the tables and columns that the settings name. */
     void probe() {
         read(List.of(), row -> {});
@@ -51,12 +57,12 @@ record SourceDatabase(Settings settings, SourceUrl url, Set<OrderStream> optiona
     private List<SourceTable> tables(Connection connection) throws SQLException {
         List<Listed> listed = url.dialect().tables(connection);
         List<SourceTable> tables = new ArrayList<>();
-        for (StreamSettings stream : settings.orders().streams()) {
+        for (StreamSettings stream : compared(settings)) {
             for (TablePattern item : stream.tables()) {
-                if (!optional.contains(stream.stream()) && listed.stream().noneMatch(table -> table.isNamedBy(item))) {
+                if (!optional.contains(stream.id()) && listed.stream().noneMatch(table -> table.isNamedBy(item))) {
                     throw new LowwaterException("the source " + url.address() + " has no table " + item
                             + " that this user can see; correct "
-                            + stream.stream().prefix()
+                            + stream.id().prefix()
                             + ".table or the database in --source, or grant SELECT on the table");
                 }
             }
@@ -73,7 +79,7 @@ record SourceDatabase(Settings settings, SourceUrl url, Set<OrderStream> optiona
     }
 
     private boolean takes(StreamSettings stream, TableName table) {
-        return OrderSettings.streamOf(settings.orders().streams(), table).equals(Optional.of(stream));
+        return StreamSettings.readerOf(settings.dwd().streams(), table).equals(Optional.of(stream));
     }
 
     /** The driver's exception is not kept as the cause, since causes are logged whole. */

@@ -5,12 +5,15 @@ import io.lowwater.cli.term.Text;
 import io.lowwater.cli.verify.source.JoinComparison.Count;
 import io.lowwater.cli.verify.source.JoinComparison.Verdict;
 import io.lowwater.cli.verify.source.SourceTable.Tally;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.Settings;
+import io.lowwater.config.StreamId;
 import io.lowwater.core.Times;
 import java.io.PrintWriter;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -19,7 +22,8 @@ import java.util.stream.Stream;
  *
  * @param stall why the pipeline had not caught up in the last round
  */
-record SourceReport(List<Tally> tallies, List<JoinComparison> joins, long horizon, Optional<String> stall) {
+record SourceReport(
+        Settings settings, List<Tally> tallies, List<JoinComparison> joins, long horizon, Optional<String> stall) {
     private static final int SHOWN = 10;
     private static final int LONGEST_LINE = 400;
     private static final Verdict[] COMPARED = {Verdict.SAME, Verdict.DIFFERENT};
@@ -27,9 +31,7 @@ record SourceReport(List<Tally> tallies, List<JoinComparison> joins, long horizo
 
     /** Returns whether the stored results are right. */
     boolean print(PrintWriter out) throws SQLException {
-        for (OrderStream stream : OrderStream.values()) {
-            account(out, stream);
-        }
+        SourceDatabase.compared(settings).forEach(stream -> account(out, stream.id()));
         Table table = new Table("relation", "rows checked", "orders that differ", "rows not compared");
         for (JoinComparison join : joins) {
             table.row(
@@ -54,13 +56,19 @@ record SourceReport(List<Tally> tallies, List<JoinComparison> joins, long horizo
                 stall.isEmpty()
                         ? "of orders that kept changing"
                         : "of orders that differ, perhaps only until the jobs catch up");
+        Set<String> others = new TreeSet<>(settings.dwd().layout().keySet());
+        settings.orders().joins().forEach(join -> others.remove(join.relation()));
+        if (!others.isEmpty()) {
+            out.println("Not compared: " + String.join(", ", others)
+                    + ". Without --source, verify compares those with Kafka.");
+        }
         stall.ifPresent(out::println);
         return conclude(out);
     }
 
-    private void account(PrintWriter out, OrderStream stream) {
+    private void account(PrintWriter out, StreamId stream) {
         List<Tally> tables =
-                tallies.stream().filter(tally -> tally.stream() == stream).toList();
+                tallies.stream().filter(tally -> tally.stream().equals(stream)).toList();
         if (tables.isEmpty()) {
             out.println(stream.word() + ": the source has no table for them; " + stream.prefix() + ".table names it");
             return;
@@ -84,7 +92,10 @@ record SourceReport(List<Tally> tallies, List<JoinComparison> joins, long horizo
                 .distinct()
                 .toList();
         if (!columns.isEmpty()) {
-            line(out, stream.word() + ": columns not compared, for their type: " + String.join(", ", columns));
+            line(
+                    out,
+                    stream.word() + ": columns not compared, for their type or since they have a typed column: "
+                            + String.join(", ", columns));
         }
     }
 

@@ -1,6 +1,6 @@
 package io.lowwater.cli.verify.source;
 
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamId;
 import io.lowwater.postgres.CopyRows;
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param extra its comparable other fields, as a JSON object
  */
 record SourceRow(
-        OrderStream stream,
+        StreamId stream,
         String orderId,
         String id,
         long ts,
@@ -22,7 +22,7 @@ record SourceRow(
             + "label text, quantity text, amount text, extra jsonb";
 
     void encode(CopyRows out) {
-        out.text(stream.name()).text(orderId).text(id).bigint(ts);
+        out.text(stream.word()).text(orderId).text(id).bigint(ts);
         out.text(label).text(quantity).text(amount).jsonb(extra);
     }
 

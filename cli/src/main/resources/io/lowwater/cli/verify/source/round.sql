@@ -3,7 +3,7 @@
 create temporary view wanted as
 select ctid as place, stream, order_id, id, ts, label, quantity::numeric, amount::numeric, extra
 from source_copy
-where stream in ('ORDERS', '${stream}') and ${scope};
+where stream in ('orders', '${stream}') and ${scope};
 
 create temporary table stored as
 select order_id, to_millis(order_time) as order_ts, user_id, total_amount, order_extra, ${noun}_id as id,
@@ -16,7 +16,7 @@ analyze stored;
 
 create temporary table seen as
 select order_id,
-       count(*) filter (where side = 'ORDERS') as orders,
+       count(*) filter (where side = 'orders') as orders,
        count(*) filter (where side = '${stream}') as partners,
        count(*) filter (where side = 'stored') as stored_rows,
        sum(hash) as signature,
@@ -48,7 +48,7 @@ select coalesce(o.order_id, p.order_id) as order_id, o.ts as order_ts, o.label a
            when coalesce(o.has_both, p.has_both) then 'out_of_bounds'
            else 'no_partner'
        end as match_status
-from (select order_id, ts, label, amount, has_both from joinable where stream = 'ORDERS') o
+from (select order_id, ts, label, amount, has_both from joinable where stream = 'orders') o
 full join (select order_id, id, ts, label, quantity, amount, has_both from joinable where stream = '${stream}') p
        on p.order_id = o.order_id and p.ts - o.ts between ${lower} and ${upper};
 
@@ -78,7 +78,7 @@ where greatest(1, orders) * greatest(1, partners) > ${most_pairs};
 create temporary table candidates as
 with records as (
     select row_number() over () as number, *
-    from (select 'ORDERS' as stream, order_id, order_id as id, order_ts as ts, user_id as label, null::numeric as quantity,
+    from (select 'orders' as stream, order_id, order_id as id, order_ts as ts, user_id as label, null::numeric as quantity,
                  total_amount as amount, order_extra as extra
           from stored where order_ts is not null
           union
@@ -87,7 +87,7 @@ with records as (
 select order_id, id, w.place, r.number, fields.*
 from wanted w join records r using (stream, order_id, id, ts),
      lateral (select min(format('%s %s has %s = %s in the source, and %s stored',
-                                case stream when 'ORDERS' then 'order' else '${noun}' end, id, key,
+                                case stream when 'orders' then 'order' else '${noun}' end, id, key,
                                 left(value::text, 60), left((r.extra -> key)::text, 60))) filter (where not same) as what,
                      bool_or(same is null) as partly_compared
               from jsonb_each(case when r.extra @> w.extra then '{}' else w.extra end),

@@ -1,4 +1,4 @@
-package io.lowwater.orders;
+package io.lowwater.orders.fields;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.lowwater.core.Limits;
@@ -20,7 +20,7 @@ public final class OtherFields {
     }
 
     /** The object without the used values, which may be nested in it, or null if nothing is left. */
-    static @Nullable String of(JsonValue object, List<JsonValue> used) {
+    public static @Nullable String of(JsonValue object, List<JsonValue> used) {
         if (used.containsAll(object.members())) {
             return null;
         }

@@ -1,0 +1,67 @@
+package io.lowwater.cli.setup;
+
+import io.lowwater.cli.term.Progress;
+import io.lowwater.cli.term.Text;
+import io.lowwater.config.Settings;
+import io.lowwater.orders.Join;
+import io.lowwater.orders.JoinTables;
+import io.lowwater.orders.relations.Relations;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.TimePartitions;
+import io.lowwater.progress.ReaderHealth;
+import java.io.PrintWriter;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Brings the DWD layer's relations into line with the settings, and rebuilds the joins whose bounds have changed. */
+public final class DwdSetup {
+    private DwdSetup() {}
+
+    /** Returns what it did. While a job that writes the joins is running, their bounds stay as they are. */
+    public static List<String> prepare(Settings settings, PrintWriter err) {
+        return Database.with(settings.postgres(), connection -> {
+            connection.setNetworkTimeout(Runnable::run, 0);
+            List<String> done = new ArrayList<>(Relations.prepare(connection, settings));
+            for (Join join : Join.all(settings)) {
+                JoinTables tables = new JoinTables(connection, join);
+                if (tables.needsRebuild() && !isBeingWritten(connection, settings)) {
+                    long orders = rebuild(tables, settings, err);
+                    done.add("Rebuilt " + join.settings().relation() + " with its new bounds, for "
+                            + Text.count(orders, join.isDeclared() ? "key" : "order") + ".");
+                }
+            }
+            return done;
+        });
+    }
+
+    private static boolean isBeingWritten(Connection connection, Settings settings) throws SQLException {
+        for (String topic : Stream.concat(
+                        settings.dwd().sourceTopics().stream(),
+                        Stream.of(settings.orders().lateTopic()))
+                .toList()) {
+            if (ReaderHealth.isBeingRead(connection, topic)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static long rebuild(JoinTables tables, Settings settings, PrintWriter err) throws SQLException {
+        Connection connection = tables.connection();
+        long orders = tables.orders();
+        try (Progress progress =
+                Progress.ofCount(err, "Rebuilding " + tables.join().settings().relation(), orders)) {
+            connection.setAutoCommit(false);
+            // This keeps out `prune`, `verify` and a second `init`.
+            TimePartitions.exclusively(connection, locked -> {
+                tables.rebuild(settings, progress::update);
+                return tables;
+            });
+            connection.setAutoCommit(true);
+        }
+        return orders;
+    }
+}

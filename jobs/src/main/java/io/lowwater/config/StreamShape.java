@@ -1,0 +1,104 @@
+package io.lowwater.config;
+
+import java.io.Serializable;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What becomes of a stream's fields beside its ids and its time.
+ *
+ * @param columns the fields that get a typed column, by name
+ * @param keep the only other fields to store, or null for all
+ * @param drop the fields to store nowhere
+ * @param lookups for each dimension, the field that holds its id
+ */
+public record StreamShape(
+        SortedMap<String, ColumnType> columns,
+        @Nullable List<String> keep,
+        List<String> drop,
+        SortedMap<String, String> lookups)
+        implements Serializable {
+    /** Every other field is stored, and none has a column. */
+    static final StreamShape PLAIN = new StreamShape(new TreeMap<>(), null, List.of(), new TreeMap<>());
+
+    /** PostgreSQL's functions take 100 arguments, and one of them is given each column's name and value. */
+    private static final int MOST_COLUMNS = 48;
+
+    private static final Pattern COLUMN = Pattern.compile("[\\p{L}_][\\p{L}\\p{N}_]*");
+
+    static List<Setting<?>> all(StreamId stream) {
+        return stream.isDimension()
+                ? List.of(column(stream, "COLUMN"))
+                : List.of(column(stream, "COLUMN"), keep(stream), drop(stream), lookup(stream, "DIMENSION"));
+    }
+
+    /** A dimension keeps nothing but its id and its columns. */
+    static StreamShape of(StreamId stream, SettingValues values) {
+        SortedMap<String, ColumnType> columns = new TreeMap<>();
+        for (String name : values.under(stream.prefix() + ".columns.").keySet()) {
+            Setting<ColumnType> column = column(stream, name);
+            if (!COLUMN.matcher(name).matches()) {
+                throw new SettingsException(
+                        column.key() + " cannot name a column: that takes letters, digits and '_', and no digit first");
+            }
+            values.find(column).ifPresent(type -> columns.put(name, type));
+        }
+        if (columns.size() > MOST_COLUMNS) {
+            throw new SettingsException(stream.prefix() + ".columns has " + columns.size()
+                    + " columns; a stream takes at most " + MOST_COLUMNS);
+        }
+        SortedMap<String, String> lookups = new TreeMap<>();
+        for (String name : values.under(stream.prefix() + ".lookups.").keySet()) {
+            values.find(lookup(stream, name)).ifPresent(field -> lookups.put(name, field));
+        }
+        return new StreamShape(
+                columns,
+                stream.isDimension() ? List.of() : values.find(keep(stream)).orElse(null),
+                values.find(drop(stream)).orElse(List.of()),
+                lookups);
+    }
+
+    /** Whether {@link #drop} has the field, or an object that it lies in. Case is ignored, since a slip in it would keep the field. */
+    public boolean drops(String field) {
+        return drop.stream().anyMatch(dropped -> isWithin(field, dropped));
+    }
+
+    /** Whether the one path is the other, or leads further into it. */
+    public static boolean isWithin(String path, String outer) {
+        return path.regionMatches(true, 0, outer, 0, outer.length())
+                && (path.length() == outer.length() || path.charAt(outer.length()) == '.');
+    }
+
+    /** Whether some field of a message may have to stay out of everything that is stored. */
+    public boolean leavesFieldsOut() {
+        return keep != null || !drop.isEmpty();
+    }
+
+    private static Setting<ColumnType> column(StreamId stream, String name) {
+        return new Setting<>(
+                stream.prefix() + ".columns." + name,
+                "",
+                "Gives the field a column of this type: `text`, `bigint`, `numeric`, `boolean`, `date`, `timestamptz` or `jsonb`.",
+                Setting.choice("", ColumnType.TEXT, "").parser());
+    }
+
+    private static Setting<List<String>> keep(StreamId stream) {
+        return Setting.list(stream.prefix() + ".keep", "The only other fields to store; `[]` for none. Default: all.");
+    }
+
+    private static Setting<List<String>> drop(StreamId stream) {
+        return Setting.list(stream.prefix() + ".drop", "Fields that are stored and sent nowhere.");
+    }
+
+    private static Setting<String> lookup(StreamId stream, String dimension) {
+        return Setting.matching(
+                stream.prefix() + ".lookups." + dimension,
+                "",
+                "The field that holds the dimension's id.",
+                "[\\p{L}\\p{N}_. -]+",
+                "a field's name of letters, digits, spaces, '_', '-' and '.'");
+    }
+}

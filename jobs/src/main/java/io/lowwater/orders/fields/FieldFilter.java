@@ -1,0 +1,104 @@
+package io.lowwater.orders.fields;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lowwater.config.DwdSettings;
+import io.lowwater.config.StreamSettings;
+import io.lowwater.config.StreamShape;
+import io.lowwater.format.DeadLetter;
+import io.lowwater.format.JsonValue;
+import io.lowwater.format.Message;
+import io.lowwater.format.Refusal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Applies a stream's {@code keep} and {@code drop} to a row. A path leads through objects, and through each element of an array. */
+public final class FieldFilter {
+    private final StreamShape shape;
+
+    /** Null for all. */
+    private final @Nullable List<String> kept;
+
+    public FieldFilter(DwdSettings dwd, StreamSettings stream) {
+        shape = stream.shape();
+        kept = shape.keep() == null
+                ? null
+                : Stream.concat(shape.keep().stream(), dwd.neededFields(stream).stream())
+                        .map(path -> path.replaceAll("\\[\\d+]|\\.\\d+(?=[.\\[]|$)", ""))
+                        .toList();
+    }
+
+    /** Whether none of the topic's streams leaves a field out, so that a refused message may be stored as it is. */
+    public static boolean keepsAll(DwdSettings dwd, String topic) {
+        return dwd.streamsIn(topic).stream().noneMatch(stream -> stream.shape().leavesFieldsOut());
+    }
+
+    /** Whether any part of the field may be stored. */
+    public boolean mayKeep(String field) {
+        return !shape.drops(field) && (keepsWhole(field) || leadsInto(kept, field));
+    }
+
+    /** The row without the fields that are to be stored nowhere. Of anything but an object, nothing is left. */
+    public JsonValue apply(JsonValue row) {
+        return shape.leavesFieldsOut() ? JsonValue.ofObject("", row.isObject() ? members(row, "") : List.of()) : row;
+    }
+
+    /** The dead letter of a row. Where fields are left out, it has the rest of the row in place of the message, and no Kafka key, which may be one of them. */
+    public DeadLetter letter(Refusal why, Message message, int index, JsonValue row, Supplier<byte[]> whole) {
+        return shape.leavesFieldsOut()
+                ? why.letter(message.topic(), message.position(index), payload(row, whole))
+                : why.letter(message, index, whole.get());
+    }
+
+    /** What a dead letter of the row may hold. */
+    public byte[] payload(JsonValue row, Supplier<byte[]> whole) {
+        return shape.leavesFieldsOut() ? apply(row).toJson() : whole.get();
+    }
+
+    private List<JsonValue> members(JsonValue container, String path) {
+        List<JsonValue> left = new ArrayList<>();
+        for (JsonValue member : container.members()) {
+            String own = container.isArray() ? path : path.isEmpty() ? member.name() : path + "." + member.name();
+            JsonValue filtered = filter(member, own);
+            if (filtered != null) {
+                left.add(filtered);
+            }
+        }
+        return left;
+    }
+
+    private @Nullable JsonValue filter(JsonValue value, String path) {
+        if (!mayKeep(path)) {
+            return null;
+        }
+        if (keepsWhole(path) && !leadsInto(shape.drop(), path)) {
+            return value;
+        }
+        if (value.isContainer()) {
+            List<JsonValue> members = members(value, path);
+            return value.isObject()
+                    ? JsonValue.ofObject(value.name(), members)
+                    : JsonValue.ofArray(value.name(), members);
+        }
+        if (!TypedValues.looksLikeJson(value)) {
+            return keepsWhole(path) ? value : null;
+        }
+        // Connectors send a JSON column as text. If that cannot be parsed, nothing tells where the field to leave out
+        // is.
+        JsonValue inner =
+                TypedValues.parse(value).map(parsed -> filter(parsed, path)).orElse(null);
+        return inner == null ? null : JsonValue.ofString(value.name(), new String(inner.toJson(), UTF_8));
+    }
+
+    private boolean keepsWhole(String path) {
+        return kept == null || kept.stream().anyMatch(outer -> path.equals(outer) || path.startsWith(outer + "."));
+    }
+
+    private static boolean leadsInto(@Nullable List<String> paths, String outer) {
+        return paths != null
+                && paths.stream().anyMatch(path -> path.length() > outer.length() && StreamShape.isWithin(path, outer));
+    }
+}
