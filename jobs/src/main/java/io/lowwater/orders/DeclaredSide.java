@@ -94,9 +94,12 @@ final class DeclaredSide {
                 isDecimal ? key.decimal(value).stripTrailingZeros().toPlainString() : key.label(value.text()));
     }
 
-    /** Hashes the record's ids into its key, since the join's rows have no room for them in theirs. A release fixes the hash. */
-    private static long identity(OrderRecord record) {
-        long hash = Hashes.of61Bits(record.orderId() + "\0" + record.id() + "\0" + record.key());
+    /**
+     * Hashes the record's ids into its key, since the join's rows have no room for them in theirs. The side is part of it, so that
+     * two records without a join key never meet. A release fixes the hash.
+     */
+    private long identity(OrderRecord record) {
+        long hash = Hashes.of61Bits((placement.isLeft() ? "L" : "R") + record.orderId() + "\0" + record.id() + "\0" + record.key());
         return record.kind() == OrderRecord.Kind.EVENT ? hash : OrderRecord.FIRST_ROW_KEY | hash;
     }
 }

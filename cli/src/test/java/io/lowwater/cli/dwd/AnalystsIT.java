@@ -109,7 +109,7 @@ class AnalystsIT {
             assertThat(
                             pipeline.rows(
                                     "select r::text from order_detail_rows r union all select convert_from(image, 'UTF8') from source_rows"))
-                    .noneMatch(row -> row.contains("Customer") || row.contains("1000000000") || row.contains("Street"));
+                    .noneMatch(row -> row.contains("Customer") || row.contains("consignee") || row.contains("Street"));
             assertThat(pipeline.rows("select line_id, total_amount, quantity from dwd_order_detail order by 1"))
                     .containsExactly("9001 149.7 2", "9002 149.7 1", "9003 49.9 1");
             assertThat(pipeline.rows(

@@ -160,7 +160,7 @@ class DeclaredJoinsIT {
                     insert into dim_bank_rows (id, row_key, row_version, row_deleted) values ('99', 1, 'x', false)""");
 
             assertThat(pipeline.cli("verify").exits(1).out())
-                    .contains("dwd_settled_outer: key ", "key null: missing", "dim_bank: id 99 is surplus", "wrong");
+                    .contains("dwd_settled_outer: key ", "dim_bank: id 99 is surplus", "wrong");
             pipeline.cli("verify", "--repair").ok();
             join.assertStored();
             join.assertPublished();

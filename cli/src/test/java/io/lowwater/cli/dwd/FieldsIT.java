@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
 import io.lowwater.cli.kafka.OutputTopics;
-import io.lowwater.cli.support.LogFile;
+import java.nio.file.Path;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.OrderStream;
 import java.nio.file.Files;
@@ -167,7 +167,7 @@ class FieldsIT {
             }
             assertThat(pipeline.cli("verify").verifiedRows().toString() + pipeline.cli("status"))
                     .doesNotContain(MARKER);
-            assertThat(Files.readString(LogFile.path())).doesNotContain(MARKER);
+            assertThat(Files.readString(Path.of("target", "test.log"))).doesNotContain(MARKER);
         }
     }
 

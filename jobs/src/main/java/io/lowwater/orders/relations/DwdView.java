@@ -100,7 +100,7 @@ public record DwdView(String name, Map<String, String> columns, String from) {
                                  < (select min(watermark) from watermarks where stage = '%5$s') then 'no_partner'
                             else 'waiting'
                         end
-                 from (select *, row_number() over (partition by order_id) as "place in key"
+                 from (select order_id, %8$s, row_number() over (partition by order_id) as "place in key"
                        from %1$s where %2$s is null and %3$s is not null) r) r""".formatted(
                         join.rowsTable(),
                         join.left().timeColumn(),
@@ -108,7 +108,8 @@ public record DwdView(String name, Map<String, String> columns, String from) {
                         join.partnerIdColumn(),
                         join.stage(),
                         list.apply(""),
-                        list.apply(join.left().timeColumn()));
+                        list.apply(join.left().timeColumn()),
+ String.join(", ", plain(storedColumns(join), "").values()));
     }
 
     private static DwdView wide(DwdSettings dwd, Join join) {
