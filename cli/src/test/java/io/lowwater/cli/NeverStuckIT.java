@@ -198,7 +198,7 @@ class NeverStuckIT {
             assertThat(pipeline.cli("verify").verifiedRows().out())
                     .contains("order id 0 has too many records", "stored rows were not compared");
             assertThat(pipeline.cli("status").out())
-                    .contains("these order ids have too many records, and their rows lack some: 0");
+                    .contains("these order ids or join keys have too many records, and their rows lack some: 0");
         }
     }
 }

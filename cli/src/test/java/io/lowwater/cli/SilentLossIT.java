@@ -221,8 +221,10 @@ class SilentLossIT {
     /** Copies every table, and returns what puts the copies back, as restoring a dump of the data does. */
     private static Runnable backUp(Pipeline pipeline) {
         String copy = pipeline.settings().name() + "_backup";
-        List<String> tables = pipeline.rows(
-                "select tablename from pg_tables where schemaname = current_schema() order by tablename <> 'source_topics', tablename <> 'window_sensors'");
+        List<String> tables = pipeline.rows("""
+select relname from pg_class where relnamespace = current_schema()::regnamespace and relkind in ('r', 'p') and not relispartition
+order by relname <> 'source_topics', relname <> 'window_sensors'\
+""");
         pipeline.execute("begin isolation level repeatable read; create schema " + copy + ";"
                 + tables.stream()
                         .map(table -> "create table %s.%2$s as table %2$s;".formatted(copy, table))

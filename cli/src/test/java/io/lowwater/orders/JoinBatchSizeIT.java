@@ -34,7 +34,7 @@ class JoinBatchSizeIT {
             Stores.write(plain, new JoinStore(plain.settings(), lines), updates, SMALL);
             for (int pass = 0; pass < 2; pass++) {
                 Stores.write(fast, new JoinStore(fast.settings(), lines), updates, LARGE);
-                Rows.assertSame(fast, plain, "select to_jsonb(r) from order_detail_rows r");
+                Rows.assertSame(fast, plain, "select to_jsonb(r) - 'updated_at' from order_detail_rows r");
             }
         }
     }

@@ -74,11 +74,7 @@ final class AlertRules {
 
     /** The declared rules, by name. A threshold rule that names no measure takes the given one. */
     static List<AlertRule> declared(SettingValues values, String usualMeasure) {
-        List<String> names = values.under(PREFIX).keySet().stream()
-                .map(key -> key.replaceFirst("\\..*", ""))
-                .distinct()
-                .sorted()
-                .toList();
+        List<String> names = values.namesUnder(PREFIX);
         if (names.size() > MOST) {
             throw new SettingsException(
                     "sensors.alerts has " + names.size() + " rules; a pipeline takes at most " + MOST);

@@ -36,11 +36,16 @@ record DwdChecks(DwdSettings dwd, @Nullable String sharedTopic) {
     private static final List<String> DIMENSION_COLUMNS =
             List.of("id", "updated_at", "change_id", "row_key", "row_version", "row_deleted");
 
+    private static final List<String> SYSTEM_COLUMNS = List.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
+
     /** Returns the name of a join, a stream or a dimension, if it may be one. */
     static String name(String prefix, String name) {
         if (!name.matches("[a-z][a-z0-9_]*") || name.length() > LONGEST_NAME) {
             throw new SettingsException(prefix + name + " needs another name: up to " + LONGEST_NAME
                     + " lower-case letters, digits and '_', with a letter first");
+        }
+        if (name.equals("current")) {
+            throw new SettingsException(prefix + name + " needs another name, since current_time is a keyword of SQL");
         }
         if (RESERVED.matcher(name).matches()) {
             throw new SettingsException(prefix + name + " needs another name; that one is Lowwater's own");
@@ -62,6 +67,7 @@ record DwdChecks(DwdSettings dwd, @Nullable String sharedTopic) {
             RELATION_SUFFIXES.forEach(suffix -> relations.add(dimension.id().word() + suffix, prefix));
             Identifiers columns = new Identifiers(dimension.id().word());
             DIMENSION_COLUMNS.forEach(name -> columns.add(name, "Lowwater"));
+            SYSTEM_COLUMNS.forEach(name -> columns.add(name, "PostgreSQL"));
             dimension.shape().columns().keySet().forEach(name -> columns.add(name, prefix + ".columns." + name));
         }
     }
@@ -95,7 +101,7 @@ record DwdChecks(DwdSettings dwd, @Nullable String sharedTopic) {
             }
         }
         for (String needed : dwd.neededFields(stream)) {
-            if (stream.shape().drops(needed)) {
+            if (stream.shape().drops(StreamShape.withoutIndexes(needed))) {
                 throw new SettingsException(
                         prefix + ".drop takes away " + needed
                                 + ", which another setting reads as an id, a time, a column, a key, a lookup or a filter; remove one of the two");

@@ -16,8 +16,10 @@ import java.util.stream.Stream;
  * What the DWD layer is made of: the joins that are switched on or declared, the streams that they take, and the dimensions.
  *
  * @param streams the joins' streams, and then the dimensions
+ * @param switchedOff the built-in streams that nothing reads
  */
-public record DwdSettings(List<StreamSettings> streams, List<JoinSettings> joins) implements Serializable {
+public record DwdSettings(List<StreamSettings> streams, List<JoinSettings> joins, List<StreamSettings> switchedOff)
+        implements Serializable {
     private static final String STREAMS = "streams.";
     private static final String DIMENSIONS = "dimensions.";
 
@@ -37,7 +39,8 @@ public record DwdSettings(List<StreamSettings> streams, List<JoinSettings> joins
                 orders.streams().stream()
                         .map(stream -> stream.withFormat(orders.format()))
                         .toList(),
-                orders.joins());
+                orders.joins(),
+                List.of());
     }
 
     static DwdSettings of(SettingValues values, OrderSettings orders) {
@@ -59,7 +62,12 @@ public record DwdSettings(List<StreamSettings> streams, List<JoinSettings> joins
                         names(values, STREAMS).stream().map(StreamId::new),
                         names(values, DIMENSIONS).stream().map(StreamId::ofDimension))
                 .forEach(id -> streams.add(new StreamKeys(id).read(values, orders.format(), orders.cdcTopic())));
-        DwdSettings dwd = new DwdSettings(List.copyOf(streams), List.copyOf(joins));
+        DwdSettings dwd = new DwdSettings(
+                List.copyOf(streams),
+                List.copyOf(joins),
+                orders.streams().stream()
+                        .filter(stream -> !streams.contains(stream))
+                        .toList());
         new DwdChecks(dwd, orders.cdcTopic()).run();
         return dwd;
     }
@@ -83,6 +91,20 @@ public record DwdSettings(List<StreamSettings> streams, List<JoinSettings> joins
 
     public List<StreamSettings> streamsIn(String topic) {
         return streams.stream().filter(stream -> stream.topic().equals(topic)).toList();
+    }
+
+    /** Which of the streams reads the table. The pattern of a built-in one does not take over the table of another that is switched off. */
+    public Optional<StreamSettings> readerOf(List<StreamSettings> among, TableName table) {
+        return StreamSettings.readerOf(among, table)
+                .filter(reader -> reader.id().builtIn() == null
+                        || StreamSettings.readerOf(
+                                        Stream.concat(
+                                                        Stream.of(reader),
+                                                        switchedOff.stream().filter(other -> other.topic()
+                                                                .equals(reader.topic())))
+                                                .toList(),
+                                        table)
+                                .equals(Optional.of(reader)));
     }
 
     public List<String> sourceTopics() {
@@ -168,10 +190,8 @@ public record DwdSettings(List<StreamSettings> streams, List<JoinSettings> joins
     }
 
     private static List<String> names(SettingValues values, String prefix) {
-        return values.under(prefix).keySet().stream()
-                .map(key -> DwdChecks.name(prefix, key.replaceFirst("\\..*", "")))
-                .distinct()
-                .sorted()
+        return values.namesUnder(prefix).stream()
+                .map(name -> DwdChecks.name(prefix, name))
                 .toList();
     }
 

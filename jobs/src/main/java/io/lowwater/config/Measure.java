@@ -64,11 +64,7 @@ public record Measure(String name, List<String> fields, double validMin, double 
 
     /** The declared measures, by name. What a declared {@code temperature} leaves unset, it takes from the undeclared one. */
     static List<Measure> declared(SettingValues values, Measure undeclared) {
-        List<String> names = values.under(PREFIX).keySet().stream()
-                .map(key -> key.replaceFirst("\\..*", ""))
-                .distinct()
-                .sorted()
-                .toList();
+        List<String> names = values.namesUnder(PREFIX);
         if (names.size() > MOST) {
             throw new SettingsException(
                     "sensors.measures has " + names.size() + " measures; a pipeline takes at most " + MOST);

@@ -1,5 +1,6 @@
 package io.lowwater.config;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -38,5 +39,14 @@ final class SettingValues {
             }
         });
         return entries;
+    }
+
+    /** The names that follow the prefix in some key, sorted. */
+    List<String> namesUnder(String prefix) {
+        return under(prefix).keySet().stream()
+                .map(key -> key.replaceFirst("\\..*", ""))
+                .distinct()
+                .sorted()
+                .toList();
     }
 }

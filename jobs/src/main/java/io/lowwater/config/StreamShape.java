@@ -29,6 +29,8 @@ public record StreamShape(
 
     private static final Pattern COLUMN = Pattern.compile("[\\p{L}_][\\p{L}\\p{N}_]*");
 
+    private static final Pattern INDEX = Pattern.compile("\\[\\d+]|\\.\\d+(?=[.\\[]|$)");
+
     static List<Setting<?>> all(StreamId stream) {
         return stream.isDimension()
                 ? List.of(column(stream, "COLUMN"))
@@ -66,6 +68,11 @@ public record StreamShape(
         return drop.stream().anyMatch(dropped -> isWithin(field, dropped));
     }
 
+    /** The path as {@code keep} and {@code drop} see it, which treat all elements of an array alike. */
+    public static String withoutIndexes(String path) {
+        return INDEX.matcher(path).replaceAll("");
+    }
+
     /** Whether the one path is the other, or leads further into it. */
     public static boolean isWithin(String path, String outer) {
         return path.regionMatches(true, 0, outer, 0, outer.length())
@@ -86,11 +93,25 @@ public record StreamShape(
     }
 
     private static Setting<List<String>> keep(StreamId stream) {
-        return Setting.list(stream.prefix() + ".keep", "The only other fields to store; `[]` for none. Default: all.");
+        return fields(stream.prefix() + ".keep", "The only other fields to store; `[]` for none. Default: all.");
     }
 
     private static Setting<List<String>> drop(StreamId stream) {
-        return Setting.list(stream.prefix() + ".drop", "Fields that are stored and sent nowhere.");
+        return fields(stream.prefix() + ".drop", "Fields that are stored and sent nowhere.");
+    }
+
+    /** An index or a stray bracket would match no field, and so leave in what was to go. */
+    private static Setting<List<String>> fields(String key, String description) {
+        return new Setting<>(key, "", description, text -> {
+            List<String> fields = Setting.items(text.strip().equals("[]") ? "" : text);
+            Setting.require(
+                    fields.stream()
+                            .noneMatch(field -> field.contains("[")
+                                    || field.contains("]")
+                                    || INDEX.matcher(field).find()),
+                    "fields with commas between them, and without brackets or indexes; items.phone is the phone of every element of items");
+            return fields;
+        });
     }
 
     private static Setting<String> lookup(StreamId stream, String dimension) {

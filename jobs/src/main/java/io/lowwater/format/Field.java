@@ -43,6 +43,13 @@ public record Field(String path, String setting) {
         return label(text);
     }
 
+    /** An id that is compared with another stream's. A number loses the zeros after its point, so that it equals the same integer there. */
+    public String key(JsonValue value) {
+        return isFiniteNumber(value) && !value.isLong()
+                ? decimal(value).stripTrailingZeros().toPlainString()
+                : id(value);
+    }
+
     /** Text that is short enough for an index. */
     public String label(String text) {
         if (exceeds(text, Limits.ID_BYTES)) {

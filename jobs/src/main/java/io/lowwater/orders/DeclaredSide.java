@@ -32,7 +32,7 @@ final class DeclaredSide {
     private final Placement placement;
     private final Field key;
     private final @Nullable Typed typedKey;
-    private final boolean keyIsId;
+
     private final Times times;
 
     DeclaredSide(JoinSettings join, StreamSettings stream, Times times) {
@@ -47,10 +47,9 @@ final class DeclaredSide {
                 .filter(column -> column.field().equals(key.path()))
                 .findAny()
                 .orElse(null);
-        keyIsId = key.path().equals(stream.inputField(stream.id().firstIdField()));
     }
 
-    /** The copy of a record that was read from the row. It throws a {@link Refusal} if the row has a key that can be none. */
+    /** The copy of a record that was read from the row. It throws a {@link Refusal} if the row's join key is invalid. */
     OrderRecord copy(OrderRecord record, JsonValue row) {
         long identity = identity(record);
         String columns = record.columns();
@@ -77,7 +76,7 @@ final class DeclaredSide {
                 placement);
     }
 
-    /** Keys are compared as text. A number loses the zeros after its point, so that it equals the same integer on the other side. */
+    /** The row's join key, unless that is missing, null or blank. */
     private Optional<String> key(JsonValue row) {
         JsonValue value = typedKey == null
                 ? key.in(row)
@@ -89,9 +88,7 @@ final class DeclaredSide {
             throw Reason.BAD_ID.because(key.path() + " is " + Refusal.quote(value.text())
                     + "; expected text or a number, or another " + key.setting());
         }
-        boolean isDecimal = value.isNumber() && !value.isLong() && !keyIsId;
-        return Optional.of(
-                isDecimal ? key.decimal(value).stripTrailingZeros().toPlainString() : key.label(value.text()));
+        return Optional.of(value.isNumber() ? key.key(value) : key.label(value.text()));
     }
 
     /**
@@ -99,7 +96,8 @@ final class DeclaredSide {
      * two records without a join key never meet. A release fixes the hash.
      */
     private long identity(OrderRecord record) {
-        long hash = Hashes.of61Bits((placement.isLeft() ? "L" : "R") + record.orderId() + "\0" + record.id() + "\0" + record.key());
+        long hash = Hashes.of61Bits(
+                (placement.isLeft() ? "L" : "R") + record.orderId() + "\0" + record.id() + "\0" + record.key());
         return record.kind() == OrderRecord.Kind.EVENT ? hash : OrderRecord.FIRST_ROW_KEY | hash;
     }
 }

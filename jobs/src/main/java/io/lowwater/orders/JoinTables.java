@@ -93,15 +93,6 @@ public record JoinTables(Connection connection, Join join) {
         return Sql.number(connection, "select count(*) from " + join.revisionsTable());
     }
 
-    /** Whether one of the orders that the query gives has a row that was last written before the time. */
-    public boolean hasRowsBefore(long time, String orders) throws SQLException {
-        return Sql.exists(
-                connection,
-                "select from " + join.rowsTable() + " where updated_at < from_millis(?) and order_id in (" + orders
-                        + ")",
-                time);
-    }
-
     /** A query for the key of each row of a declared join that has a record with one of the first ids that the given query gives. */
     public String keysOfRecordsQuery(String firstIds) {
         return join.sides().stream()

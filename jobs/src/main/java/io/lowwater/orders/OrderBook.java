@@ -35,6 +35,15 @@ final class OrderBook {
                         (old, now) -> OrderRecord.BY_VERSION.compare(now, old) > 0 ? now : old);
     }
 
+    /** Like {@link #add}, but of two equal versions this one wins, since other settings may have made the known one. */
+    void addAnew(OrderRecord record) {
+        (record.isLeft() ? orders : partners)
+                .merge(
+                        Identity.of(record),
+                        record,
+                        (old, now) -> OrderRecord.BY_VERSION.compare(now, old) >= 0 ? now : old);
+    }
+
     void add(JoinRow row) {
         add(row.first());
         if (row.order() != null && row.partner() != null) {

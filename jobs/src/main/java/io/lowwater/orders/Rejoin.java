@@ -60,12 +60,16 @@ record Rejoin(Join join, JoinRows rows, DwdTopic topic) {
         List<OrderRecord> refused = new ArrayList<>();
         for (OrderRecord record : records) {
             OrderBook book = book(books, record.orderId());
-            if (book.hasRoomFor(record)) {
-                book.add(record);
-                added.add(record);
-            } else {
+            if (!book.hasRoomFor(record)) {
                 refused.add(record);
+                continue;
             }
+            if (replaced.contains(record.orderId())) {
+                book.addAnew(record);
+            } else {
+                book.add(record);
+            }
+            added.add(record);
         }
         store(connection, added, books, before, replaced);
         return refused;

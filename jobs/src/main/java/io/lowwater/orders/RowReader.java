@@ -76,6 +76,11 @@ public final class RowReader {
         return filter == null || row.find(filter.field()).passes(filter);
     }
 
+    /** The order's id, or the own id of a declared stream or a dimension. It throws a {@link Refusal} if that is invalid. */
+    public String firstId(JsonValue row) {
+        return stream.id().isDimension() ? firstId.key(firstId.in(row)) : firstId.id(firstId.in(row));
+    }
+
     /** A dimension's rows have no time, and count as of the year 1970. */
     public long time(JsonValue row) {
         return ts == null ? 0 : ts.time(times, ts.in(row));
@@ -154,7 +159,7 @@ public final class RowReader {
         JsonValue labelValue = valueOf(label, row);
         JsonValue quantityValue = valueOf(quantity, row);
         JsonValue amountValue = valueOf(amount, row);
-        String first = firstId.id(firstIdValue);
+        String first = firstId(row);
         try {
             String second = secondId == null ? "" : secondId.id(secondIdValue);
             long time = 0;

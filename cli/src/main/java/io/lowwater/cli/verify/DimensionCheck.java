@@ -23,15 +23,15 @@ record DimensionCheck(Connection connection, Findings findings, StagedRecords re
                 Map.of(
                         "name",
                         name,
-                        "live_rows",
-                        rows.liveRowsQuery(),
+                        "rows",
+                        rows.rowsQuery(),
                         "removed",
                         removed,
                         "without_base",
                         ChangeReplay.ordersWithoutBaseQuery()));
         String all = name + "_compared where ";
-        long stored = Scripts.count(connection, all + "row_version is not null");
-        long compared = Scripts.count(connection, all + "row_version is not null and known and not pending");
+        long stored = Scripts.count(connection, all + "is_stored");
+        long compared = Scripts.count(connection, all + "is_stored and known and not pending");
         findings.results(stored, compared);
         findings.relation(
                 connection,

@@ -12,10 +12,8 @@ import io.lowwater.orders.relations.DwdLayout;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** Checks and repairs the whole DWD layer: each join, its topic, and each dimension. */
 final class DwdCheck {
@@ -26,9 +24,6 @@ final class DwdCheck {
     private final List<JoinCheck> joins = new ArrayList<>();
     private final List<DimensionCheck> dimensions = new ArrayList<>();
     private final Map<String, Long> unfilled;
-
-    /** The unfilled relations that still have rows in their old form. */
-    private final Set<String> unfinished = new HashSet<>();
 
     DwdCheck(Connection connection, Settings settings, Findings findings) throws SQLException {
         this.connection = connection;
@@ -85,10 +80,8 @@ final class DwdCheck {
     void repair(Replay replay, boolean allTime, long horizon) throws SQLException {
         for (JoinCheck join : joins) {
             join.repair(replay::isPending);
-            String relation = join.join().settings().relation();
-            Long since = unfilled.get(relation);
-            if (allTime && since != null && !join.fill(since, horizon)) {
-                unfinished.add(relation);
+            if (allTime && unfilled.containsKey(join.join().settings().relation())) {
+                join.fill(horizon);
             }
         }
         for (DimensionCheck dimension : dimensions) {
@@ -102,15 +95,10 @@ final class DwdCheck {
     /** Records, after a repair of all time, which relations are filled. */
     void markFilled() throws SQLException {
         for (Map.Entry<String, Long> relation : unfilled.entrySet()) {
-            if (unfinished.contains(relation.getKey())) {
-                findings.stalled("Some earlier rows of " + relation.getKey()
-                        + " are changing, and were not compared; repair again once the jobs have caught up.");
-            } else {
-                DwdLayout.markFilled(connection, relation.getKey(), relation.getValue());
-                findings.note(
-                        relation.getKey()
-                                + " counts as filled. Records that Kafka no longer has are missing from it, or keep their old form.");
-            }
+            DwdLayout.markFilled(connection, relation.getKey(), relation.getValue());
+            findings.note(
+                    relation.getKey()
+                            + " counts as filled. Records that Kafka no longer has are missing from it, or keep their old form.");
         }
     }
 }

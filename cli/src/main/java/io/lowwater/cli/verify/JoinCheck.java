@@ -94,24 +94,29 @@ record JoinCheck(Connection connection, Settings settings, Findings findings, St
     }
 
     /**
-     * Adds Kafka's records to the orders that could not be compared, because they are changing or are older than what Kafka has.
-     * Returns whether no row from before the time is left among the former, which a later repair could rewrite.
+     * Writes Kafka's records anew for the orders that could not be compared, because they are changing or are older than what Kafka has.
+     * Their other stored records stay. So does a stored version that Kafka has only as a partial update.
      */
-    boolean fill(long since, long horizon) throws SQLException {
+    void fill(long horizon) throws SQLException {
         String name = join.name();
+        String partial = partlyKnownOrders();
+        Sql.update(connection, """
+create temporary table %1$s_uncompared as
+select order_id from %1$s_sides where not crowded except select order_id from %1$s_orders where not pending;
+create temporary table %1$s_partial as table %1$s_uncompared intersect (%2$s);
+delete from %1$s_uncompared where order_id in (table %1$s_partial);
+create index on %1$s_uncompared (order_id);
+create index on %1$s_partial (order_id)""".formatted(name, partial));
         for (Join.Side side : join.sides()) {
             if (side.source().isChangeData()) {
                 ChangeReplay.repair(connection, side.stream());
             }
         }
-        Sql.update(connection, """
-                create temporary table %1$s_uncompared as
-                select order_id from %1$s_sides where not crowded except select order_id from %1$s_orders where not pending;
-                create index on %1$s_uncompared (order_id)""".formatted(name));
-        tables().merge(settings, name + "_uncompared", ids -> winners(ids).stream()
+        JoinTables.Records retained = ids -> winners(ids).stream()
                 .filter(record -> record.isWithdrawal() || record.ts() >= horizon)
-                .toList());
-        return !tables().hasRowsBefore(since, "select order_id from " + name + "_orders where pending");
+                .toList();
+        tables().replace(settings, name + "_uncompared", retained, position -> true);
+        tables().merge(settings, name + "_partial", retained);
     }
 
     private JoinTables tables() {
@@ -126,12 +131,16 @@ record JoinCheck(Connection connection, Settings settings, Findings findings, St
 
     /** A query for the orders whose stored rows may rest on a message that has no time, so that nothing tells whether Kafka has removed it. */
     private String doubtfulOrders() {
-        String withdrawn = tables().withdrawalsQuery();
+        return tables().withdrawalsQuery() + " union all " + partlyKnownOrders();
+    }
+
+    /** A query for the orders with a row of which Kafka has an update, and no whole version before that. */
+    private String partlyKnownOrders() {
         if (join.sides().stream().noneMatch(side -> side.source().isChangeData())) {
-            return withdrawn;
+            return "select null::text where false";
         }
         String baseless = ChangeReplay.ordersWithoutBaseQuery();
-        return withdrawn + " union all " + (join.isDeclared() ? tables().keysOfRecordsQuery(baseless) : baseless);
+        return join.isDeclared() ? tables().keysOfRecordsQuery(baseless) : baseless;
     }
 
     /** The side's stored columns, in the order and with the types of a staged record's. */

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamId;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -152,6 +153,40 @@ class StoredFormsIT {
             assertThat(messages(pipeline, orders.join(OrderStream.PAYMENTS).topic()))
                     .last()
                     .isEqualTo(json("{'order_id':'7','pair_id':'none:row:p'} null"));
+        }
+    }
+
+    @Test
+    void theCopiesOfADeclaredJoinAndARowOfADimension() {
+        try (Pipeline pipeline = Pipeline.with(
+                        "sensors.enabled=false",
+                        "orders.enabled=false",
+                        "streams.a.id=id",
+                        "streams.b.id=id",
+                        "joins.j.left=a",
+                        "joins.j.left-key=k",
+                        "joins.j.right=b",
+                        "joins.j.right-key=k",
+                        "dimensions.d.columns.name=text")
+                .start(ORDERS, RECONCILE)) {
+            String[] records = {"{'id':1,'ts':10,'k':'x'}", "{'id':2,'ts':10}"};
+            pipeline.send(pipeline.settings().dwd().stream(new StreamId("a")).topic(), records)
+                    .send(pipeline.settings().dwd().stream(new StreamId("b")).topic(), records)
+                    .send(pipeline.settings().dwd().dimensions().get(0).topic(), "{'id':3,'name':'n'}")
+                    .await();
+
+            // The two records without a join key are alike in all but their side, and stay apart.
+            assertThat(pipeline.rows("select order_id, order_key, partner_key from dwd_j_rows where order_id = 'x'"))
+                    .containsExactly("x 1108541739420359849 1584373324460964624");
+            assertThat(pipeline.rows("select replace(order_id, chr(1), '^') from dwd_j_rows where order_id <> 'x'"))
+                    .containsExactlyInAnyOrder("^282959888488101371", "^1626312084039987895");
+            // A version is the Kafka timestamp with its sign flipped, the partition, the offset, the index, the
+            // generation and a mark of deletion.
+            assertThat(pipeline.rows("select encode(row_version, 'hex') from dim_d_rows"))
+                    .singleElement()
+                    .asString()
+                    .matches(hex("8%015x 00000000 0000000000000000 00000000 0000000[1-9] 00"
+                            .formatted(pipeline.lastTimestamp())));
         }
     }
 

@@ -5,10 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
 import io.lowwater.cli.kafka.OutputTopics;
-import java.nio.file.Path;
+import io.lowwater.cli.testing.CapturedLog;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.OrderStream;
-import java.nio.file.Files;
 import java.util.Arrays;
 import java.util.HexFormat;
 import org.assertj.core.api.InstanceOfAssertFactories;
@@ -80,7 +79,7 @@ class FieldsIT {
                     .contains("remove it from the settings");
             pipeline.execute("create view mine as select order_id from dwd_order_detail");
             assertThat(pipeline.set("orders.columns.tax=").cli("init").exits(1).err())
-                    .contains("a view of yours");
+                    .contains("view mine depends on", "drop that view");
             pipeline.execute("drop view mine");
             assertThat(pipeline.cli("init").ok().out()).doesNotContain("Dropped");
             pipeline.stop(Job.ORDERS);
@@ -101,18 +100,19 @@ class FieldsIT {
 
     @ParameterizedTest
     @ValueSource(strings = {"json", "maxwell", "debezium"})
-    void aMarkerInADroppedFieldIsFoundNowhere(String format) throws Exception {
-        try (Pipeline pipeline = Pipeline.with(
-                "sensors.enabled=false",
-                "orders.format=" + format,
-                "orders.join-type=full",
-                "idle-timeout=500ms",
-                "orders.drop=consignee,address.street,items.phone",
-                "orders.lines.keep=colour",
-                "dimensions.user.columns.level=bigint",
-                "joins.again.left=orders",
-                "joins.again.right=lines",
-                "joins.again.left-key=order_id")) {
+    void aMarkerInADroppedFieldIsFoundNowhere(String format) {
+        try (CapturedLog log = new CapturedLog();
+                Pipeline pipeline = Pipeline.with(
+                        "sensors.enabled=false",
+                        "orders.format=" + format,
+                        "orders.join-type=full",
+                        "idle-timeout=500ms",
+                        "orders.drop=consignee,address.street,items.phone",
+                        "orders.lines.keep=colour",
+                        "dimensions.user.columns.level=bigint",
+                        "joins.again.left=orders",
+                        "joins.again.right=lines",
+                        "joins.again.left-key=order_id")) {
             String hidden =
                     "'Consignee':'%1$s','address':{'city':'Xian','street':'%1$s'},'items':[{'phone':'%1$s','n':1}]"
                             .formatted(MARKER);
@@ -167,7 +167,7 @@ class FieldsIT {
             }
             assertThat(pipeline.cli("verify").verifiedRows().toString() + pipeline.cli("status"))
                     .doesNotContain(MARKER);
-            assertThat(Files.readString(Path.of("target", "test.log"))).doesNotContain(MARKER);
+            assertThat(log.text()).contains("RUNNING").doesNotContain(MARKER);
         }
     }
 

@@ -1,5 +1,6 @@
 package io.lowwater.orders.changedata;
 
+import io.lowwater.config.DwdSettings;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.config.StreamId;
@@ -29,6 +30,7 @@ public final class ChangeDecoder extends Decoder<SourceChange> {
     private static final int MOST_TABLES = 10_000;
 
     private final OrderSettings.Format format;
+    private final DwdSettings dwd;
     private final List<StreamSettings> streams;
     private final Map<StreamId, RowChangeReader> readers = new HashMap<>();
 
@@ -42,7 +44,8 @@ public final class ChangeDecoder extends Decoder<SourceChange> {
                         : RegistryFraming.plain(settings, /* readsKeys= */ true),
                 FieldFilter.keepsAll(settings.dwd(), topic));
         this.format = format;
-        streams = settings.dwd().streamsIn(topic);
+        dwd = settings.dwd();
+        streams = dwd.streamsIn(topic);
         streams.forEach(stream -> readers.put(stream.id(), new RowChangeReader(settings, stream)));
     }
 
@@ -106,7 +109,7 @@ public final class ChangeDecoder extends Decoder<SourceChange> {
             if (tables.size() > MOST_TABLES) {
                 tables.clear();
             }
-            return tables.computeIfAbsent(table, name -> StreamSettings.readerOf(streams, name));
+            return tables.computeIfAbsent(table, name -> dwd.readerOf(streams, name));
         }
         if (streams.size() > 1) {
             throw Reason.BAD_ENVELOPE.because(

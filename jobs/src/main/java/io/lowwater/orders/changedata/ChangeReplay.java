@@ -139,6 +139,16 @@ public final class ChangeReplay {
                 on conflict (row_key, stream, source_table) do update set %s
                 where case when (r.generation, r.kafka_partition) = (excluded.generation, excluded.kafka_partition)
                            then r.kafka_offset <= excluded.kafka_offset else r.kafka_timestamp <= excluded.kafka_timestamp end""".formatted(TABLE, chosen, SourceProgress.hasPassedCondition("n"), replaced));
+        // A row that was stored before `keep` or `drop` changed may be there under the other form of its key too.
+        Sql.update(
+                connection, """
+with n as (select row_key, stream, source_table from %1$s n where %2$s and %3$s and record_key <> %4$s)
+delete from source_rows
+where ctid in (select r.ctid from source_rows r join n using (stream, source_table)
+               where r.row_key = encode(sha256(convert_to(n.row_key, 'UTF8')), 'hex')
+               union all
+               select r.ctid from source_rows r join n using (stream, source_table)
+               where n.row_key = encode(sha256(convert_to(r.row_key, 'UTF8')), 'hex'))""".formatted(TABLE, chosen, SourceProgress.hasPassedCondition("n"), OrderRecord.ROW_KEY));
         connection.commit();
     }
 }

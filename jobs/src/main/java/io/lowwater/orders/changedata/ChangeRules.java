@@ -2,6 +2,7 @@ package io.lowwater.orders.changedata;
 
 import io.lowwater.config.Settings;
 import io.lowwater.config.StreamId;
+import io.lowwater.core.Hashes;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.Refusal;
@@ -54,7 +55,7 @@ final class ChangeRules {
                 ? Stream.empty()
                 : Stream.of(row.key(), row.oldKey(), row.undecodedKey())
                         .filter(Objects::nonNull)
-                        .map(text -> key(change, text));
+                        .flatMap(text -> forms(change, row, text).stream());
     }
 
     /** Withholds the live rows that the floor covers, and returns their withdrawals. */
@@ -79,7 +80,7 @@ final class ChangeRules {
         SourceRow underOldKey = row.oldKey() == null ? null : leaveKey(change, row, row.oldKey(), rows, out);
         SourceRow known = find(rows, change, row, row.key());
         if (known == null && row.undecodedKey() != null) {
-            known = findAdopted(rows.withKey(key(change, row.undecodedKey())), row);
+            known = findAdopted(withKey(rows, change, row, row.undecodedKey()), row);
         }
         if (known != null && !known.place().precedes(change.place())) {
             tellCurrent(stream, known, out);
@@ -87,7 +88,7 @@ final class ChangeRules {
         }
         SourceRow base = underOldKey != null && underOldKey.image() != null ? underOldKey : known;
         if (base == null && (row.effect() == Effect.MERGE || row.effect() == Effect.COMPLETE)) {
-            out.foundNoRow(key(change, row.key()));
+            out.foundNoRow(key(change, row, row.key()));
         }
         if (row.effect() == Effect.COMPLETE && base != null && base.state() == State.DELETED) {
             // Only a connector that sends changes again updates a deleted row, and the delete will come again too.
@@ -141,7 +142,7 @@ final class ChangeRules {
         RecordIdentity last = earlier != null || row.effect() == Effect.INSERT ? earlier : row.identity();
         State state = row.effect() == Effect.DELETE ? State.DELETED : State.WITHHELD;
         SourceRow next = new SourceRow(
-                key(change, row.key()),
+                key(change, row, row.key()),
                 change.table().toString(),
                 record == null ? state : State.LIVE,
                 record == null ? last : RecordIdentity.of(record),
@@ -155,7 +156,11 @@ final class ChangeRules {
         }
         boolean isLive = record != null && floors.stream().noneMatch(floor -> floor.covers(next));
         List<OrderRecord> live = isLive ? records : List.of();
-        copiesToWithdraw(known, place).stream()
+        Stream<SourceRow> replaced = known != null || row.effect() == Effect.INSERT
+                ? Stream.ofNullable(known)
+                : withKey(rows, change, row, row.key()).stream()
+                        .filter(inOtherTable -> Objects.equals(inOtherTable.identity(), last));
+        replaced.flatMap(old -> copiesToWithdraw(old, place).stream())
                 .filter(old -> live.stream().noneMatch(copy -> isSameCopy(copy, old)))
                 .forEach(out::left);
         rows.put(isLive || record == null ? next : next.withheld());
@@ -220,7 +225,7 @@ final class ChangeRules {
             return null;
         }
         SourceRow gone = new SourceRow(
-                key(change, oldKey),
+                key(change, row, oldKey),
                 change.table().toString(),
                 State.DELETED,
                 old == null ? null : old.identity(),
@@ -282,7 +287,7 @@ final class ChangeRules {
     }
 
     private static @Nullable SourceRow find(RowSet rows, SourceChange change, RowChange row, String key) {
-        List<SourceRow> sameKey = rows.withKey(key(change, key));
+        List<SourceRow> sameKey = withKey(rows, change, row, key);
         String table = change.table().toString();
         for (SourceRow one : sameKey) {
             if (one.table().equals(table)) {
@@ -310,8 +315,29 @@ final class ChangeRules {
                 .letter(stream.settings().topic(), change.place().position(), payload);
     }
 
-    private static SourceRow.Key key(SourceChange change, String text) {
-        return new SourceRow.Key(Objects.requireNonNull(change.stream()), text);
+    private static List<SourceRow> withKey(RowSet rows, SourceChange change, RowChange row, String key) {
+        List<SourceRow> found = new ArrayList<>();
+        forms(change, row, key).forEach(form -> found.addAll(rows.withKey(form)));
+        return found;
+    }
+
+    /** The key in the form in which it is to be stored. */
+    private static SourceRow.Key key(SourceChange change, RowChange row, String text) {
+        return key(change, text, row.hashesKey());
+    }
+
+    /**
+     * The forms in which a key may have been stored, today's first. Adding or removing {@code keep} or {@code drop} changes the
+     * form, unless the key is among the row's ids, which are always kept.
+     */
+    private static List<SourceRow.Key> forms(SourceChange change, RowChange row, String text) {
+        return row.recordKey() == OrderRecord.ROW_KEY
+                ? List.of(key(change, row, text))
+                : List.of(key(change, row, text), key(change, text, !row.hashesKey()));
+    }
+
+    private static SourceRow.Key key(SourceChange change, String text, boolean hashed) {
+        return new SourceRow.Key(Objects.requireNonNull(change.stream()), hashed ? Hashes.hex(text) : text);
     }
 
     private static String orderId(@Nullable RecordIdentity identity) {

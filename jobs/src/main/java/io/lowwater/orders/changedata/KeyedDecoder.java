@@ -65,7 +65,7 @@ final class KeyedDecoder extends Decoder<SourceChange> {
         RowChange change = null;
         try {
             change = rowChange(
-                    Effect.REPLACE, key != null ? key : id.id(id.in(row)).getBytes(UTF_8), row, stored);
+                    Effect.REPLACE, key != null ? key : reader.firstId(row).getBytes(UTF_8), row, stored);
             if (reader.keeps(row)) {
                 reader.row(change.recordKey(), row, message.timestamp(), element.position());
                 outcomes.accept(change(Outcome.READ, message, element.index(), change));
@@ -97,6 +97,7 @@ final class KeyedDecoder extends Decoder<SourceChange> {
                 effect,
                 new String[] {id.path()},
                 hash,
+                /* hashesKey= */ false,
                 null,
                 null,
                 recordKey,

@@ -134,7 +134,7 @@ final class RowChangeReader {
             if (passes && !isOpen) {
                 OrderRecord record =
                         stream.reader().row(OrderRecord.ROW_KEY, values, place.timestamp(), place.position());
-                // This refuses a row whose join key can be none.
+                // This refuses a row whose join key is invalid.
                 stream.reader().copies(record, values);
                 time = !record.stream().isDimension()
                         ? record.ts()
@@ -170,12 +170,13 @@ final class RowChangeReader {
                             + ", and nothing names the row's primary key");
                 }
             }
-            String key = stream.key(keyColumns, values);
+            String key = stream.readableKey(keyColumns, values);
             long recordKey = stream.recordKey(keyColumns, values);
             return new RowChange(
                     effect,
                     keyColumns.toArray(String[]::new),
                     key,
+                    stream.hashesKey(keyColumns),
                     effect == Effect.DELETE ? null : otherKey(key, values, decodedKey(row.old())),
                     otherKey(
                             key,
@@ -201,7 +202,7 @@ final class RowChangeReader {
                 return null;
             }
             try {
-                String other = stream.key(
+                String other = stream.readableKey(
                         keyColumns,
                         JsonValue.ofObject(
                                 "",

@@ -50,6 +50,7 @@ public record SourceChange(
      * A change of one row.
      *
      * @param keyColumns the columns of the primary key, in order
+     * @param hashesKey whether its keys are stored as their hashes
      * @param oldKey the row's key before the change, if that was another
      * @param undecodedKey the key as release 0.1.0 would have read it, if that is another
      * @param recordKey the {@link OrderRecord#key} of the row's records
@@ -61,6 +62,7 @@ public record SourceChange(
             Effect effect,
             String[] keyColumns,
             String key,
+            boolean hashesKey,
             @Nullable String oldKey,
             @Nullable String undecodedKey,
             long recordKey,

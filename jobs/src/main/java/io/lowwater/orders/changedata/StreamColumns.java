@@ -164,7 +164,11 @@ final class StreamColumns {
     /** The row's key as text, such as {@code line_id=10}, or its hash if a column of it is to be stored nowhere. A release fixes this form. */
     String key(List<String> columns, JsonValue row) {
         String key = readableKey(columns, row);
-        return columns.stream().allMatch(reader.fieldFilter()::mayKeep) ? key : Hashes.hex(key);
+        return hashesKey(columns) ? Hashes.hex(key) : key;
+    }
+
+    boolean hashesKey(List<String> columns) {
+        return !columns.stream().allMatch(reader.fieldFilter()::mayKeep);
     }
 
     /** Rows with equal ids are one record only if the ids hold the whole primary key. */
@@ -178,7 +182,7 @@ final class StreamColumns {
     RecordIdentity identity(JsonValue row, long recordKey) {
         try {
             return new RecordIdentity(
-                    orderId.id(orderId.in(row)), settings.id().hasSecondId() ? ownId.id(ownId.in(row)) : "", recordKey);
+                    reader.firstId(row), settings.id().hasSecondId() ? ownId.id(ownId.in(row)) : "", recordKey);
         } catch (Refusal invalid) {
             return null;
         }
@@ -191,7 +195,8 @@ final class StreamColumns {
                         + "or keep the connector's own Kafka keys, and then run `lowwater verify --repair`");
     }
 
-    private String readableKey(List<String> columns, JsonValue row) {
+    /** The key before {@link #hashesKey} applies to it. */
+    String readableKey(List<String> columns, JsonValue row) {
         StringJoiner key = new StringJoiner(",");
         for (String column : columns) {
             key.add(column + "=" + keyValue(column, row).replace("\\", "\\\\").replace(",", "\\,"));

@@ -41,10 +41,10 @@ public record DimensionRows(StreamSettings dimension) implements Serializable {
         return new Privileges(table(), "select, insert, update");
     }
 
-    /** A query for its live rows, as {@code id}, {@code row_key}, {@code row_version} and the {@code TypedValues} as {@code typed}. */
-    public String liveRowsQuery() {
-        return "select id, row_key, row_version, " + TypedColumns.asObject(columns()) + " as typed from " + table()
-                + " where not row_deleted";
+    /** A query for its rows and its marks of deleted ones, as {@code id}, {@code row_key}, {@code row_version}, {@code row_deleted} and the {@code TypedValues} as {@code typed}. */
+    public String rowsQuery() {
+        return "select id, row_key, row_version, row_deleted, " + TypedColumns.asObject(columns()) + " as typed from "
+                + table();
     }
 
     /** Stores the records, within the caller's transaction. */

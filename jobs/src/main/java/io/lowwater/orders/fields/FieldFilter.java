@@ -27,7 +27,7 @@ public final class FieldFilter {
         kept = shape.keep() == null
                 ? null
                 : Stream.concat(shape.keep().stream(), dwd.neededFields(stream).stream())
-                        .map(path -> path.replaceAll("\\[\\d+]|\\.\\d+(?=[.\\[]|$)", ""))
+                        .map(StreamShape::withoutIndexes)
                         .toList();
     }
 

@@ -1,10 +1,7 @@
 package io.lowwater.orders.relations;
 
-import io.lowwater.config.ColumnType;
 import io.lowwater.config.DwdSettings;
 import io.lowwater.config.Settings;
-import io.lowwater.config.SideColumns;
-import io.lowwater.config.SideColumns.Typed;
 import io.lowwater.config.StreamId;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.orders.Join;
@@ -109,7 +106,7 @@ public record DwdView(String name, Map<String, String> columns, String from) {
                         join.stage(),
                         list.apply(""),
                         list.apply(join.left().timeColumn()),
- String.join(", ", plain(storedColumns(join), "").values()));
+                        String.join(", ", plain(storedColumns(join), "").values()));
     }
 
     private static DwdView wide(DwdSettings dwd, Join join) {
@@ -123,40 +120,10 @@ public record DwdView(String name, Map<String, String> columns, String from) {
                         .columns()
                         .forEach(column -> columns.put(name + "_" + column.column(), alias + "." + column.quoted()));
                 from.append(" left join (select d.* from %s) %s on %2$s.id = %s"
-                        .formatted(current(dimension).from(), alias, lookupKey(join, side, field)));
+                        .formatted(current(dimension).from(), alias, new Lookup(join, side, dimension).id(field)));
             });
         }
         return new DwdView(join.settings().relation() + "_wide", columns, from + " where " + isPair(join));
-    }
-
-    /** The field as text, wherever the row has it. A number loses the zeros after its point, as a join's key does. */
-    private static String lookupKey(Join join, Join.Side side, String name) {
-        StreamSettings source = side.source();
-        StreamId stream = side.stream();
-        SideColumns own = side.columns();
-        String field = source.inputField(name);
-        for (Typed column : own.typed()) {
-            if (column.field().equals(field)) {
-                return (column.type() == ColumnType.NUMERIC
-                                ? "trim_scale(r." + column.quoted() + ")"
-                                : "r." + column.quoted())
-                        + "::text";
-            }
-        }
-        if (field.equals(source.inputField(stream.firstIdField()))) {
-            return "r." + (join.isDeclared() ? side.firstIdColumn() : "order_id");
-        }
-        if (field.equals(source.inputField(stream.idField()))) {
-            return "r." + own.id();
-        }
-        String label = stream.labelField();
-        if (label != null && field.equals(source.inputField(label))) {
-            return "r." + own.label();
-        }
-        String value =
-                "coalesce(r.%1$s -> '%2$s', r.%1$s #> string_to_array('%2$s', '.'))".formatted(own.extra(), field);
-        return "case when jsonb_typeof(%1$s) = 'number' then trim_scale(%1$s::numeric)::text else %1$s #>> '{}' end"
-                .formatted(value);
     }
 
     private static DwdView changes(Join join) {

@@ -14,10 +14,13 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
 
 /**
  * Brings the tables and views of the DWD layer into line with the settings. Jobs with the earlier settings may be running, so a
@@ -215,9 +218,15 @@ public final class Relations {
     }
 
     private static SQLException explain(SQLException e) {
-        if (HAS_DEPENDENTS.equals(e.getSQLState())) {
+        if (HAS_DEPENDENTS.equals(e.getSQLState()) && e instanceof PSQLException refusal) {
+            // Connections keep PostgreSQL's details out of messages, as they may quote rows. This one names only views.
+            String dependents = Optional.ofNullable(refusal.getServerErrorMessage())
+                    .map(ServerErrorMessage::getDetail)
+                    .orElse("");
             throw new LowwaterException(
-                    "a typed column or a lookup is to go, but a view of yours is built on a relation that has it; drop that view, run `lowwater init`, and make it again",
+                    "a typed column or a lookup is to go, but a view is built on it, which is yours or is left from a removed join; "
+                            + "drop that view and run `lowwater init` again. PostgreSQL says: "
+                            + dependents.replace("\n", "; ").replace("lowwater_replaced_view", "to be replaced"),
                     e);
         }
         if (LOCK_NOT_AVAILABLE.equals(e.getSQLState())) {

@@ -79,7 +79,7 @@ record SourceDatabase(Settings settings, SourceUrl url, Set<StreamId> optional) 
     }
 
     private boolean takes(StreamSettings stream, TableName table) {
-        return StreamSettings.readerOf(settings.dwd().streams(), table).equals(Optional.of(stream));
+        return settings.dwd().readerOf(settings.dwd().streams(), table).equals(Optional.of(stream));
     }
 
     /** The driver's exception is not kept as the cause, since causes are logged whole. */
