@@ -27,6 +27,7 @@
     <tags.excluded>shared-data | ci | long</tags.excluded>
     <!-- Short runs on few cores finish sooner without the optimizing compiler. -->
     <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -Xmx3g</test.jvm>
+    <test.forks>2</test.forks>
     <argLine>${test.jvm} --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED</argLine>
   </properties>
 
@@ -116,6 +117,9 @@
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <!-- These tests mostly wait for their servers, so two run at a time. This order starts the longest ones early. -->
+            <forkCount>${test.forks}</forkCount>
+            <runOrder>reversealphabetical</runOrder>
             <groups>${tags}</groups>
             <excludedGroups>${tags.excluded}</excludedGroups>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>

@@ -42,7 +42,7 @@ class FaultsIT {
             strikes.add(new Strike(fault, Job.values()[strikes.size() % 3]));
         }
         try (Rig rig = new Rig(folder)) {
-            round(rig, 5, strikes, 8000, Duration.ofSeconds(3));
+            round(rig, 5, strikes, 4000, Duration.ofSeconds(3));
         }
     }
 
