@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** The classes and the tables that the rivals share, as a user would write them. */
 public final class Rivals {
     static final String TABLES = """
-            drop view sensor_latest, sensor_windows, dwd_order_detail;
+            drop view sensor_windows, dwd_order_detail cascade;
             create table sensor_windows (
                 sensor_id text collate "C", window_start timestamptz, window_end timestamptz, min_temperature float8,
                 min_at timestamptz, max_temperature float8, avg_temperature float8, readings bigint,

@@ -1,7 +1,6 @@
 package io.lowwater.config;
 
 import io.lowwater.config.JoinSettings.Input;
-import io.lowwater.config.JoinSettings.Type;
 import java.util.List;
 
 /** Declares and reads the settings of the joins. */
@@ -28,12 +27,12 @@ final class JoinKeys {
                 any.topic());
     }
 
-    static JoinSettings builtIn(OrderStream partners, Type type, SettingValues values) {
+    static JoinSettings builtIn(OrderStream partners, JoinSettings.Type type, SettingValues values) {
         return checked(new JoinSettings(
                 partners, values.get(lower(partners)), values.get(upper(partners)), type, values.get(topic(partners))));
     }
 
-    static JoinSettings declared(String name, Type usualType, SettingValues values) {
+    static JoinSettings declared(String name, JoinSettings.Type usualType, SettingValues values) {
         Declared keys = new Declared(name);
         String leftKey = values.find(keys.key("left"))
                 .or(() -> values.find(keys.key("right")))
@@ -116,12 +115,12 @@ final class JoinKeys {
                     "The greatest of the right side's time minus the left side's, inclusive.");
         }
 
-        Setting<Type> type() {
+        Setting<JoinSettings.Type> type() {
             return new Setting<>(
                     under("type"),
                     "",
                     "Overrides `orders.join-type`.",
-                    Setting.choice("", Type.INNER, "").parser());
+                    Setting.choice("", JoinSettings.Type.INNER, "").parser());
         }
 
         Setting<String> topic() {
