@@ -86,7 +86,7 @@ class MysqlSourceIT {
                                 .out())
                         .contains(
                                 "3 source rows = 1 to join + 1 filtered out + 1 without an id or a time, in shop.orders\n",
-                                "orders: columns not compared, for their type: tags\n",
+                                "orders: columns not compared, for their type or since they have a typed column: tags\n",
                                 "the 2 rows checked")
                         .doesNotContain("some other field");
 

@@ -112,7 +112,7 @@ class PostgresSourceIT {
                 .contains(
                         "orders: 5 source rows = 3 to join + 0 filtered out + 2 without an id or a time, in audited_shop.public.orders\n",
                         "payments: 2 source rows = 1 to join + 1 filtered out",
-                        "orders: columns not compared, for their type: due",
+                        "orders: columns not compared, for their type or since they have a typed column: due",
                         "dwd_payment_outer: in 1 order, some other field was not compared")
                 .endsWith("No differences: the 8 rows checked equal the join in the source.\n");
     }
