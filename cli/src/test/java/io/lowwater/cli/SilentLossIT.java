@@ -22,10 +22,12 @@ import java.sql.Connection;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Events after which rows would be lost or doubled, with nobody told. */
+@Tag("ci")
 class SilentLossIT {
     private static final String WINDOWS = "select min_temperature, readings from sensor_windows order by window_start";
 

@@ -23,11 +23,13 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Edits windows at random, and lets the deriver see the changes in any order and grouping, between prunings. */
+@Tag("ci")
 class DeriverIT {
     private static final long WINDOW = Duration.ofMinutes(30).toMillis();
     private static final List<String> SENSORS = List.of("a", "a%", "b_\"'\\é");

@@ -11,11 +11,13 @@ import io.lowwater.config.OrderStream;
 import java.util.Arrays;
 import java.util.HexFormat;
 import org.assertj.core.api.InstanceOfAssertFactories;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Typed columns, and fields that are stored nowhere. */
+@Tag("ci")
 class FieldsIT {
     private static final String MARKER = "PLANTED";
 
