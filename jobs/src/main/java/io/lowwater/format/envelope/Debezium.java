@@ -2,17 +2,18 @@ package io.lowwater.format.envelope;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lowwater.format.Decoder;
 import io.lowwater.format.JsonSelection;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.Refusal.Reason;
 import io.lowwater.format.envelope.Envelope.Operation;
 import io.lowwater.format.envelope.Envelope.SourceLog;
-import java.nio.CharBuffer;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -58,8 +59,12 @@ public final class Debezium {
                 : !column.get(PLACEHOLDER).isAbsent();
     }
 
-    static Envelope read(CharBuffer text, byte @Nullable [] kafkaKey) {
-        JsonValue message = PARTS.read(text);
+    static Function<Decoder.Element, Envelope> reader() {
+        RepeatedSchemas schemas = new RepeatedSchemas(PARTS);
+        return element -> read(schemas.read(element), element.message().key());
+    }
+
+    private static Envelope read(JsonValue message, byte @Nullable [] kafkaKey) {
         JsonValue payload = payloadOf(message);
         JsonValue schema = payload.equals(message)
                 ? JsonValue.ABSENT

@@ -3,13 +3,14 @@ package io.lowwater.format.envelope;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.TableName;
 import io.lowwater.core.Limits;
+import io.lowwater.format.Decoder;
 import io.lowwater.format.Field;
 import io.lowwater.format.JsonSelection;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.Refusal;
 import io.lowwater.format.Refusal.Reason;
-import java.nio.CharBuffer;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,12 +61,13 @@ public record Envelope(
         }
     }
 
-    /** Reads the message, or throws a {@link Refusal}. */
-    public static Envelope read(OrderSettings.Format format, CharBuffer text, byte @Nullable [] kafkaKey) {
+    /** What reads each message of a topic, or throws a {@link Refusal}. It serves one thread. */
+    public static Function<Decoder.Element, Envelope> reader(OrderSettings.Format format) {
         return switch (format) {
-            case MAXWELL -> Maxwell.read(text, kafkaKey);
-            case CANAL -> Canal.read(text);
-            case DEBEZIUM -> Debezium.read(text, kafkaKey);
+            case MAXWELL ->
+                element -> Maxwell.read(element.text(), element.message().key());
+            case CANAL -> element -> Canal.read(element.text());
+            case DEBEZIUM -> Debezium.reader();
             case JSON -> throw new IllegalArgumentException("plain records have no envelope");
         };
     }

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -29,7 +30,7 @@ import java.util.function.Supplier;
 public final class ChangeDecoder extends Decoder<SourceChange> {
     private static final int MOST_TABLES = 10_000;
 
-    private final OrderSettings.Format format;
+    private final Function<Element, Envelope> envelopes;
     private final DwdSettings dwd;
     private final List<StreamSettings> streams;
     private final Map<StreamId, RowChangeReader> readers = new HashMap<>();
@@ -43,7 +44,7 @@ public final class ChangeDecoder extends Decoder<SourceChange> {
                         ? RegistryFraming.debezium(settings)
                         : RegistryFraming.plain(settings, /* readsKeys= */ true),
                 FieldFilter.keepsAll(settings.dwd(), topic));
-        this.format = format;
+        envelopes = Envelope.reader(format);
         dwd = settings.dwd();
         streams = dwd.streamsIn(topic);
         streams.forEach(stream -> readers.put(stream.id(), new RowChangeReader(settings, stream)));
@@ -68,7 +69,7 @@ public final class ChangeDecoder extends Decoder<SourceChange> {
             throw Reason.MALFORMED.because("expected a JSON object");
         }
         Message message = element.message();
-        Envelope envelope = Envelope.read(format, element.text(), message.key());
+        Envelope envelope = envelopes.apply(element);
         LogPlace first = place(envelope, message, element.index());
         if (envelope.rows().isEmpty() && envelope.operation() != Operation.TRUNCATE) {
             skip(Outcome.NOTICE, envelope.table(), first, outcomes);
