@@ -1,5 +1,7 @@
 package io.lowwater.core;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -41,6 +43,16 @@ public record Times(ZoneId zone, @Nullable TimeUnit unit) implements Serializabl
             throw outOfRange();
         }
         return millis;
+    }
+
+    /** Like {@link #parse}, but for text in ASCII, and it returns {@link #NONE} where that throws. */
+    public long parseAscii(byte[] text, int from, int to) {
+        long millis = IsoTime.parse(text, from, to);
+        try {
+            return Limits.holdsTime(millis) ? millis : parse(new String(text, from, to - from, US_ASCII));
+        } catch (IllegalArgumentException noTime) {
+            return NONE;
+        }
     }
 
     /** A whole epoch number from 0 up, in milliseconds. The result may lie beyond the limits. */

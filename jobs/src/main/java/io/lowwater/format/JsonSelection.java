@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** The parts of a JSON document that a decoder needs. Jackson's streaming parser reads those, and skips the rest. */
 public final class JsonSelection {
@@ -74,6 +75,11 @@ public final class JsonSelection {
         return JSON.createParser(text.array(), text.arrayOffset() + text.position(), text.remaining());
     }
 
+    /** What is selected of an object's member, or null if that is skipped. */
+    public @Nullable JsonSelection member(String key) {
+        return members.getOrDefault(key, keepsOthers ? EVERYTHING : null);
+    }
+
     /** Reads the one document in UTF-8, or throws a {@link Refusal}. */
     public JsonValue read(byte[] json) {
         return read(UTF_8.decode(ByteBuffer.wrap(json)));
@@ -125,8 +131,7 @@ public final class JsonSelection {
         List<JsonValue> values = new ArrayList<>();
         while (!parser.nextValue().isStructEnd()) {
             String key = token == JsonToken.START_OBJECT ? parser.currentName() : "";
-            JsonSelection inner =
-                    token == JsonToken.START_ARRAY ? this : members.getOrDefault(key, keepsOthers ? EVERYTHING : null);
+            JsonSelection inner = token == JsonToken.START_ARRAY ? this : member(key);
             if (inner == null) {
                 parser.skipChildren();
             } else {

@@ -112,7 +112,7 @@ public record PackedReadings(byte[] bytes, int[] ends, int[] idHashes, int size)
             for (int i = 0; i < found.values.length; i++) {
                 putValue(at + length, i, found.values[i]);
             }
-            idHashes[size++] = hash;
+            idHashes[size++] = found.idIsAscii ? hash : found.sensorId(message).hashCode();
             return found.time;
         }
 

@@ -1,6 +1,5 @@
 package io.lowwater.sensors;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lowwater.config.DeviceSettings;
@@ -81,7 +80,7 @@ public final class ReadingDecoder extends Decoder<Reading> {
         ReadingTemplate found = match(
                 element.bytes(), element.from(), element.to(), element.message().timestamp());
         if (found != null) {
-            String id = new String(element.bytes(), found.idFrom, found.idTo - found.idFrom, ISO_8859_1);
+            String id = found.sensorId(element.bytes());
             outcomes.accept(new Reading(id, found.time, Reading.present(names, found.values), element.position()));
             return 1;
         }
@@ -139,7 +138,8 @@ public final class ReadingDecoder extends Decoder<Reading> {
             boolean sound =
                     decodeRecord(new Scope(object, JsonValue.ABSENT, message), index++, element::payload, outcomes);
             if (sound && suitsTemplates && misses++ % MISSES_PER_TEMPLATE == 0 && !fields.hasBlankValue(object)) {
-                template = ReadingTemplate.of(element, sensors.fields(), fields.valueFields(object), fields.ownTimes());
+                template = new TemplateBuilder(element, sensors.fields(), fields.valueFields(object), fields.ownTimes())
+                        .build(selection);
             }
         }
         return countOrSkip(element, index, outcomes);

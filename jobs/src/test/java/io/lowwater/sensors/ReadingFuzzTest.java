@@ -2,6 +2,7 @@ package io.lowwater.sensors;
 
 import static io.lowwater.format.Damage.check;
 import static io.lowwater.format.Damage.damage;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,18 +10,29 @@ import io.lowwater.config.Settings;
 import io.lowwater.flink.DecodedBatch;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.format.Decoding;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharsetDecoder;
+import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.statistics.Statistics;
+import org.junit.jupiter.api.Test;
 
 class ReadingFuzzTest {
     private static final String READING = "{'sensor_id':'a','ts':1547718199,'temperature':-35.8,'x':[1,{'y':null}]}";
 
     private static final List<Settings> TIMES =
             List.of(Settings.of(Map.of()), Settings.of(Map.of("sensors.time", "ingestion", "sensors.valid.max", "9")));
+
+    private static final Settings GATEWAY = Settings.of(Map.of(
+            "sensors.fields.sensor-id", "device.id",
+            "sensors.fields.ts", "time",
+            "sensors.measures.temperature.field", "object.t,object.°C,object.list[0]"));
 
     private final ReadingDecoder readings = new ReadingDecoder(Settings.of(Map.of()));
 
@@ -65,5 +77,91 @@ class ReadingFuzzTest {
         assertThat(packed.letters()).hasSameSizeAs(plain.letters);
         assertThat(fast.letters.stream().map(DeadLetter::detail).toList())
                 .isEqualTo(plain.letters.stream().map(DeadLetter::detail).toList());
+    }
+
+    @Property(tries = 100_000, seed = "6")
+    void aGatewaysMessageIsTheSameWhateverTemplateAnotherOneLeft(@ForAll long seed) {
+        Random random = new Random(seed);
+        long layout = random.nextLong();
+        ReadingDecoder taught = new ReadingDecoder(GATEWAY);
+        Decoding.of(taught, uplink(new Random(layout), random));
+        String sound = uplink(new Random(random.nextInt(8) == 0 ? layout + 1 : layout), random);
+        byte[] next = random.nextInt(3) == 0
+                ? sound.replace('\'', '"').getBytes(UTF_8)
+                : damage(new String(sound.getBytes(UTF_8), ISO_8859_1), random);
+        if (random.nextInt(4) == 0) {
+            next[random.nextInt(next.length)] = (byte) random.nextInt();
+        }
+        Statistics.collect(taught.match(next, 0, next.length, Decoding.NOW) != null);
+        Statistics.coverage(cases -> cases.check(true).count(count -> count > 5000));
+
+        DecodedBatch<PackedReadings> packed = Packing.of(taught, next);
+        Decoding<Reading> plain = Decoding.of(new ReadingDecoder(GATEWAY), next);
+
+        assertThat(Packing.unpack(packed.records())).isEqualTo(plain.records);
+        assertThat(Arrays.stream(
+                        packed.records().idHashes(), 0, packed.records().size()))
+                .containsExactlyElementsOf(plain.records.stream()
+                        .map(reading -> reading.sensorId().hashCode())
+                        .toList());
+        assertThat(packed.letters().stream().map(DeadLetter::detail).toList())
+                .isEqualTo(plain.letters.stream().map(DeadLetter::detail).toList());
+    }
+
+    @Test
+    void theScannerPassesJustTheCharactersThatAreUtf8() {
+        CharsetDecoder decoder = UTF_8.newDecoder();
+        for (int first = 0x80; first < 0x100; first++) {
+            for (int second = 0x70; second < 0xD0; second++) {
+                for (int tail : new int[] {0x4141, 0x8041, 0xBF41, 0x8080, 0xBFBF, 0x80C0}) {
+                    byte[] text = {(byte) first, (byte) second, (byte) (tail >> 8), (byte) tail};
+                    boolean valid = !decoder.reset()
+                            .decode(ByteBuffer.wrap(text), CharBuffer.allocate(4), true)
+                            .isError();
+                    assertThat(JsonScanner.unescapedEnd(text, 0, text.length) == text.length)
+                            .as(HexFormat.of().formatHex(text))
+                            .isEqualTo(valid);
+                }
+            }
+        }
+    }
+
+    /** The first source of randomness chooses which fields there are, and the second their values. */
+    private static String uplink(Random layout, Random values) {
+        String measure = oneOf(
+                layout,
+                "'t':%s",
+                "'t':%s,'°C':%1$s1",
+                "'t':null,'°C':%s",
+                "'t':'%s'",
+                "'°C':%s,'list':[]",
+                "'list':[%s]",
+                "'\\u0074':%s");
+        return "{'time':'%s', 'device':{'name':'%s','id':'%s'},%s'object':{%s},'rx':%s}"
+                .formatted(
+                        oneOf(
+                                values,
+                                "2024-02-29T23:59:59Z",
+                                "2024-05-01T12:30:00.123456789+08:00",
+                                "2024-05-01T12:30:00.5-03:30",
+                                "2024-05-01 12:30:60",
+                                "1714521600"),
+                        oneOf(values, "Kühlraum", "冷库 🧊", "a\\'b\\u00fc\\n", ""),
+                        oneOf(values, "a1", "Süd-0123456789abcdef", "冷", "\u2003", "\\u0061"),
+                        oneOf(layout, "", "'object':7,", "'empty':{ },"),
+                        measure.formatted(oneOf(values, "21.5", "-0.0", "7", "1e2")),
+                        oneOf(
+                                values,
+                                "[]",
+                                "null",
+                                "[{'snr':-7.5E+1,'ok':true}, {'ok':false,'in':[[],{}]}]",
+                                "[NaN]",
+                                "[".repeat(63) + "]".repeat(63),
+                                "[".repeat(64) + "]".repeat(64)));
+    }
+
+    /** Favours the first choices, which are the usual ones, so that many messages suit a template. */
+    private static String oneOf(Random random, String... choices) {
+        return choices[Math.min(random.nextInt(choices.length), random.nextInt(choices.length))];
     }
 }
