@@ -1,6 +1,7 @@
 package io.lowwater.bench;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.stack.ChildProcess;
 import io.lowwater.cli.stack.LocalKafka;
 import io.lowwater.cli.stack.LocalPostgres;
 import io.lowwater.cli.stack.PostgresBinaries;
@@ -39,7 +40,7 @@ public final class Bench implements Callable<Integer> {
     @Spec
     private CommandSpec spec;
 
-    @Parameters(paramLabel = "WORKLOAD", description = "Of: ${COMPLETION-CANDIDATES}. Default: the first seven.")
+    @Parameters(paramLabel = "WORKLOAD", description = "Of: ${COMPLETION-CANDIDATES}. Default: the first nine.")
     private @Nullable List<Workload> workloads;
 
     @Option(names = "--json", description = "Prints an array of objects in place of the table.")
@@ -83,7 +84,9 @@ public final class Bench implements Callable<Integer> {
             lifetime.own(() -> (AutoCloseable) () -> Folders.delete(folder));
             LocalKafka kafka = new LocalKafka(
                     folder.resolve("kafka"), Ports.any(), false, Map.of("log.cleaner.backoff.ms", "86400000"));
-            lifetime.own(kafka::launch).awaitReady(kafka::isReady);
+            ChildProcess launched = lifetime.own(kafka::launch);
+            launched.awaitReady(kafka::isReady);
+            ProcessHandle broker = launched.handle().orElseThrow();
             PostgresBinaries binaries = lifetime.own(() -> PostgresBinaries.find(folder.resolve("postgres")));
             LocalPostgres postgres = new LocalPostgres(folder.resolve("postgres"), Ports.any(), binaries);
             lifetime.own(() -> postgres.launch(
@@ -101,7 +104,7 @@ public final class Bench implements Callable<Integer> {
                 }
                 if (workload.isLive() && liveRate == 0) {
                     if (report.rate(Workload.DENSE, Contender.FLINK_TEXTBOOK) == 0) {
-                        run(Workload.DENSE, List.of(Contender.FLINK_TEXTBOOK), 1, folder);
+                        run(Workload.DENSE, List.of(Contender.FLINK_TEXTBOOK), 1, folder, broker);
                     }
                     liveRate = report.rate(Workload.DENSE, Contender.FLINK_TEXTBOOK) / 2;
                 }
@@ -111,7 +114,8 @@ public final class Bench implements Callable<Integer> {
                                 .filter(one -> only == null || only.contains(one))
                                 .toList(),
                         runs,
-                        folder);
+                        folder,
+                        broker);
             }
         }
         if (chart != null) {
@@ -125,7 +129,8 @@ public final class Bench implements Callable<Integer> {
         return failed ? 1 : 0;
     }
 
-    private void run(Workload workload, List<Contender> contenders, int times, Path folder) throws Exception {
+    private void run(Workload workload, List<Contender> contenders, int times, Path folder, ProcessHandle broker)
+            throws Exception {
         Data data = workload.data();
         String input = "input" + trials;
         Settings loading = Settings.of(given(workload, input, "unused"));
@@ -141,7 +146,13 @@ public final class Bench implements Callable<Integer> {
                     boolean live = workload.isLive();
                     Map<String, String> given = given(workload, live ? name : input, name);
                     try (Trial trial = new Trial(
-                            workload, entrant.contender(), given, folder.resolve(name), records, entrant.jar())) {
+                            workload,
+                            entrant.contender(),
+                            given,
+                            folder.resolve(name),
+                            records,
+                            entrant.jar(),
+                            broker)) {
                         Measure measure = live
                                 ? Latency.measure(trial, entrant.contender(), producer, liveRate)
                                 : trial.measure(data, records);

@@ -13,7 +13,6 @@ import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
@@ -42,7 +41,7 @@ public final class ContenderMain {
         try (PrintStream samples = new PrintStream(Sample.file(folder).toFile(), StandardCharsets.UTF_8)) {
             samples.println(Sample.take(0).line());
             switch (contender) {
-                case KAFKA_STREAMS -> StreamsJob.start(settings, workload.parallelism(), folder);
+                case KAFKA_STREAMS -> StreamsJob.start(settings, workload, folder);
                 case UNNEST_UPSERTS -> upsert(settings, Long.parseLong(args[3]), workload.parallelism());
                 default -> startFlink(workload, contender, settings, folder);
             }
@@ -78,16 +77,25 @@ public final class ContenderMain {
                 "execution.checkpointing.dir",
                 folder.resolve("checkpoints").toUri().toString());
         if (contender == Contender.LOWWATER) {
-            for (Job job : List.of(Job.RECONCILE, workload.isJoin() ? Job.ORDERS : Job.SENSORS)) {
-                flink.submit(job, settings, options);
-            }
+            flink.submit(Job.RECONCILE, settings, options);
+            Checkpoints.watch(
+                    flink.cluster(),
+                    flink.submit(workload.isJoin() ? Job.ORDERS : Job.SENSORS, settings, options),
+                    folder);
             return;
         }
         StreamExecutionEnvironment env = new StreamExecutionEnvironment(Configuration.fromMap(options));
         if (contender == Contender.FLINK_SQL) {
-            SqlJob.windows(env, settings);
+            SqlJob sql = new SqlJob(env, settings);
+            switch (workload) {
+                case DEBEZIUM -> sql.changeData();
+                case GATEWAY, REPEATS -> sql.uplinks(workload == Workload.REPEATS);
+                default -> sql.windows();
+            }
         } else if (contender == Contender.FLINK_READ_ONLY) {
             TextbookJob.readOnly(env, settings);
+        } else if (workload.hasUplinks()) {
+            TextbookJob.uplinks(env, settings);
         } else if (workload.isJoin()) {
             TextbookJob.join(env, settings);
         } else {

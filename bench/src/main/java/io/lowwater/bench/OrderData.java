@@ -1,5 +1,6 @@
 package io.lowwater.bench;
 
+import io.lowwater.config.OrderSettings;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
 import io.lowwater.config.StreamSettings;
@@ -8,73 +9,117 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.jspecify.annotations.Nullable;
 
 /** An order each millisecond, with three lines within two seconds. As change data, each order is updated four times. */
-record OrderData(int orders, boolean changeData) implements Data {
+record OrderData(int orders, OrderSettings.Format format) implements Data {
     private static final int LINES = 3;
     private static final int UPDATES = 4;
 
     /** Orders between one's updates: 20 seconds of event time, so every update is late. */
     private static final int UPDATE_GAP = 20_000;
 
+    private static final DebeziumJson ORDER_CHANGES =
+            new DebeziumJson("orders", 1, "string order_id", "int64 ts", "string user_id", "string total_amount");
+    private static final DebeziumJson LINE_CHANGES = new DebeziumJson(
+            "order_lines",
+            2,
+            "string order_id",
+            "string line_id",
+            "int64 ts",
+            "string sku_id",
+            "int32 quantity",
+            "string amount");
+
+    /** One version of an order, or of a line if it has a line id. Its members are those beside its ids and its time. */
+    private record Row(
+            int order,
+            @Nullable String line,
+            long time,
+            String members,
+            @Nullable String earlierMembers) {
+        String key() {
+            return "\"order_id\":\"" + order + "\"" + (line == null ? "" : ",\"line_id\":\"" + line + "\"");
+        }
+
+        String json(String others) {
+            return "{" + key() + ",\"ts\":" + time + "," + others + "}";
+        }
+    }
+
     @Override
     public long send(Producer<String, String> producer, Settings settings) {
         StreamSettings left = settings.orders().stream(OrderStream.ORDERS);
         StreamSettings right = settings.orders().stream(OrderStream.LINES);
-        int updates = changeData ? UPDATES : 0;
-        for (int now = 0; now < orders + updates * UPDATE_GAP; now++) {
-            for (int version = 0; version <= updates; version++) {
+        int steps = orders + updates() * UPDATE_GAP;
+        for (int now = 0; now < steps; now++) {
+            for (int version = 0; version <= updates(); version++) {
                 int order = now - version * UPDATE_GAP;
                 if (order >= 0 && order < orders) {
-                    String fields = "\"user_id\":\"u" + order % 9973 + "\",\"total_amount\":" + (30 + version) + ".50";
-                    send(producer, left, order, START + order, version > 0, fields);
+                    send(
+                            producer,
+                            left,
+                            now,
+                            new Row(
+                                    order,
+                                    null,
+                                    START + order,
+                                    members(order, version),
+                                    version == 0 ? null : members(order, version - 1)));
                 }
             }
             for (int line = 0; now < orders && line < LINES; line++) {
-                String fields = "\"line_id\":\"" + line + "\",\"sku_id\":\"s" + (now + line) % 997
-                        + "\",\"quantity\":1,\"amount\":" + (line + 9) + ".99";
-                send(producer, right, now, START + now + line * 900L, false, fields);
+                String members = "\"sku_id\":\"s" + (now + line) % 997 + "\",\"quantity\":1,\"amount\":"
+                        + decimal((line + 9) + ".99");
+                send(producer, right, now, new Row(now, "" + line, START + now + line * 900L, members, null));
             }
         }
         for (int partition = 0; partition < PARTITIONS; partition++) {
-            send(producer, left, -1 - partition, END, false, "\"user_id\":\"end\"");
-            send(producer, right, -9 - partition, END, false, "\"line_id\":\"end\"");
+            send(producer, left, steps, new Row(-1 - partition, null, END, "\"user_id\":\"end\"", null));
+            send(producer, right, steps, new Row(-9 - partition, "end", END, "\"sku_id\":\"end\"", null));
         }
-        return (long) orders * (1 + updates + LINES) + 2 * PARTITIONS;
+        return (long) orders * (1 + updates() + LINES) + 2 * PARTITIONS;
     }
 
     @Override
     public long wrongRows(Connection connection, Settings settings) throws SQLException {
-        return Sql.one(
-                connection,
-                """
+        return Sql.one(connection, """
                 select ? - count(*) filter (where known and right_values) + count(*) filter (where not known)
                 from (select n between 0 and ? - 1 and line between 0 and 2 as known,
                              (order_time, line_time, user_id, total_amount, sku_id, quantity, amount)
                              = (from_millis(? + n), from_millis(? + n + line * 900), 'u' || n % 9973, 30.5 + ?,
                                 's' || (n + line) % 997, 1, line + 9.99) as right_values
-                      from (select *, order_id::int as n, line_id::int as line from dwd_order_detail) d) checked""",
-                row -> row.getLong(1),
-                (long) orders * LINES,
-                orders,
-                START,
-                START,
-                changeData ? UPDATES : 0);
+                      from (select *, order_id::int as n, line_id::int as line from dwd_order_detail) d) checked""", row -> row.getLong(1), (long) orders * LINES, orders, START, START, updates());
+    }
+
+    private int updates() {
+        return format == OrderSettings.Format.JSON ? 0 : UPDATES;
+    }
+
+    private String members(int order, int version) {
+        return "\"user_id\":\"u" + order % 9973 + "\",\"total_amount\":" + decimal((30 + version) + ".50");
+    }
+
+    private String decimal(String number) {
+        return format == OrderSettings.Format.DEBEZIUM ? '"' + number + '"' : number;
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // A lost message shows as a wrong row.
-    private void send(
-            Producer<String, String> producer,
-            StreamSettings stream,
-            int order,
-            long time,
-            boolean update,
-            String fields) {
-        String json = "{\"order_id\":\"" + order + "\",\"ts\":" + time + "," + fields + "}";
-        if (changeData) {
-            json = "{\"database\":\"shop\",\"table\":\"" + stream.table() + "\",\"type\":\""
-                    + (update ? "update" : "insert") + "\",\"data\":" + json + "}";
+    private void send(Producer<String, String> producer, StreamSettings stream, int now, Row row) {
+        String key = "" + row.order;
+        String value = row.json(row.members);
+        if (format == OrderSettings.Format.MAXWELL) {
+            value = "{\"database\":\"shop\",\"table\":\"" + stream.table() + "\",\"type\":\""
+                    + (row.earlierMembers == null ? "insert" : "update") + "\",\"data\":" + value + "}";
+        } else if (format == OrderSettings.Format.DEBEZIUM) {
+            DebeziumJson changes = row.line == null ? ORDER_CHANGES : LINE_CHANGES;
+            key = changes.key(row.key());
+            value = changes.value(
+                    row.earlierMembers == null ? null : row.json(row.earlierMembers),
+                    value,
+                    START + now,
+                    40_000_000 + 100L * now);
         }
-        producer.send(new ProducerRecord<>(stream.topic(), Math.floorMod(order, PARTITIONS), "" + order, json));
+        producer.send(new ProducerRecord<>(stream.topic(), Math.floorMod(row.order, PARTITIONS), key, value));
     }
 }

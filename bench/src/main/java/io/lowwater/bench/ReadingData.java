@@ -5,9 +5,14 @@ import io.lowwater.config.WindowShape;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.StringJoiner;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 
@@ -18,11 +23,21 @@ final class ReadingData implements Data {
 
     private static final int MINUTE = 60_000;
 
+    /** How a reading is sent. */
+    enum Form {
+        ONE_MEASURE,
+        FOUR_MEASURES,
+        GATEWAY,
+        /** A tenth of the messages come a second time, up to a second later. */
+        REPEATING_GATEWAY
+    }
+
     private final int count;
     private final int sensors;
     private final int perSecond;
     private final boolean delayed;
 
+    private Form form = Form.ONE_MEASURE;
     private int measures = 1;
     private long firstWindow;
     private int windows;
@@ -39,8 +54,9 @@ final class ReadingData implements Data {
         this.delayed = delayed;
     }
 
-    ReadingData withFourMeasures() {
-        measures = MEASURES.size();
+    ReadingData as(Form messages) {
+        form = messages;
+        measures = messages == Form.ONE_MEASURE ? 1 : MEASURES.size();
         return this;
     }
 
@@ -54,19 +70,21 @@ final class ReadingData implements Data {
     }
 
     private static String json(String id, long time, int tenths, int measures) {
-        StringBuilder json = new StringBuilder("{\"sensor_id\":\"")
-                .append(id)
-                .append("\",\"ts\":")
-                .append(time);
+        return "{\"sensor_id\":\"" + id + "\",\"ts\":" + time + "," + values(tenths, measures) + "}";
+    }
+
+    private static String values(int tenths, int measures) {
+        StringJoiner members = new StringJoiner(",");
         for (int i = 0; i < measures; i++) {
-            json.append(",\"")
-                    .append(MEASURES.get(i))
-                    .append("\":")
-                    .append(tenths / 10 + 10 * i)
-                    .append('.')
-                    .append(tenths % 10);
+            members.add("\"" + MEASURES.get(i) + "\":" + (tenths / 10 + 10 * i) + "." + tenths % 10);
         }
-        return json.append('}').toString();
+        return members.toString();
+    }
+
+    private String message(String id, long time, int tenths, SplittableRandom random) {
+        return form == Form.GATEWAY || form == Form.REPEATING_GATEWAY
+                ? Uplink.json(id, time, values(tenths, measures), random)
+                : json(id, time, tenths, measures);
     }
 
     @Override
@@ -84,21 +102,38 @@ final class ReadingData implements Data {
         sum = new long[min.length];
         readings = new int[min.length];
         SplittableRandom random = new SplittableRandom(1);
+        Deque<Runnable> repeats = new ArrayDeque<>();
+        Set<Long> delayedTimes = new HashSet<>();
+        long messages = (long) count + PARTITIONS;
         for (int i = 0; i < count; i++) {
             int sensor = i % sensors;
-            long time =
-                    START + i * 1000L / perSecond - (delayed && random.nextInt(20) == 0 ? random.nextInt(MINUTE) : 0);
+            int delay = delayed && random.nextInt(20) == 0 ? random.nextInt(MINUTE) : 0;
+            long time = START + i * 1000L / perSecond;
+            if (form != Form.REPEATING_GATEWAY) {
+                time -= delay;
+            } else if (delay > 0 && delayedTimes.add((time - (delay | 1)) * sensors + sensor)) {
+                // A sensor's punctual readings are an even time apart, so only its repeats share a time.
+                time -= delay | 1;
+            }
             int tenths = 100 + random.nextInt(300);
             String id = "sensor_" + sensor;
-            send(producer, topic, sensor % PARTITIONS, id, json(id, time, tenths, measures));
+            String json = message(id, time, tenths, random);
+            send(producer, topic, sensor % PARTITIONS, id, json);
+            if (form == Form.REPEATING_GATEWAY && random.nextInt(10) == 0) {
+                repeats.add(() -> send(producer, topic, sensor % PARTITIONS, id, json));
+                messages++;
+            }
+            while ((i % perSecond == 0 || i == count - 1) && !repeats.isEmpty()) {
+                repeats.remove().run();
+            }
             for (long window = shape.first(time), last = shape.last(time); window <= last; window++) {
                 fold((int) (window - firstWindow) * sensors + sensor, time, tenths);
             }
         }
         for (int partition = 0; partition < PARTITIONS; partition++) {
-            send(producer, topic, partition, "end", END, 0);
+            send(producer, topic, partition, "end", message("end", END, 0, random));
         }
-        return (long) count + PARTITIONS;
+        return messages;
     }
 
     @Override

@@ -9,16 +9,21 @@ import java.math.BigDecimal;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Timestamp;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** The classes and the tables that the rivals share, as a user would write them. */
 public final class Rivals {
     static final String TABLES = """
-            drop view sensor_windows, dwd_order_detail cascade;
+            drop view sensor_windows, measure_windows, dwd_order_detail cascade;
             create table sensor_windows (
                 sensor_id text collate "C", window_start timestamptz, window_end timestamptz, min_temperature float8,
                 min_at timestamptz, max_temperature float8, avg_temperature float8, readings bigint,
                 primary key (sensor_id, window_start));
+            create table measure_windows (
+                sensor_id text collate "C", window_start timestamptz, window_end timestamptz, min_value float8,
+                min_at timestamptz, max_value float8, avg_value float8, readings bigint, measure text collate "C",
+                primary key (sensor_id, measure, window_start));
             create table dwd_order_detail (
                 order_id text collate "C", order_time timestamptz, user_id text, total_amount numeric,
                 line_id text collate "C", line_time timestamptz, sku_id text, quantity numeric, amount numeric,
@@ -29,6 +34,11 @@ public final class Rivals {
             set min_temperature = excluded.min_temperature, min_at = excluded.min_at,
                 max_temperature = excluded.max_temperature, avg_temperature = excluded.avg_temperature,
                 readings = excluded.readings""";
+
+    static final String UPSERT_MEASURE = """
+            insert into measure_windows values (?, ?, ?, ?, ?, ?, ?, ?, ?) on conflict (sensor_id, measure, window_start) do update
+            set min_value = excluded.min_value, min_at = excluded.min_at, max_value = excluded.max_value,
+                avg_value = excluded.avg_value, readings = excluded.readings""";
 
     static final String UPSERT_PAIR = """
             insert into dwd_order_detail values (?, ?, ?, ?, ?, ?, ?, ?, ?)
@@ -76,15 +86,28 @@ public final class Rivals {
         public double sum;
         public long count;
 
-        Stats add(Reading reading) {
-            if (reading.temperature < min || (reading.temperature == min && reading.ts < minAt)) {
-                min = reading.temperature;
-                minAt = reading.ts;
+        Stats add(long time, double value) {
+            if (value < min || (value == min && time < minAt)) {
+                min = value;
+                minAt = time;
             }
-            max = Math.max(max, reading.temperature);
-            sum += reading.temperature;
+            max = Math.max(max, value);
+            sum += value;
             count++;
             return this;
+        }
+
+        static Stats[] empty(int measures) {
+            Stats[] stats = new Stats[measures];
+            Arrays.setAll(stats, measure -> new Stats());
+            return stats;
+        }
+
+        static Stats[] addEach(Stats[] stats, Uplink.Measures reading) {
+            for (int i = 0; i < stats.length; i++) {
+                stats[i].add(reading.ts, reading.values[i]);
+            }
+            return stats;
         }
     }
 
@@ -112,6 +135,14 @@ public final class Rivals {
             upsert.setDouble(6, row.max);
             upsert.setDouble(7, row.mean);
             upsert.setLong(8, row.count);
+        }
+    }
+
+    /** A window's row for one of several measures. */
+    public record MeasureWindow(String measure, Window window) {
+        static void bind(PreparedStatement upsert, MeasureWindow row) throws SQLException {
+            Window.bind(upsert, row.window);
+            upsert.setString(9, row.measure);
         }
     }
 

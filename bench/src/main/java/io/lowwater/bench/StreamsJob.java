@@ -1,8 +1,10 @@
 package io.lowwater.bench;
 
+import io.lowwater.bench.Rivals.MeasureWindow;
 import io.lowwater.bench.Rivals.Reading;
 import io.lowwater.bench.Rivals.Stats;
 import io.lowwater.bench.Rivals.Window;
+import io.lowwater.bench.Uplink.Measures;
 import io.lowwater.config.Settings;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -30,25 +32,28 @@ import org.apache.kafka.streams.state.Stores;
 
 /** Kafka Streams with an in-memory store, a large record cache and a grace period, into batched upserts. */
 final class StreamsJob {
+    private static final int STATS_BYTES = 5 * Long.BYTES;
+
     private StreamsJob() {}
 
-    static void start(Settings settings, int threads, Path folder) {
+    static void start(Settings settings, Workload workload, Path folder) {
+        int measures = settings.sensors().measures().size();
         Duration size = Duration.ofMillis(settings.sensors().window().size());
         Duration grace =
                 settings.sensors().allowedLateness().plus(settings.sensors().watermarkDelay());
-        Serde<Reading> readings =
-                Serdes.serdeFrom((topic, r) -> Rivals.write(r), (topic, json) -> Rivals.read(json, Reading.class));
+        Serde<Measures> readings = Serdes.serdeFrom(
+                (topic, r) -> Rivals.write(r), (topic, json) -> workload.hasUplinks() ? Uplink.read(json) : flat(json));
         StreamsBuilder builder = new StreamsBuilder();
         builder.stream(
                         settings.sensors().topic(),
                         Consumed.with(Serdes.String(), readings)
-                                .withTimestampExtractor((raw, time) -> ((Reading) raw.value()).ts))
+                                .withTimestampExtractor((raw, time) -> ((Measures) raw.value()).ts))
                 .groupByKey()
                 .windowedBy(TimeWindows.ofSizeAndGrace(size, grace))
                 .aggregate(
-                        Stats::new,
-                        (id, reading, stats) -> stats.add(reading),
-                        Materialized.<String, Stats>as(
+                        () -> Stats.empty(measures),
+                        (id, reading, stats) -> Stats.addEach(stats, reading),
+                        Materialized.<String, Stats[]>as(
                                         Stores.inMemoryWindowStore("windows", size.plus(grace), size, false))
                                 .withKeySerde(Serdes.String())
                                 .withValueSerde(Serdes.serdeFrom(
@@ -65,7 +70,7 @@ final class StreamsJob {
                 "auto.offset.reset",
                 "earliest",
                 "num.stream.threads",
-                "" + threads,
+                "" + workload.parallelism(),
                 "commit.interval.ms",
                 "" + settings.checkpointInterval().toMillis(),
                 "statestore.cache.max.bytes",
@@ -75,31 +80,46 @@ final class StreamsJob {
         new KafkaStreams(builder.build(), config).start();
     }
 
-    private static byte[] pack(Stats stats) {
-        ByteBuffer bytes =
-                ByteBuffer.allocate(5 * Long.BYTES).putDouble(stats.min).putLong(stats.minAt);
-        return bytes.putDouble(stats.max)
-                .putDouble(stats.sum)
-                .putLong(stats.count)
-                .array();
+    private static Measures flat(byte[] json) {
+        Reading reading = Rivals.read(json, Reading.class);
+        Measures measures = new Measures();
+        measures.ts = reading.ts;
+        measures.values = new double[] {reading.temperature};
+        return measures;
     }
 
-    private static Stats unpack(byte[] packed) {
+    private static byte[] pack(Stats[] measures) {
+        ByteBuffer bytes = ByteBuffer.allocate(measures.length * STATS_BYTES);
+        for (Stats stats : measures) {
+            bytes.putDouble(stats.min)
+                    .putLong(stats.minAt)
+                    .putDouble(stats.max)
+                    .putDouble(stats.sum)
+                    .putLong(stats.count);
+        }
+        return bytes.array();
+    }
+
+    private static Stats[] unpack(byte[] packed) {
         ByteBuffer bytes = ByteBuffer.wrap(packed);
-        Stats stats = new Stats();
-        stats.min = bytes.getDouble();
-        stats.minAt = bytes.getLong();
-        stats.max = bytes.getDouble();
-        stats.sum = bytes.getDouble();
-        stats.count = bytes.getLong();
-        return stats;
+        Stats[] measures = Stats.empty(packed.length / STATS_BYTES);
+        for (Stats stats : measures) {
+            stats.min = bytes.getDouble();
+            stats.minAt = bytes.getLong();
+            stats.max = bytes.getDouble();
+            stats.sum = bytes.getDouble();
+            stats.count = bytes.getLong();
+        }
+        return measures;
     }
 
-    private static final class Upserts implements Processor<Windowed<String>, Stats, Void, Void> {
+    private static final class Upserts implements Processor<Windowed<String>, Stats[], Void, Void> {
         private final Connection connection;
-        private final Map<Windowed<String>, Stats> batch = new HashMap<>();
+        private final boolean hasMeasures;
+        private final Map<Windowed<String>, Stats[]> batch = new HashMap<>();
 
         Upserts(Settings settings) {
+            hasMeasures = settings.sensors().devices().declaresMeasures();
             try {
                 connection = DriverManager.getConnection(
                         Rivals.url(settings, true),
@@ -116,7 +136,7 @@ final class StreamsJob {
         }
 
         @Override
-        public void process(Record<Windowed<String>, Stats> record) {
+        public void process(Record<Windowed<String>, Stats[]> record) {
             batch.put(record.key(), record.value());
             if (batch.size() >= Rivals.BATCH) {
                 flush();
@@ -124,17 +144,20 @@ final class StreamsJob {
         }
 
         private void flush() {
-            try (PreparedStatement upsert = connection.prepareStatement(Rivals.UPSERT_WINDOW)) {
-                for (Map.Entry<Windowed<String>, Stats> row : batch.entrySet()) {
+            try (PreparedStatement upsert =
+                    connection.prepareStatement(hasMeasures ? Rivals.UPSERT_MEASURE : Rivals.UPSERT_WINDOW)) {
+                for (Map.Entry<Windowed<String>, Stats[]> row : batch.entrySet()) {
                     Windowed<String> key = row.getKey();
-                    Window.bind(
-                            upsert,
-                            Window.of(
-                                    key.key(),
-                                    key.window().start(),
-                                    key.window().end(),
-                                    row.getValue()));
-                    upsert.addBatch();
+                    for (int i = 0; i < row.getValue().length; i++) {
+                        Window window = Window.of(
+                                key.key(), key.window().start(), key.window().end(), row.getValue()[i]);
+                        if (hasMeasures) {
+                            MeasureWindow.bind(upsert, new MeasureWindow(ReadingData.MEASURES.get(i), window));
+                        } else {
+                            Window.bind(upsert, window);
+                        }
+                        upsert.addBatch();
+                    }
                 }
                 upsert.executeBatch();
                 batch.clear();

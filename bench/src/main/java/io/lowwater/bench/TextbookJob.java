@@ -1,11 +1,13 @@
 package io.lowwater.bench;
 
 import io.lowwater.bench.Rivals.Line;
+import io.lowwater.bench.Rivals.MeasureWindow;
 import io.lowwater.bench.Rivals.Order;
 import io.lowwater.bench.Rivals.Pair;
 import io.lowwater.bench.Rivals.Reading;
 import io.lowwater.bench.Rivals.Stats;
 import io.lowwater.bench.Rivals.Window;
+import io.lowwater.bench.Uplink.Measures;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.SensorSettings;
@@ -16,6 +18,7 @@ import org.apache.flink.api.common.eventtime.SerializableTimestampAssigner;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.AggregateFunction;
 import org.apache.flink.api.common.serialization.AbstractDeserializationSchema;
+import org.apache.flink.api.common.serialization.DeserializationSchema;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.sink2.Sink;
 import org.apache.flink.connector.jdbc.JdbcConnectionOptions.JdbcConnectionOptionsBuilder;
@@ -61,6 +64,23 @@ final class TextbookJob {
                         settings.kafka(), sensors.lateTopic(), r -> r.sensorId, Rivals::write));
     }
 
+    static void uplinks(StreamExecutionEnvironment env, Settings settings) {
+        SensorSettings sensors = settings.sensors();
+        OutputTag<Measures> late = new OutputTag<>("late", TypeInformation.of(Measures.class));
+        SingleOutputStreamOperator<MeasureWindow> windows = read(
+                        env, settings, sensors.topic(), new ReadUplink(), (reading, t) -> reading.ts)
+                .keyBy(reading -> reading.sensorId)
+                .window(TumblingEventTimeWindows.of(
+                        Duration.ofMillis(sensors.window().size())))
+                .allowedLateness(sensors.allowedLateness())
+                .sideOutputLateData(late)
+                .aggregate(new FoldEach(), new ToRows());
+        windows.sinkTo(jdbc(settings, false, Rivals.UPSERT_MEASURE, MeasureWindow::bind));
+        windows.getSideOutput(late)
+                .sinkTo(Sinks.<Measures>lateTopic(
+                        settings.kafka(), sensors.lateTopic(), r -> r.sensorId, r -> Rivals.write(r)));
+    }
+
     static void join(StreamExecutionEnvironment env, Settings settings) {
         JoinSettings join = settings.orders().join(OrderStream.LINES);
         String orders = settings.orders().stream(OrderStream.ORDERS).topic();
@@ -99,13 +119,27 @@ final class TextbookJob {
             String topic,
             Class<T> type,
             SerializableTimestampAssigner<T> time) {
-        KafkaSource<T> source = TextbookJob.<T>source(settings, topic)
-                .setValueOnlyDeserializer(new AbstractDeserializationSchema<>(type) {
+        return read(
+                env,
+                settings,
+                topic,
+                new AbstractDeserializationSchema<>(type) {
                     @Override
                     public T deserialize(byte[] message) {
                         return Rivals.read(message, type);
                     }
-                })
+                },
+                time);
+    }
+
+    private static <T> DataStream<T> read(
+            StreamExecutionEnvironment env,
+            Settings settings,
+            String topic,
+            DeserializationSchema<T> schema,
+            SerializableTimestampAssigner<T> time) {
+        KafkaSource<T> source = TextbookJob.<T>source(settings, topic)
+                .setValueOnlyDeserializer(schema)
                 .build();
         WatermarkStrategy<T> watermarks = WatermarkStrategy.<T>forBoundedOutOfOrderness(
                         settings.sensors().watermarkDelay())
@@ -148,7 +182,7 @@ final class TextbookJob {
 
         @Override
         public Stats add(Reading reading, Stats stats) {
-            return stats.add(reading);
+            return stats.add(reading.ts, reading.temperature);
         }
 
         @Override
@@ -170,6 +204,47 @@ final class TextbookJob {
                     window.getStart(),
                     window.getEnd(),
                     stats.iterator().next()));
+        }
+    }
+
+    private static final class ReadUplink extends AbstractDeserializationSchema<Measures> {
+        @Override
+        public Measures deserialize(byte[] message) {
+            return Uplink.read(message);
+        }
+    }
+
+    private static final class FoldEach implements AggregateFunction<Measures, Stats[], Stats[]> {
+        @Override
+        public Stats[] createAccumulator() {
+            return Stats.empty(ReadingData.MEASURES.size());
+        }
+
+        @Override
+        public Stats[] add(Measures reading, Stats[] stats) {
+            return Stats.addEach(stats, reading);
+        }
+
+        @Override
+        public Stats[] getResult(Stats[] stats) {
+            return stats;
+        }
+
+        @Override
+        public Stats[] merge(Stats[] one, Stats[] other) {
+            throw new UnsupportedOperationException("only session windows merge");
+        }
+    }
+
+    private static final class ToRows implements WindowFunction<Stats[], MeasureWindow, String, TimeWindow> {
+        @Override
+        public void apply(String sensorId, TimeWindow window, Iterable<Stats[]> folded, Collector<MeasureWindow> out) {
+            Stats[] stats = folded.iterator().next();
+            for (int i = 0; i < stats.length; i++) {
+                out.collect(new MeasureWindow(
+                        ReadingData.MEASURES.get(i),
+                        Window.of(sensorId, window.getStart(), window.getEnd(), stats[i])));
+            }
         }
     }
 

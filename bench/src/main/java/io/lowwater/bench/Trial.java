@@ -28,18 +28,28 @@ final class Trial implements AutoCloseable {
 
     /** Touched in advance: on a virtual machine, the first use of a page can cost more than the work on it. */
     private static final List<String> HEAP =
-            List.of("-Xms4g", "-Xmx4g", "-XX:+AlwaysPreTouch", "-XX:+UseTransparentHugePages", "-XX:+UseParallelGC");
+            List.of("-XX:+AlwaysPreTouch", "-XX:+UseTransparentHugePages", "-XX:+UseParallelGC");
 
     final Settings settings;
 
     private final Contender contender;
     private final Path folder;
     private final ChildProcess process;
+    private final ProcessHandle broker;
     private final long databaseMillisAtStart;
+    private final long brokerMillisAtStart;
 
-    Trial(Workload workload, Contender contender, Map<String, String> given, Path folder, long records, Path jar)
+    Trial(
+            Workload workload,
+            Contender contender,
+            Map<String, String> given,
+            Path folder,
+            long records,
+            Path jar,
+            ProcessHandle broker)
             throws IOException {
         this.contender = contender;
+        this.broker = broker;
         this.folder = Files.createDirectories(folder);
         settings = Settings.of(given);
         Files.writeString(folder.resolve("lowwater.yaml"), new Yaml().dump(given));
@@ -54,7 +64,9 @@ final class Trial implements AutoCloseable {
         }
         execute("checkpoint");
         databaseMillisAtStart = databaseCpuMillis();
+        brokerMillisAtStart = cpuMillis(broker);
         List<String> command = new ArrayList<>(List.of(ChildProcess.java(), "-Duser.timezone=UTC"));
+        command.addAll(List.of("-Xms" + workload.heap(contender), "-Xmx" + workload.heap(contender)));
         command.addAll(HEAP);
         command.addAll(List.of(
                 System.getenv().getOrDefault("BENCH_JAVA_OPTS", "-Xshare:auto").split(" ", -1)));
@@ -75,10 +87,11 @@ final class Trial implements AutoCloseable {
         Sample newest = samples.get(samples.size() - 1);
         Sample last = finished ? Sample.firstWith(samples, records) : newest;
         Sample first = Sample.firstWith(samples, last.records() / 10);
-        Map<String, Double> more = new TreeMap<>();
+        Map<String, Double> more = new TreeMap<>(Checkpoints.read(folder));
+        double thousands = (double) last.records() / 1000;
         more.put(
-                "database_cpu_seconds_per_million",
-                1000.0 * (double) (databaseCpuMillis() - databaseMillisAtStart) / (double) records);
+                "database_cpu_seconds_per_million", (double) (databaseCpuMillis() - databaseMillisAtStart) / thousands);
+        more.put("broker_cpu_seconds_per_million", (double) (cpuMillis(broker) - brokerMillisAtStart) / thousands);
         if (settings.sensors().devices().keepsReadings()) {
             more.put(
                     "kept_bytes_per_value",
@@ -185,7 +198,10 @@ final class Trial implements AutoCloseable {
                         "payment_rows where order_id >= '0'",
                         "rollup_rows",
                         "alert_rows")
-                : List.of("sensor_windows where sensor_id <> 'end'", "dwd_order_detail");
+                : List.of(
+                        "sensor_windows where sensor_id <> 'end'",
+                        "measure_windows where sensor_id <> 'end'",
+                        "dwd_order_detail");
         return tables.stream()
                 .mapToLong(
                         rows -> number("select to_millis(max(pg_xact_commit_timestamp(x))) from (select xmin as x from "
@@ -196,14 +212,17 @@ final class Trial implements AutoCloseable {
 
     /** The CPU time of the server's living processes, which include the contender's connections. */
     private long databaseCpuMillis() {
-        return Database.with(settings.postgres(), connection -> ProcessHandle.of(
-                        Sql.number(connection, "select pg_backend_pid()"))
-                .flatMap(ProcessHandle::parent)
-                .orElseThrow()
-                .children()
-                .mapToLong(child ->
-                        child.info().totalCpuDuration().orElse(Duration.ZERO).toMillis())
-                .sum());
+        return Database.with(
+                settings.postgres(), connection -> ProcessHandle.of(Sql.number(connection, "select pg_backend_pid()"))
+                        .flatMap(ProcessHandle::parent)
+                        .orElseThrow()
+                        .children()
+                        .mapToLong(Trial::cpuMillis)
+                        .sum());
+    }
+
+    private static long cpuMillis(ProcessHandle process) {
+        return process.info().totalCpuDuration().orElse(Duration.ZERO).toMillis();
     }
 
     private long number(String query) {

@@ -7,6 +7,7 @@ import static io.lowwater.bench.Contender.KAFKA_STREAMS;
 import static io.lowwater.bench.Contender.LOWWATER;
 import static io.lowwater.bench.Contender.UNNEST_UPSERTS;
 
+import io.lowwater.config.OrderSettings;
 import io.lowwater.config.Setting;
 import java.util.List;
 import java.util.Map;
@@ -14,15 +15,19 @@ import java.util.stream.Collectors;
 
 /** The inputs. Those after {@link #LATENCY} show how Lowwater's cost grows, and run only when named. */
 enum Workload {
+    GATEWAY,
     DENSE,
     SPARSE,
     SLIDING,
     JOIN,
-    CDC,
+    DEBEZIUM,
+    REPEATS,
     LATE,
     LATENCY,
+    CDC,
     DENSE_TENTH,
     MORE_SENSORS,
+    MILLION_SENSORS,
     HOT_SENSOR,
     ONE_TASK,
     ONE_MEASURE,
@@ -32,12 +37,17 @@ enum Workload {
     ALERT_LATENCY,
     HISTORY;
 
-    static final List<Workload> USUAL = List.of(DENSE, SPARSE, SLIDING, JOIN, CDC, LATE, LATENCY);
+    static final List<Workload> USUAL =
+            List.of(GATEWAY, DENSE, SPARSE, SLIDING, JOIN, DEBEZIUM, REPEATS, LATE, LATENCY);
 
     /** Dense readings come 10,000 to a second of event time, and sparse ones 20,000. */
     Data data() {
         return switch (this) {
-            case ONE_MEASURE, FOUR_MEASURES -> new ReadingData(20_000_000, 1000, 10_000, true).withFourMeasures();
+            case ONE_MEASURE, FOUR_MEASURES ->
+                new ReadingData(20_000_000, 1000, 10_000, true).as(ReadingData.Form.FOUR_MEASURES);
+            case GATEWAY -> new ReadingData(20_000_000, 1000, 10_000, true).as(ReadingData.Form.GATEWAY);
+            case REPEATS -> new ReadingData(20_000_000, 1000, 10_000, true).as(ReadingData.Form.REPEATING_GATEWAY);
+            case MILLION_SENSORS -> new ReadingData(15_000_000, 1_000_000, 200_000, false);
             case DENSE, ONE_TASK, KEPT -> new ReadingData(40_000_000, 1000, 10_000, true);
             case SPARSE, DERIVED -> new ReadingData(5_000_000, 100_000, 20_000, false);
             case SLIDING -> new ReadingData(5_000_000, 1000, 10_000, true);
@@ -46,13 +56,16 @@ enum Workload {
             case DENSE_TENTH -> new ReadingData(4_000_000, 1000, 10_000, true);
             case MORE_SENSORS -> new ReadingData(40_000_000, 10_000, 10_000, true);
             case HOT_SENSOR -> new ReadingData(40_000_000, 1, 10_000, true);
-            case JOIN, CDC -> new OrderData(1_000_000, this == CDC);
+            case JOIN -> new OrderData(1_000_000, OrderSettings.Format.JSON);
+            case CDC -> new OrderData(1_000_000, OrderSettings.Format.MAXWELL);
+            case DEBEZIUM -> new OrderData(300_000, OrderSettings.Format.DEBEZIUM);
         };
     }
 
     List<Contender> contenders() {
         return switch (this) {
-            case DENSE -> List.of(LOWWATER, FLINK_TEXTBOOK, FLINK_SQL, KAFKA_STREAMS, FLINK_READ_ONLY);
+            case DEBEZIUM, REPEATS -> List.of(LOWWATER, FLINK_SQL);
+            case GATEWAY, DENSE -> List.of(LOWWATER, FLINK_TEXTBOOK, FLINK_SQL, KAFKA_STREAMS, FLINK_READ_ONLY);
             case SPARSE -> List.of(LOWWATER, FLINK_TEXTBOOK, FLINK_SQL, KAFKA_STREAMS);
             case SLIDING, JOIN, LATENCY -> List.of(LOWWATER, FLINK_TEXTBOOK);
             case LATE -> List.of(LOWWATER, UNNEST_UPSERTS);
@@ -67,6 +80,9 @@ enum Workload {
             case FOUR_MEASURES ->
                 ReadingData.MEASURES.stream()
                         .collect(Collectors.toMap(name -> "sensors.measures." + name + ".field", name -> name));
+            case JOIN -> Map.of("orders.payments.enabled", "false");
+            case DEBEZIUM -> Map.of("orders.payments.enabled", "false", "orders.format", "debezium");
+            case GATEWAY, REPEATS -> Uplink.settings(this == REPEATS ? "drop" : "count");
             case KEPT -> Map.of("sensors.keep-readings", "true");
             case DERIVED, ALERT_LATENCY ->
                 Map.of(
@@ -96,7 +112,16 @@ enum Workload {
     }
 
     boolean isJoin() {
-        return this == JOIN || this == CDC;
+        return this == JOIN || this == CDC || this == DEBEZIUM;
+    }
+
+    boolean hasUplinks() {
+        return this == GATEWAY || this == REPEATS;
+    }
+
+    /** Lowwater is to take change data in a small heap. A regular join in Flink SQL keeps both tables in its own. */
+    String heap(Contender contender) {
+        return this == DEBEZIUM && contender == LOWWATER ? "1g" : "4g";
     }
 
     @Override
