@@ -110,9 +110,12 @@ public final class Bench implements Callable<Integer> {
                 }
                 run(
                         workload,
-                        workload.contenders().stream()
-                                .filter(one -> only == null || only.contains(one))
-                                .toList(),
+                        only == null
+                                ? workload.contenders()
+                                : only.stream()
+                                        .filter(one -> one.isLowwater()
+                                                || workload.contenders().contains(one))
+                                        .toList(),
                         runs,
                         folder,
                         broker);

@@ -3,26 +3,20 @@ package io.lowwater.bench;
 import io.lowwater.Job;
 import io.lowwater.cli.flink.LocalFlink;
 import io.lowwater.cli.support.Failures;
-import io.lowwater.cli.support.Pause;
 import io.lowwater.config.Settings;
-import io.lowwater.config.SettingsOptions;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.io.PrintStream;
-import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import java.util.stream.LongStream;
-import javax.management.JMException;
-import javax.management.MBeanServer;
-import javax.management.ObjectName;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
-import picocli.CommandLine;
 
 /** Runs one contender in its own JVM, and writes a {@link Sample} to a file ten times a second until it is killed. */
 public final class ContenderMain {
@@ -35,20 +29,27 @@ public final class ContenderMain {
         Workload workload = Workload.valueOf(args[0]);
         Contender contender = Contender.valueOf(args[1]);
         Path folder = Path.of(args[2]);
-        Settings settings = CommandLine.populateCommand(
-                        new SettingsOptions(), "--config=" + folder.resolve("lowwater.yaml"))
-                .load();
+        Settings settings = MeasuredJvm.settings(folder);
         try (PrintStream samples = new PrintStream(Sample.file(folder).toFile(), StandardCharsets.UTF_8)) {
             samples.println(Sample.take(0).line());
+            Supplier<Sample> sampler = () -> Sample.take(UPSERTED.get() + MeasuredJvm.consumed(settings));
             switch (contender) {
                 case KAFKA_STREAMS -> StreamsJob.start(settings, workload, folder);
                 case UNNEST_UPSERTS -> upsert(settings, Long.parseLong(args[3]), workload.parallelism());
+                case ONE_TASKMANAGER, TWO_TASKMANAGERS -> {
+                    StandaloneFlink cluster = new StandaloneFlink(
+                            folder,
+                            contender.taskManagers(),
+                            2 * workload.parallelism(),
+                            workload.heapMegabytes(contender));
+                    for (Job job : List.of(Job.RECONCILE, workload.job())) {
+                        cluster.submit(job, settings, options(workload, settings, folder));
+                    }
+                    sampler = cluster::sample;
+                }
                 default -> startFlink(workload, contender, settings, folder);
             }
-            while (true) {
-                samples.println(Sample.take(UPSERTED.get() + consumed(settings)).line());
-                Pause.of(Duration.ofMillis(100));
-            }
+            MeasuredJvm.sampleUntilKilled(sampler, samples);
         } catch (Exception e) {
             fail(e);
         }
@@ -65,23 +66,10 @@ public final class ContenderMain {
             throws Exception {
         LocalFlink flink =
                 new LocalFlink(folder.resolve("scratch"), "0", Map.of("taskmanager.memory.managed.size", "2g"));
-        Map<String, String> options = Map.of(
-                "parallelism.default",
-                "" + workload.parallelism(),
-                "restart-strategy.type",
-                "disable",
-                "pipeline.object-reuse",
-                "true",
-                "execution.checkpointing.interval",
-                settings.checkpointInterval().toMillis() + "ms",
-                "execution.checkpointing.dir",
-                folder.resolve("checkpoints").toUri().toString());
+        Map<String, String> options = options(workload, settings, folder);
         if (contender == Contender.LOWWATER) {
             flink.submit(Job.RECONCILE, settings, options);
-            Checkpoints.watch(
-                    flink.cluster(),
-                    flink.submit(workload.isJoin() ? Job.ORDERS : Job.SENSORS, settings, options),
-                    folder);
+            Checkpoints.watch(flink.cluster(), flink.submit(workload.job(), settings, options), folder);
             return;
         }
         StreamExecutionEnvironment env = new StreamExecutionEnvironment(Configuration.fromMap(options));
@@ -109,6 +97,20 @@ public final class ContenderMain {
                 .ifPresent(ContenderMain::fail));
     }
 
+    private static Map<String, String> options(Workload workload, Settings settings, Path folder) {
+        return Map.of(
+                "parallelism.default",
+                "" + workload.parallelism(),
+                "restart-strategy.type",
+                "disable",
+                "pipeline.object-reuse",
+                "true",
+                "execution.checkpointing.interval",
+                settings.checkpointInterval().toMillis() + "ms",
+                "execution.checkpointing.dir",
+                folder.resolve("checkpoints").toUri().toString());
+    }
+
     private static void upsert(Settings settings, long rows, int connections) {
         AtomicLong next = new AtomicLong();
         Runnable writer = () -> Database.with(settings.postgres(), connection -> {
@@ -126,22 +128,5 @@ public final class ContenderMain {
         for (int i = 0; i < connections; i++) {
             new Thread(writer).start();
         }
-    }
-
-    /** The Kafka client counts for every contender alike. */
-    private static long consumed(Settings settings) throws JMException {
-        MBeanServer beans = ManagementFactory.getPlatformMBeanServer();
-        double records = 0;
-        for (ObjectName name : beans.queryNames(
-                new ObjectName("kafka.consumer:type=consumer-fetch-manager-metrics,topic=*,client-id=*"), null)) {
-            if (settings.sourceTopics().contains(name.getKeyProperty("topic"))) {
-                try {
-                    records += (Double) beans.getAttribute(name, "records-consumed-total");
-                } catch (JMException beingRegistered) {
-                    return 0;
-                }
-            }
-        }
-        return (long) records;
     }
 }

@@ -11,8 +11,13 @@ import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.jspecify.annotations.Nullable;
 
-/** An order each millisecond, with three lines within two seconds. As change data, each order is updated four times. */
-record OrderData(int orders, OrderSettings.Format format) implements Data {
+/**
+ * An order each millisecond, with three lines within two seconds. As change data, each order is updated four times.
+ *
+ * @param paired how many of the orders meet their lines. After them, the orders' times jump a day ahead.
+ */
+record OrderData(int orders, int paired, OrderSettings.Format format) implements Data {
+    private static final long DAY = 86_400_000;
     private static final int LINES = 3;
     private static final int UPDATES = 4;
 
@@ -47,6 +52,10 @@ record OrderData(int orders, OrderSettings.Format format) implements Data {
         }
     }
 
+    OrderData(int orders, OrderSettings.Format format) {
+        this(orders, orders, format);
+    }
+
     @Override
     public long send(Producer<String, String> producer, Settings settings) {
         StreamSettings left = settings.orders().stream(OrderStream.ORDERS);
@@ -63,7 +72,7 @@ record OrderData(int orders, OrderSettings.Format format) implements Data {
                             new Row(
                                     order,
                                     null,
-                                    START + order,
+                                    START + order + (order < paired ? 0 : DAY),
                                     members(order, version),
                                     version == 0 ? null : members(order, version - 1)));
                 }
@@ -89,7 +98,7 @@ record OrderData(int orders, OrderSettings.Format format) implements Data {
                              (order_time, line_time, user_id, total_amount, sku_id, quantity, amount)
                              = (from_millis(? + n), from_millis(? + n + line * 900), 'u' || n % 9973, 30.5 + ?,
                                 's' || (n + line) % 997, 1, line + 9.99) as right_values
-                      from (select *, order_id::int as n, line_id::int as line from dwd_order_detail) d) checked""", row -> row.getLong(1), (long) orders * LINES, orders, START, START, updates());
+                      from (select *, order_id::int as n, line_id::int as line from dwd_order_detail) d) checked""", row -> row.getLong(1), (long) paired * LINES, paired, START, START, updates());
     }
 
     private int updates() {

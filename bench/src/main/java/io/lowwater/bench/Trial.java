@@ -12,7 +12,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -25,10 +24,6 @@ import org.yaml.snakeyaml.Yaml;
 final class Trial implements AutoCloseable {
     private static final Duration RIVAL_LIMIT = Duration.ofMinutes(3);
     private static final Duration POLL = Duration.ofMillis(250);
-
-    /** Touched in advance: on a virtual machine, the first use of a page can cost more than the work on it. */
-    private static final List<String> HEAP =
-            List.of("-XX:+AlwaysPreTouch", "-XX:+UseTransparentHugePages", "-XX:+UseParallelGC");
 
     final Settings settings;
 
@@ -55,7 +50,7 @@ final class Trial implements AutoCloseable {
         Files.writeString(folder.resolve("lowwater.yaml"), new Yaml().dump(given));
         Setup.migrate(settings);
         Setup.prepareTopics(settings);
-        if (contender != Contender.LOWWATER) {
+        if (!contender.isLowwater()) {
             execute(Rivals.TABLES);
         } else if (workload == Workload.LATE) {
             // As if the job had stored later readings before it was started again.
@@ -65,18 +60,16 @@ final class Trial implements AutoCloseable {
         execute("checkpoint");
         databaseMillisAtStart = databaseCpuMillis();
         brokerMillisAtStart = cpuMillis(broker);
-        List<String> command = new ArrayList<>(List.of(ChildProcess.java(), "-Duser.timezone=UTC"));
-        command.addAll(List.of("-Xms" + workload.heap(contender), "-Xmx" + workload.heap(contender)));
-        command.addAll(HEAP);
-        command.addAll(List.of(
-                System.getenv().getOrDefault("BENCH_JAVA_OPTS", "-Xshare:auto").split(" ", -1)));
-        String shipped = contender == Contender.LOWWATER ? jar + ":" : "";
-        command.addAll(List.of(
-                "-Dlowwater.log=" + folder.resolve("flink.log"),
-                "-cp",
-                shipped + System.getProperty("java.class.path")));
-        command.addAll(List.of(
-                ContenderMain.class.getName(), workload.name(), contender.name(), folder.toString(), "" + records));
+        String classPath = (contender.isLowwater() ? jar + ":" : "") + System.getProperty("java.class.path");
+        List<String> command = MeasuredJvm.command(
+                contender.taskManagers() > 0 ? StandaloneFlink.JOBMANAGER_MEGABYTES : workload.heapMegabytes(contender),
+                folder,
+                classPath,
+                ContenderMain.class.getName(),
+                workload.name(),
+                contender.name(),
+                folder.toString(),
+                "" + records);
         process = new ChildProcess(contender.toString(), folder, "KILL", command, Map.of());
     }
 
@@ -143,7 +136,7 @@ final class Trial implements AutoCloseable {
     /** A rival's committed offsets mean that its sink has flushed. Returns false if it runs out of time. */
     private boolean await(long records) throws InterruptedException, ExecutionException {
         awaitStart();
-        if (contender == Contender.LOWWATER) {
+        if (contender.isLowwater()) {
             CatchUp.await(settings, Duration.ofMinutes(30), remaining -> {
                 process.checkAlive();
                 Pause.of(POLL);
@@ -191,7 +184,7 @@ final class Trial implements AutoCloseable {
 
     /** The rows of the records that end each partition are no part of the workload. */
     private long lastCommit() {
-        List<String> tables = contender == Contender.LOWWATER
+        List<String> tables = contender.isLowwater()
                 ? List.of(
                         "window_rows where sensor_id <> 'end'",
                         "order_detail_rows where order_id >= '0'",

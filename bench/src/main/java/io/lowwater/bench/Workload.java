@@ -7,6 +7,7 @@ import static io.lowwater.bench.Contender.KAFKA_STREAMS;
 import static io.lowwater.bench.Contender.LOWWATER;
 import static io.lowwater.bench.Contender.UNNEST_UPSERTS;
 
+import io.lowwater.Job;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.Setting;
 import java.util.List;
@@ -25,6 +26,7 @@ enum Workload {
     LATE,
     LATENCY,
     CDC,
+    JOIN_AHEAD,
     DENSE_TENTH,
     MORE_SENSORS,
     MILLION_SENSORS,
@@ -57,6 +59,7 @@ enum Workload {
             case MORE_SENSORS -> new ReadingData(40_000_000, 10_000, 10_000, true);
             case HOT_SENSOR -> new ReadingData(40_000_000, 1, 10_000, true);
             case JOIN -> new OrderData(1_000_000, OrderSettings.Format.JSON);
+            case JOIN_AHEAD -> new OrderData(1_000_000, 100_000, OrderSettings.Format.JSON);
             case CDC -> new OrderData(1_000_000, OrderSettings.Format.MAXWELL);
             case DEBEZIUM -> new OrderData(300_000, OrderSettings.Format.DEBEZIUM);
         };
@@ -80,7 +83,7 @@ enum Workload {
             case FOUR_MEASURES ->
                 ReadingData.MEASURES.stream()
                         .collect(Collectors.toMap(name -> "sensors.measures." + name + ".field", name -> name));
-            case JOIN -> Map.of("orders.payments.enabled", "false");
+            case JOIN, JOIN_AHEAD -> Map.of("orders.payments.enabled", "false");
             case DEBEZIUM -> Map.of("orders.payments.enabled", "false", "orders.format", "debezium");
             case GATEWAY, REPEATS -> Uplink.settings(this == REPEATS ? "drop" : "count");
             case KEPT -> Map.of("sensors.keep-readings", "true");
@@ -112,16 +115,20 @@ enum Workload {
     }
 
     boolean isJoin() {
-        return this == JOIN || this == CDC || this == DEBEZIUM;
+        return this == JOIN || this == JOIN_AHEAD || this == CDC || this == DEBEZIUM;
+    }
+
+    Job job() {
+        return isJoin() ? Job.ORDERS : Job.SENSORS;
     }
 
     boolean hasUplinks() {
         return this == GATEWAY || this == REPEATS;
     }
 
-    /** Lowwater is to take change data in a small heap. A regular join in Flink SQL keeps both tables in its own. */
-    String heap(Contender contender) {
-        return this == DEBEZIUM && contender == LOWWATER ? "1g" : "4g";
+    /** Lowwater is to take change data and a lopsided backlog in a small heap. A regular join in Flink SQL keeps both tables in its own. */
+    int heapMegabytes(Contender contender) {
+        return (this == DEBEZIUM || this == JOIN_AHEAD) && contender.isLowwater() ? 1024 : 4096;
     }
 
     @Override
