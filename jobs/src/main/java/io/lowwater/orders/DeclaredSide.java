@@ -1,5 +1,6 @@
 package io.lowwater.orders;
 
+import io.lowwater.config.ColumnType;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.SideColumns;
 import io.lowwater.config.SideColumns.Typed;
@@ -31,6 +32,8 @@ final class DeclaredSide {
     private final StreamId stream;
     private final Placement placement;
     private final Field key;
+
+    /** Null for a column of text too, which would keep the zeros after a number's point. */
     private final @Nullable Typed typedKey;
 
     private final Times times;
@@ -44,7 +47,7 @@ final class DeclaredSide {
                 stream.inputField((isLeft ? join.left() : join.right()).key()),
                 join.prefix() + (isLeft ? ".left-key" : ".right-key"));
         typedKey = SideColumns.typed(stream, "").stream()
-                .filter(column -> column.field().equals(key.path()))
+                .filter(column -> column.field().equals(key.path()) && column.type() != ColumnType.TEXT)
                 .findAny()
                 .orElse(null);
     }

@@ -57,8 +57,8 @@ public record Relation(
         return all.stream()
                 .filter(relation -> relation.name.equalsIgnoreCase(name))
                 .findAny()
-                .orElseThrow(
-                        () -> new SettingsException("these settings have no relation '" + name + "'; expected one of "
+                .orElseThrow(() -> new SettingsException(
+                        "these settings have no relation '" + name + "' to export; expected one of "
                                 + all.stream().map(Relation::name).collect(Collectors.joining(", "))));
     }
 

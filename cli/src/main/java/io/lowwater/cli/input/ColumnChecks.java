@@ -46,6 +46,7 @@ final class ColumnChecks {
             warnOfUnreadMeasures(warnings);
         } else {
             warnOfMissingAmount(warnings);
+            warnOfMissingDeclared(warnings);
             unused.forEach(column -> warnOfCurrencies(column, warnings));
         }
     }
@@ -194,6 +195,21 @@ final class ColumnChecks {
                             ? ""
                             : "; if it is " + ColumnNames.show(numeric, " or ", names) + ", say --column " + amount
                                     + "=NAME_OR_NUMBER"));
+        }
+    }
+
+    /** A name with a dot may lead into an object, which is not looked into here. */
+    private void warnOfMissingDeclared(Consumer<String> warnings) {
+        for (DeclaredField field : DeclaredField.of(finder.kind(), finder.settings())) {
+            boolean isKey = field.form() == DeclaredField.Form.KEY;
+            if (survey.rows() > 0
+                    && !survey.hasField(field)
+                    && !field.name().contains(".")
+                    && (isKey || !unused.isEmpty())) {
+                warnings.accept("no column is plainly " + field.name()
+                        + (isKey ? ", so no row finds anything by it" : ", so it stays empty")
+                        + "; if one is, say --column " + field.name() + "=NAME_OR_NUMBER");
+            }
         }
     }
 

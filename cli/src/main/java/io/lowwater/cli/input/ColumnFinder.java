@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -87,7 +88,7 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
         if (!doubts.isEmpty()) {
             throw new Unclear(String.join("; ", doubts));
         }
-        return new ColumnMap(fields);
+        return withDeclared(fields, names, false);
     }
 
     /** Finds the fields of a file without a header. They come in the standard order, unless their values contradict that. */
@@ -261,7 +262,36 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
         if (!doubts.isEmpty()) {
             throw new Unclear(String.join("; ", doubts) + ". Its columns are " + ColumnNames.showAll(names));
         }
-        return new ColumnMap(fields);
+        return withDeclared(fields, names, true);
+    }
+
+    /** Adds the column of each declared field: the one that a flag names, or else an unused one with the field's name. */
+    private ColumnMap withDeclared(Map<String, List<Integer>> fields, List<String> names, boolean mustExist) {
+        List<DeclaredField> wanted = DeclaredField.of(kind, settings);
+        Map<Integer, DeclaredField> declared = new TreeMap<>();
+        ColumnMap columns = new ColumnMap(fields, declared);
+        for (DeclaredField field : wanted) {
+            String reference = options.columnOf(kind, field);
+            List<Integer> found = new ArrayList<>(
+                    reference == null
+                            ? ColumnNames.named(field.name(), names)
+                            : ColumnNames.referredTo(reference, names));
+            if (reference == null) {
+                found.removeIf(column -> columns.uses(column)
+                        || options.ignores(column, names)
+                        || wanted.stream()
+                                .anyMatch(other ->
+                                        !other.equals(field) && other.name().equals(names.get(column))));
+            } else if (found.size() != 1 && mustExist) {
+                throw ColumnNames.unmatched("--column " + field.name() + "=" + reference, names);
+            }
+            if (found.size() > 1) {
+                throw new Unclear(field.name() + " could be " + ColumnNames.show(found, " or ", names)
+                        + ": choose with --column " + field.name() + "=NAME_OR_NUMBER");
+            }
+            found.forEach(column -> declared.put(column, field));
+        }
+        return columns;
     }
 
     /** Each column on its own, but a date together with the time of day that follows it. */

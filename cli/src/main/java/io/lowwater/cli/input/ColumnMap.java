@@ -7,10 +7,17 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The columns that hold each field. A field in several columns, such as a date and a time of day, is their text between spaces. */
-record ColumnMap(Map<String, List<Integer>> fields) {
+/** The columns that hold each field. A field in several columns, such as a date and a time of day, is their text between spaces.
+ *
+ * @param declared the fields beside the standard ones that a setting reads, by column
+ */
+record ColumnMap(Map<String, List<Integer>> fields, Map<Integer, DeclaredField> declared) {
     /** A spreadsheet writes this after a date that has no time. */
     private static final Pattern MIDNIGHT = Pattern.compile("[T ](0?0:00(:00(\\.0+)?)?|12:00(:00)? ?[Aa][Mm])$");
+
+    ColumnMap(Map<String, List<Integer>> fields) {
+        this(fields, Map.of());
+    }
 
     List<Integer> of(String field) {
         return fields.getOrDefault(field, List.of());
@@ -26,7 +33,7 @@ record ColumnMap(Map<String, List<Integer>> fields) {
                 return true;
             }
         }
-        return false;
+        return declared.containsKey(column);
     }
 
     /** The field's value in the row, or null if it has none. */

@@ -27,6 +27,7 @@ final class FileSurvey {
 
     private final List<ColumnProfile> profiles = new ArrayList<>();
     private final Set<String> fields = new HashSet<>();
+    private final Set<DeclaredField> declared = new HashSet<>();
 
     /** In a file with one measure to a row, each measure and what its column of units says, if it has one. */
     private final Map<String, String> unitByMeasure = new TreeMap<>();
@@ -49,11 +50,12 @@ final class FileSurvey {
             if (field.equals("ts")) {
                 time = text;
             } else if (cell != null && cell.isTextual() && Kind.isNumber(field)) {
-                numbers.add(field.equals(Kind.VALUE) ? measure : field, text);
+                numbers.add(field.equals(Kind.VALUE) ? measure : field, text, field.endsWith("amount"));
             } else if (Kind.isId(field)) {
                 ids.add(field, text, row.line());
             }
         }
+        columns.declared().forEach((column, field) -> addDeclared(field, row, column));
         if (!time.isEmpty()) {
             dates.add(time);
             if (times.size() < SAMPLED_TIMES) {
@@ -83,6 +85,19 @@ final class FileSurvey {
         rows++;
     }
 
+    private void addDeclared(DeclaredField field, Row.Cells row, int column) {
+        declared.add(field);
+        String text = row.text(column).strip();
+        if (text.isEmpty() || !row.cells().get(column).isTextual()) {
+            return;
+        }
+        if (field.form() == DeclaredField.Form.NUMBER) {
+            numbers.add(field.name(), text, /* mayBeMoney= */ true);
+        } else if (field.form() == DeclaredField.Form.KEY) {
+            ids.add(field.name(), text, row.line());
+        }
+    }
+
     /** The name of the row's one measure, or nothing. Refuses a measure whose rows differ in their unit. */
     private String noteMeasure(Row.Cells row, ColumnMap columns) {
         JsonNode cell = columns.cell(Kind.MEASURE, row);
@@ -110,6 +125,10 @@ final class FileSurvey {
     /** Whether any row has a column for the field. */
     boolean hasField(String field) {
         return fields.contains(field);
+    }
+
+    boolean hasField(DeclaredField field) {
+        return declared.contains(field);
     }
 
     /** Whether a quarter of the rows or more repeat an earlier one's sensor and time, and nearly all of those differ from it in the column. */

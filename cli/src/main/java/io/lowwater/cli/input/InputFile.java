@@ -176,6 +176,13 @@ public final class InputFile implements AutoCloseable {
                 streamedDates.add(cell.asText().strip());
             }
         }
+        own.declared().forEach((column, field) -> {
+            if (field.form() == DeclaredField.Form.KEY
+                    && column < row.cells().size()
+                    && row.cells().get(column).isTextual()) {
+                interpretation.notation().ids().add(field.name(), row.text(column), row.line());
+            }
+        });
         InputOptions.DateOrder order = interpretation.notation().times().order();
         if (order != null && finder.options().dateOrder == null && streamedDates.contradict(order)) {
             throw new Unclear("on line " + row.line() + ", time jumps at midnight if the " + order.firstPart()

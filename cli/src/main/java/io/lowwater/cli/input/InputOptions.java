@@ -9,6 +9,9 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -93,16 +96,27 @@ public final class InputOptions {
 
     /** Refuses a {@code --column} that is no field of any of these kinds. */
     public void check(Collection<Kind> kinds, Settings settings) {
-        List<String> fields = kinds.stream()
-                .flatMap(kind -> kind.fields(settings).stream())
-                .distinct()
-                .toList();
         for (String key : columns.keySet()) {
-            if (kinds.stream().noneMatch(kind -> kind.fields(settings).contains(field(kind, settings, key)))) {
-                throw new SettingsException(
-                        "--column names " + key + ", which is no field here; use " + String.join(", ", fields));
+            if (kinds.stream().noneMatch(kind -> allFields(kind, settings)
+                    .anyMatch(List.of(withoutKind(kind, key), field(kind, settings, key))::contains))) {
+                throw new SettingsException("--column names " + key + ", which is no field here; use "
+                        + kinds.stream()
+                                .flatMap(kind -> allFields(kind, settings))
+                                .distinct()
+                                .collect(Collectors.joining(", ")));
             }
         }
+    }
+
+    /** The column that the user named for the field, if any. */
+    @Nullable
+    String columnOf(Kind kind, DeclaredField field) {
+        return Stream.of(kind + "." + field.name(), field.name())
+                .flatMap(name -> Stream.of(name, name.replace('_', '-')))
+                .map(columns::get)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
     }
 
     /** The columns that the user named for the kind's fields. */
@@ -161,7 +175,17 @@ public final class InputOptions {
     }
 
     private static String field(Kind kind, Settings settings, String key) {
-        String name = key.startsWith(kind + ".") ? key.substring(key.indexOf('.') + 1) : key;
+        String name = withoutKind(kind, key);
         return kind.fields(settings).contains(name) ? name : name.replace('-', '_');
+    }
+
+    private static String withoutKind(Kind kind, String key) {
+        return key.startsWith(kind + ".") ? key.substring(key.indexOf('.') + 1) : key;
+    }
+
+    private static Stream<String> allFields(Kind kind, Settings settings) {
+        return Stream.concat(
+                kind.fields(settings).stream(),
+                DeclaredField.of(kind, settings).stream().map(DeclaredField::name));
     }
 }

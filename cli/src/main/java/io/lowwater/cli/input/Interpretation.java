@@ -2,6 +2,7 @@ package io.lowwater.cli.input;
 
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.EpochUnit;
+import io.lowwater.config.Settings;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -32,7 +33,10 @@ final class Interpretation {
         this.layout = layout;
         this.survey = survey;
         InputOptions options = finder.options();
-        ZoneId zone = finder.settings().timeZone();
+        Settings settings = finder.settings();
+        ZoneId zone = finder.kind().isReadings()
+                ? settings.timeZone()
+                : settings.timeZone(settings.dwd().stream(finder.kind().stream()));
         Row.Cells first = survey.first() != null || layout == null ? survey.first() : layout.firstRow();
         if (first != null) {
             ColumnMap chosen = columns.ifClear(first);
@@ -85,7 +89,7 @@ final class Interpretation {
         return String.join(", ", parts);
     }
 
-    /** Says where each field of the row comes from, and shows the message that it becomes. */
+    /** Says where each field of the row comes from, and shows the message that it becomes, unless that may hold a field that must reach no log. */
     String describeRow(Kind kind, Row.Cells row, ColumnMap columns, String defaultSensor, String message) {
         List<String> parts = new ArrayList<>();
         for (String field : kind.fields(finder.settings())) {
@@ -97,6 +101,10 @@ final class Interpretation {
                 parts.add("no id column, so the sensor is '" + defaultSensor + "' (see --sensor-id)");
             }
         }
+        columns.declared()
+                .forEach((column, field) -> parts.add(field.name() + " from " + ColumnNames.show(column, row.names())));
+        boolean hidesFields = !kind.isReadings()
+                && finder.settings().dwd().stream(kind.stream()).shape().leavesFieldsOut();
         List<Integer> others = IntStream.range(0, row.names().size())
                 .filter(column -> !columns.uses(column))
                 .boxed()
@@ -106,7 +114,7 @@ final class Interpretation {
                         ? ""
                         : (kind.isReadings() ? "; not used: " : "; other fields: ")
                                 + ColumnNames.show(others, ", ", row.names()))
-                + ". Line " + row.line() + " gives " + Text.shorten(message, LONGEST_EXAMPLE);
+                + (hidesFields ? "" : ". Line " + row.line() + " gives " + Text.shorten(message, LONGEST_EXAMPLE));
     }
 
     private TimeNotation times(ZoneId zone, boolean whole, Consumer<String> warnings) {

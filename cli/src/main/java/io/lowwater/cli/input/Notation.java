@@ -23,6 +23,24 @@ record Notation(NumberNotation numbers, TimeNotation times, IdNotation ids) {
         if (!Kind.isNumber(field)) {
             return quoted(Kind.isId(field) ? ids.read(field, cell.asText()) : cell.asText());
         }
+        return number(cell);
+    }
+
+    /** The same for a declared field. Only text can be in the file's own notation. */
+    String json(DeclaredField field, JsonNode cell) {
+        if (!cell.isTextual() || cell.asText().isBlank()) {
+            return cell.toString();
+        }
+        return switch (field.form()) {
+            case KEY -> quoted(ids.read(field.name(), cell.asText()));
+            case NUMBER -> number(cell);
+            case TIME -> quoted(times.readOtherTime(cell.asText().strip()));
+            case DATE -> quoted(times.readDate(cell.asText().strip()));
+            case AS_WRITTEN -> cell.toString();
+        };
+    }
+
+    private String number(JsonNode cell) {
         String text =
                 cell.isNumber() ? cell.asText() : numbers.read(cell.asText().strip());
         String number = text.startsWith("+") ? text.substring(1) : text;

@@ -65,7 +65,7 @@ record NumberNotation(InputOptions.@Nullable Decimal decimal) {
         private String groupedAmount = "";
 
         /** Refuses a field whose rows have different units, since the results would mix them. */
-        void add(String field, String cell) {
+        void add(String field, String cell, boolean mayBeMoney) {
             Quantity quantity = Quantity.of(cell);
             String text = quantity.number();
             String unit = quantity.unit().isEmpty() ? "" : unitByField.computeIfAbsent(field, key -> quantity.unit());
@@ -82,7 +82,7 @@ record NumberNotation(InputOptions.@Nullable Decimal decimal) {
             if (EITHER.matcher(text).matches()) {
                 ambiguous += last == ',' ? 1 : 0;
                 example = last == ',' ? cell : example;
-                groupedAmount = last == '.' && field.endsWith("amount") ? cell : groupedAmount;
+                groupedAmount = last == '.' && mayBeMoney ? cell : groupedAmount;
             } else if (text.indexOf(last) == mark) {
                 commas += last == ',' ? 1 : 0;
                 points += last == '.' ? 1 : 0;

@@ -41,12 +41,18 @@ final class OrderMessages {
                 json.raw(keys.get(i), notation.json(field, cell, ""));
             }
         }
+        columns.declared().forEach((column, field) -> {
+            if (row.isContainer(column) || !row.text(column).isEmpty()) {
+                json.raw(escaped(field.name()), notation.json(field, row.cells().get(column)));
+            }
+        });
         addOthers(json, row, columns, routed);
         return json.toString();
     }
 
     private void addOthers(JsonObject json, Row.Cells row, ColumnMap columns, boolean routed) {
         Set<String> taken = new HashSet<>(keys);
+        columns.declared().values().forEach(field -> taken.add(escaped(field.name())));
         for (int i = 0; i < row.cells().size(); i++) {
             JsonNode cell = row.cells().get(i);
             String name = i < row.names().size() ? row.names().get(i) : "";

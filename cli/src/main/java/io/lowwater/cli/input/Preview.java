@@ -61,7 +61,7 @@ final class Preview {
                 offset++,
                 System.currentTimeMillis(),
                 given == null ? null : given.getBytes(StandardCharsets.UTF_8),
-                value,
+                draft.kafkaValue(),
                 draft.headers());
         List<String> problems = new ArrayList<>(0);
         if (kind.isReadings()) {

@@ -92,6 +92,30 @@ final class TimeNotation {
         }
     }
 
+    /** A time beside the row's own. The rows are not in its order, so in the hour that repeats it is the earlier one. */
+    String readOtherTime(String cell) {
+        String text = standardOfOtherColumn(cell);
+        try {
+            return Times.iso(parse(text));
+        } catch (IllegalArgumentException noTime) {
+            return text;
+        }
+    }
+
+    /** A date, to which no zone applies. If it has a time of day other than midnight, the decoder refuses it. */
+    String readDate(String cell) {
+        return standardOfOtherColumn(cell).replaceFirst("T00:00(:00)?$", "");
+    }
+
+    /** {@code --time-format} describes the row's own time, so another column need not fit it. */
+    private String standardOfOtherColumn(String cell) {
+        try {
+            return standard(cell);
+        } catch (Unclear misfit) {
+            return withoutFormat(cell);
+        }
+    }
+
     /** Whether the text leaves its zone to the reader, so that another zone makes it another time. */
     private boolean isLocal(String text) {
         return !WITH_REGION.matcher(text).matches()
@@ -107,9 +131,10 @@ final class TimeNotation {
 
     /** The time as an epoch number or in ISO-8601. */
     private String standard(String cell) {
-        if (format != null) {
-            return format.iso(cell);
-        }
+        return format != null ? format.iso(cell) : withoutFormat(cell);
+    }
+
+    private String withoutFormat(String cell) {
         if (isStandard(cell)) {
             return cell;
         }

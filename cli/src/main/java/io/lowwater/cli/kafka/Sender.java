@@ -35,7 +35,8 @@ public final class Sender implements Consumer<Outgoing>, AutoCloseable {
     public void accept(Outgoing message) {
         byte[] key = message.key() == null ? null : message.key().getBytes(StandardCharsets.UTF_8);
         producer.send(
-                new ProducerRecord<>(message.topic(), message.partition(), key, message.value(), message.headers()),
+                new ProducerRecord<>(
+                        message.topic(), message.partition(), key, message.kafkaValue(), message.headers()),
                 callback);
         check();
     }

@@ -12,7 +12,7 @@ import java.util.List;
 /** What a verification found, and what it mended. */
 final class Findings {
     private static final int SHOWN = 10;
-    private static final int LONGEST_LINE = 400;
+    private static final int LONGEST_LINE = 1000;
 
     private final List<String> accounts = new ArrayList<>();
     private final Table relations = new Table("relation", "checked", "different", "not stored yet", "not compared");
@@ -27,10 +27,10 @@ final class Findings {
     private long repaired;
     private boolean stalled;
 
-    /** Adds a line that says where one job's records went. */
-    void account(String name, Account account, long inResults, long outside) {
+    /** Adds a line that says where one job's records went. The last argument says what became of those that no count has. */
+    void account(String name, Account account, long inResults, long outside, String rest) {
         String terms = Text.count(inResults) + " in results + " + Text.count(account.refused, "dead letter") + " + "
-                + Text.count(account.read - account.pending - account.refused - inResults - outside) + " skipped";
+                + Text.count(account.read - account.pending - account.refused - inResults - outside) + " " + rest;
         accounts.add(name + ": " + Text.count(account.read, "record") + " read = " + terms
                 + (outside > 0 ? " + " + Text.count(outside) + " outside the range" : "")
                 + (account.pending > 0 ? " + " + Text.count(account.pending) + " not stored yet" : ""));

@@ -71,7 +71,7 @@ final class StagedRecords {
         accounts.values().forEach(total::add);
         long inResults =
                 Scripts.count(connection, "winners where ts is not null and not pending and stream not like '%/%'");
-        findings.account(String.join(", ", dwd.sourceTopics()), total, inResults, 0);
+        findings.account(String.join(", ", dwd.sourceTopics()), total, inResults, 0, "skipped or replaced");
         if (!dwd.joins().isEmpty()) {
             replay.late(
                     settings.orders().lateTopic(),

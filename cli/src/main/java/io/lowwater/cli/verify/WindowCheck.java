@@ -70,7 +70,7 @@ final class WindowCheck {
                 LateReading.decoder(Catalog.pipelineId(connection)),
                 late -> stage(staging, late.reading(), true, true));
         staging.finish();
-        findings.account(settings.sensors().topic(), account, insideAndOutside[0], insideAndOutside[1]);
+        findings.account(settings.sensors().topic(), account, insideAndOutside[0], insideAndOutside[1], "skipped");
         if (account.removedThrough >= range.from()) {
             findings.note("Windows that start at or before " + Times.iso(account.removedThrough)
                     + " cannot be checked: Kafka has removed readings that may lie in them.");
