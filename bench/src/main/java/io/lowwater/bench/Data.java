@@ -11,7 +11,7 @@ interface Data {
     long START = 1_714_521_600_000L;
 
     /** Each partition ends with a record of this time, so that every contender's watermark passes all the others. */
-    long END = START + 30 * 86_400_000L;
+    long END = START + 40 * 86_400_000L;
 
     int PARTITIONS = 4;
 
