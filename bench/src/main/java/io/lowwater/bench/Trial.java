@@ -85,10 +85,13 @@ final class Trial implements AutoCloseable {
         more.put(
                 "database_cpu_seconds_per_million", (double) (databaseCpuMillis() - databaseMillisAtStart) / thousands);
         more.put("broker_cpu_seconds_per_million", (double) (cpuMillis(broker) - brokerMillisAtStart) / thousands);
-        if (settings.sensors().devices().keepsReadings()) {
+        if (contender.isLowwater() && settings.sensors().devices().keepsReadings()) {
             more.put(
                     "kept_bytes_per_value",
-                    (double) number("select pg_total_relation_size('reading_chunks')") / (double) records);
+                    (double)
+                                    number(
+                                            "select sum(pg_total_relation_size(relid)) from pg_partition_tree('reading_chunks')")
+                            / (double) (records * settings.sensors().measures().size()));
         }
         process.kill();
         boolean stores = finished && contender != Contender.FLINK_READ_ONLY;

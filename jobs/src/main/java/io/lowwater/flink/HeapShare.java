@@ -10,6 +10,7 @@ public final class HeapShare implements AutoCloseable {
     private static final AtomicInteger WINDOWS = new AtomicInteger();
     private static final AtomicInteger JOINS = new AtomicInteger();
     private static final AtomicInteger MERGES = new AtomicInteger();
+    private static final AtomicInteger KEPT_READINGS = new AtomicInteger();
 
     private final AtomicInteger tasks;
     private final long bytes;
@@ -33,6 +34,11 @@ public final class HeapShare implements AutoCloseable {
     /** The reconciler's batches take an eighth of the heap: a sixteenth being written, and a sixteenth being filled. */
     public static HeapShare ofMerges() {
         return new HeapShare(MERGES, 16);
+    }
+
+    /** A batch of readings that is searched for repeats takes a sixteenth of the heap, and the one being filled less. */
+    public static HeapShare ofKeptReadings() {
+        return new HeapShare(KEPT_READINGS, 16);
     }
 
     /** The share of the heap's long-lived part that the last garbage collection there left in use. */

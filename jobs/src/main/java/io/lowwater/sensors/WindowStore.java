@@ -2,6 +2,7 @@ package io.lowwater.sensors;
 
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.WindowShape;
+import io.lowwater.flink.HeapShare;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.CopyFirst;
 import io.lowwater.postgres.Sql;
@@ -19,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Stores the sensors job's shares of windows. Each replaces an older share of its partition. The late readings beyond its last offset are then added to it again. */
 final class WindowStore implements Store<WindowOperator.Update> {
@@ -31,9 +33,15 @@ final class WindowStore implements Store<WindowOperator.Update> {
               and (excluded.last_offset, excluded.last_index, excluded.readings)
                   > (w.last_offset, w.last_index, w.readings)""";
 
+    /** The memory for one unit of weight in kept readings, while they are written. */
+    private static final int KEPT_BYTES = 1200;
+
+    private static final int LARGEST_BATCH = 250_000;
+
     private final SensorSettings sensors;
     private final WindowShape shape;
     private final CopyFirst copyFirst = new CopyFirst();
+    private transient @Nullable HeapShare heap;
 
     WindowStore(SensorSettings sensors) {
         this.sensors = sensors;
@@ -50,6 +58,29 @@ final class WindowStore implements Store<WindowOperator.Update> {
         // A kept value takes about a fifth of the memory of a window on its way to PostgreSQL.
         int measures = Math.max(1, sensors.devices().measures().size());
         return 1 + update.windows().length * (1 + measures / 4) + update.readings().length * measures / 5;
+    }
+
+    /**
+     * Repeats are looked for among the stored readings from a batch's earliest time on, so a few delayed readings make each batch read a long
+     * stretch back. In a backlog, a large batch shares that cost among more readings.
+     */
+    @Override
+    public int capacity() {
+        if (!sensors.devices().dropsDuplicates()) {
+            return DEFAULT_CAPACITY;
+        }
+        if (heap == null) {
+            heap = HeapShare.ofKeptReadings();
+        }
+        return Math.max(DEFAULT_CAPACITY, Math.min(heap.count(KEPT_BYTES), LARGEST_BATCH));
+    }
+
+    @Override
+    public void close() {
+        if (heap != null) {
+            heap.close();
+            heap = null;
+        }
     }
 
     @Override

@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -45,6 +46,9 @@ public final class KeptReadings {
 
     /** Each hour of a sensor brings its small chunks into memory, so only so many are written together. */
     private static final int HOURS_AT_ONCE = 1000;
+
+    /** The indexes of so many readings stay in the processor's cache. */
+    private static final int READINGS_AT_ONCE = 4000;
 
     private static final String STRETCHES =
             "unnest(?::text[], ?::bigint[], ?::bigint[], ?::bigint[]) with ordinality as i (id, start, stop, least_offset, n)";
@@ -96,17 +100,17 @@ public final class KeptReadings {
 
     /** Adds the readings that are not stored yet, in order, and without their repeated values if those are dropped. */
     public Added add(List<KeptReading> readings, boolean dropsRepeats) throws SQLException {
-        List<List<KeptReading>> hours = List.copyOf(readings.stream()
-                .collect(Collectors.groupingBy(KeptReadings::hourOf))
-                .values());
         Added added = new Added(new ArrayList<>(), new ArrayList<>());
-        for (int from = 0; from < hours.size(); from += HOURS_AT_ONCE) {
-            add(
-                    hours.subList(from, Math.min(hours.size(), from + HOURS_AT_ONCE)).stream()
-                            .flatMap(List::stream)
-                            .toList(),
-                    dropsRepeats,
-                    added);
+        Iterator<List<KeptReading>> hours = readings.stream()
+                .collect(Collectors.groupingBy(KeptReadings::hourOf))
+                .values()
+                .iterator();
+        while (hours.hasNext()) {
+            List<KeptReading> some = new ArrayList<>();
+            for (int i = 0; i < HOURS_AT_ONCE && some.size() < READINGS_AT_ONCE && hours.hasNext(); i++) {
+                some.addAll(hours.next());
+            }
+            add(some, dropsRepeats, added);
         }
         return added;
     }
@@ -117,22 +121,14 @@ public final class KeptReadings {
     }
 
     private void add(List<KeptReading> readings, boolean dropsRepeats, Added added) throws SQLException {
-        Map<Position, KeptReading> fresh = new LinkedHashMap<>();
-        Set<Identity> unseen = new HashSet<>();
-        for (KeptReading kept : readings) {
-            fresh.putIfAbsent(kept.reading().position(), kept);
-            for (int i = 0; dropsRepeats && i < kept.reading().values().length; i++) {
-                unseen.add(new Identity(kept.reading(), kept.reading().values()[i]));
-            }
-        }
+        Map<Position, KeptReading> fresh = new LinkedHashMap<>(2 * readings.size());
+        readings.forEach(kept -> fresh.putIfAbsent(kept.reading().position(), kept));
+        Repeats repeats = new Repeats(dropsRepeats ? readings : List.of());
         Map<Long, Chunk> small = new HashMap<>();
         visitNeighbours(readings, dropsRepeats, (stretch, chunk) -> {
             for (KeptReading stored : chunk.readings()) {
                 fresh.remove(stored.reading().position());
-                for (int i = 0; dropsRepeats && i < stored.reading().values().length; i++) {
-                    unseen.remove(
-                            new Identity(stored.reading(), stored.reading().values()[i]));
-                }
+                repeats.noteStored(stored.reading());
             }
             if (chunk.isSmall()) {
                 small.put(chunk.id(), chunk);
@@ -140,8 +136,7 @@ public final class KeptReadings {
         });
         List<KeptReading> toWrite = new ArrayList<>();
         for (KeptReading kept : fresh.values()) {
-            KeptReading rest =
-                    dropsRepeats ? kept.only(value -> unseen.remove(new Identity(kept.reading(), value))) : kept;
+            KeptReading rest = repeats.without(kept);
             if (rest == null || rest.reading().values().length < kept.reading().values().length) {
                 added.repeats().add(kept.reading());
             }
