@@ -110,9 +110,9 @@ class DerivedResultsIT {
             assertThat(pipeline.await().rows(ALERTS)).containsExactly("warm 0 30 f 10");
 
             DerivedResults.assertPublished(pipeline);
+            // The alert may have come before this as ongoing, if its windows were stored ahead of the later one.
             assertThat(pipeline.messages(pipeline.settings().derived().alertTopic()))
-                    .first()
-                    .isEqualTo(new String[] {
+                    .contains(new String[] {
                         "{\"rule\":\"warm\",\"sensor_id\":\"a\",\"started_at\":\"1970-01-01T00:00:45Z\"}",
                         "{\"rule\":\"warm\",\"sensor_id\":\"a\",\"started_at\":\"1970-01-01T00:00:45Z\",\"ended_at\":\"1970-01-01T00:01:15Z\","
                                 + "\"ongoing\":false,\"extreme_value\":12.0,\"measure\":\"temperature\"}"
