@@ -119,6 +119,20 @@ class SmallHeapIT {
                 .containsExactly("60000 3600000");
     }
 
+    @Test
+    void aBacklogWithRepeats() throws IOException {
+        pipeline.set("sensors.duplicates=drop");
+        String topic = pipeline.settings().sensors().topic();
+        for (int i = 0; i < 600_000; i++) {
+            for (int copy = 0; copy < (i % 10 == 0 ? 2 : 1); copy++) {
+                send(topic, "sensor_" + i % 1000 + "," + i / 1000 + ",5");
+            }
+        }
+        pipeline.flush();
+        start(SENSORS, RECONCILE);
+        assertThat(await().rows("select sum(readings) from sensor_windows")).containsExactly("600000");
+    }
+
     private void manySensors(int count) throws IOException {
         start(SENSORS, RECONCILE);
         String topic = pipeline.settings().sensors().topic();
