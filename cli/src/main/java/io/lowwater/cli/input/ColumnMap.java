@@ -7,7 +7,8 @@ import java.util.Map;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The columns that hold each field. A field in several columns, such as a date and a time of day, is their text between spaces.
+/**
+ * The columns that hold each field. A field in several columns, such as a date and a time of day, is their text between spaces.
  *
  * @param declared the fields beside the standard ones that a setting reads, by column
  */

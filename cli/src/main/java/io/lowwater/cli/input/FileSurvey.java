@@ -88,7 +88,7 @@ final class FileSurvey {
     private void addDeclared(DeclaredField field, Row.Cells row, int column) {
         declared.add(field);
         String text = row.text(column).strip();
-        if (text.isEmpty() || !row.cells().get(column).isTextual()) {
+        if (text.isEmpty() || !row.isText(column)) {
             return;
         }
         if (field.form() == DeclaredField.Form.NUMBER) {

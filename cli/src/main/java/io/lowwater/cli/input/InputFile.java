@@ -177,9 +177,7 @@ public final class InputFile implements AutoCloseable {
             }
         }
         own.declared().forEach((column, field) -> {
-            if (field.form() == DeclaredField.Form.KEY
-                    && column < row.cells().size()
-                    && row.cells().get(column).isTextual()) {
+            if (field.form() == DeclaredField.Form.KEY && row.isText(column)) {
                 interpretation.notation().ids().add(field.name(), row.text(column), row.line());
             }
         });

@@ -26,7 +26,7 @@ record Notation(NumberNotation numbers, TimeNotation times, IdNotation ids) {
         return number(cell);
     }
 
-    /** The same for a declared field. Only text can be in the file's own notation. */
+    /** A declared field's cell as the JSON that the jobs read. Only text can be in the file's own notation. */
     String json(DeclaredField field, JsonNode cell) {
         if (!cell.isTextual() || cell.asText().isBlank()) {
             return cell.toString();

@@ -19,6 +19,10 @@ sealed interface Row {
                     : cells.get(column).asText();
         }
 
+        boolean isText(int column) {
+            return column < cells.size() && cells.get(column).isTextual();
+        }
+
         boolean isContainer(int column) {
             return column < cells.size() && cells.get(column).isContainerNode();
         }

@@ -27,7 +27,11 @@ final class Findings {
     private long repaired;
     private boolean stalled;
 
-    /** Adds a line that says where one job's records went. The last argument says what became of those that no count has. */
+    /**
+     * Adds a line that says where one job's records went.
+     *
+     * @param rest the words for the records that are in no result, no dead letter and no other count, such as "skipped"
+     */
     void account(String name, Account account, long inResults, long outside, String rest) {
         String terms = Text.count(inResults) + " in results + " + Text.count(account.refused, "dead letter") + " + "
                 + Text.count(account.read - account.pending - account.refused - inResults - outside) + " " + rest;

@@ -47,7 +47,7 @@ public final class KeptReadings {
     /** Each hour of a sensor brings its small chunks into memory, so only so many are written together. */
     private static final int HOURS_AT_ONCE = 1000;
 
-    /** The indexes of so many readings stay in the processor's cache. */
+    /** A group of hours ends at about so many readings, which keeps the hash maps that look them up small. */
     private static final int READINGS_AT_ONCE = 4000;
 
     private static final String STRETCHES =
