@@ -27,8 +27,8 @@
     <tags/>
     <tags.excluded>shared-data | ci | long</tags.excluded>
     <!-- Short runs on few cores finish sooner without the optimizing compiler. -->
-    <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -Xmx3g</test.jvm>
-    <test.forks>2</test.forks>
+    <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -Xmx4g</test.jvm>
+    <test.threads>4</test.threads>
     <argLine>${test.jvm} --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED</argLine>
   </properties>
 
@@ -118,9 +118,17 @@
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <!-- These tests mostly wait for their servers, so two run at a time. This order starts the longest ones early. -->
-            <forkCount>${test.forks}</forkCount>
-            <runOrder>reversealphabetical</runOrder>
+            <!-- These tests share one JVM and its servers, and often wait for those, so several run at a time. -->
+            <properties>
+              <configurationParameters>
+                junit.jupiter.execution.parallel.enabled = true
+                junit.jupiter.execution.parallel.mode.default = concurrent
+                junit.jupiter.execution.parallel.config.strategy = fixed
+                junit.jupiter.execution.parallel.config.fixed.parallelism = ${test.threads}
+                junit.jupiter.execution.parallel.config.fixed.max-pool-size = ${test.threads}
+                junit.jupiter.testclass.order.default = org.junit.jupiter.api.ClassOrderer$OrderAnnotation
+              </configurationParameters>
+            </properties>
             <groups>${tags}</groups>
             <excludedGroups>${tags.excluded}</excludedGroups>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>
@@ -142,6 +150,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <forkCount>2</forkCount>
             <groups>${tags}</groups>
             <excludedGroups>${tags.excluded}</excludedGroups>
             <redirectTestOutputToFile>true</redirectTestOutputToFile>

@@ -61,7 +61,7 @@ final class Latency {
                                     + (start + WARM_UP)));
         }
         if (!settings.derived().rules().isEmpty()) {
-            CatchUp.await(settings, Duration.ofMinutes(1), remaining -> {});
+            CatchUp.await(settings, Duration.ofMinutes(1), (jobs, messages) -> {});
             figures.put(
                     "alert_p99_ms",
                     number(

@@ -140,7 +140,7 @@ final class Trial implements AutoCloseable {
     private boolean await(long records) throws InterruptedException, ExecutionException {
         awaitStart();
         if (contender.isLowwater()) {
-            CatchUp.await(settings, Duration.ofMinutes(30), remaining -> {
+            CatchUp.await(settings, Duration.ofMinutes(30), (jobs, messages) -> {
                 process.checkAlive();
                 Pause.of(POLL);
             });

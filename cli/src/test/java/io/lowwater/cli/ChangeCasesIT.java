@@ -2,6 +2,7 @@ package io.lowwater.cli;
 
 import static io.lowwater.Job.ORDERS;
 import static io.lowwater.Job.RECONCILE;
+import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.testing.Cli;
@@ -45,7 +46,7 @@ class ChangeCasesIT {
                     .containsExactly("1001 7 null null", "4 7 paid 3000", "6 7 new null");
             assertThat(pipeline.cli("status").out())
                     .contains("A field is left out of 2 rows")
-                    .doesNotContain("Dead letters");
+                    .doesNotContain(wording("Dead letters"));
             send(pipeline, "string-decimal.jsonl");
             assertThat(details(pipeline, "4001")).containsExactly("4001 1 1500", "4001 2 1500");
             pipeline.cli("verify").verifiedRows();
@@ -81,14 +82,14 @@ class ChangeCasesIT {
                     .ok();
             assertThat(details(pipeline, "1", "2", "3", "6001", "6002"))
                     .containsExactly("1 10 10.00", "2 20 20.00", "3 30 30.00", "6001 null null", "6002 1 null");
-            assertThat(pipeline.cli("status").out()).doesNotContain("Warning: the rows");
+            assertThat(pipeline.cli("status").out()).doesNotContain(wording("the rows of"));
 
             assertThat(dryRun(pipeline.set("orders.table="), "two-schemas.jsonl")
                             .err())
                     .contains("shop.public.orders, shop.staging.orders are read as one table");
             pipeline.stop(ORDERS);
             assertThat(send(pipeline.set("orders.table=public.orders").start(ORDERS), "two-schemas.jsonl"))
-                    .doesNotContain("Warning");
+                    .doesNotContain(wording("Warning: "));
             assertThat(details(pipeline, "6101")).containsExactly("6101 1 10.5");
         }
     }
@@ -150,7 +151,8 @@ class ChangeCasesIT {
                     .contains("unset orders.cdc.topic");
         }
         for (String format : List.of("canal", "debezium")) {
-            try (Pipeline pipeline = Pipeline.with("orders.format=" + format).start(ORDERS)) {
+            try (Pipeline pipeline =
+                    Pipeline.ofOrders("orders.format=" + format).start(ORDERS)) {
                 send(pipeline, "flink-" + format + "-json.jsonl");
                 assertThat(pipeline.await()
                                 .rows("select order_time = '2024-03-14T08:00:00Z' from dwd_order_detail_outer"))
@@ -160,7 +162,7 @@ class ChangeCasesIT {
     }
 
     private static Pipeline shared(String format, String... more) {
-        return Pipeline.with(
+        return Pipeline.ofOrders(
                         "orders.format=" + format, "orders.cdc.topic=cdc", "kafka.partitions=3", "max-future=36500d")
                 .set(more);
     }

@@ -139,7 +139,7 @@ class ChangeDataIT {
     }
 
     private static Pipeline pipeline(String... settings) {
-        return Pipeline.with(
+        return Pipeline.ofOrders(
                         Stream.concat(Stream.of("orders.format=debezium", "orders.cdc.topic=cdc"), Stream.of(settings))
                                 .toArray(String[]::new))
                 .start(ORDERS, RECONCILE);

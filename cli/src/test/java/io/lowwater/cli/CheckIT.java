@@ -2,6 +2,7 @@ package io.lowwater.cli;
 
 import static io.lowwater.Job.ORDERS;
 import static io.lowwater.Job.SENSORS;
+import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.support.Ports;
@@ -35,7 +36,7 @@ class CheckIT {
             assertThat(pipeline.cli("check", "orders").exits(1).out()).doesNotContain("sensors.window");
 
             Cli init = pipeline.cli("init").exits(1);
-            assertThat(init.out()).doesNotContain("ready");
+            assertThat(init.out()).doesNotContain(wording("the database are ready"));
             assertThat(init.err()).contains("sensors.window.size is 1min").doesNotContain("absent-topic");
             pipeline.set("sensors.window.size=", "orders.payments.upper=")
                     .cli("check")

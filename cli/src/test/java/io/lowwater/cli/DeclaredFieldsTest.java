@@ -1,5 +1,6 @@
 package io.lowwater.cli;
 
+import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.kafka.Outgoing;
@@ -94,7 +95,7 @@ class DeclaredFieldsTest {
     void aKeyWithoutAMessageIsATombstone() throws IOException {
         assertThat(run("send bank --dry-run", "4|", "--key-separator=|").ok().err())
                 .contains("1 record")
-                .doesNotContain("refused");
+                .doesNotContain(wording("refused"));
         assertThat(new Outgoing("bank", "4", new byte[0]).kafkaValue()).isNull();
     }
 

@@ -4,6 +4,7 @@ import static io.lowwater.Job.ORDERS;
 import static io.lowwater.Job.RECONCILE;
 import static io.lowwater.Job.SENSORS;
 import static io.lowwater.cli.testing.Pipeline.eventually;
+import static io.lowwater.cli.testing.Wording.wording;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -45,7 +46,7 @@ class DiagnosisIT {
 
     @Test
     void aSecondGatewayAndAnUptimeAreDeadLettersThatStatusAndVerifyKnow() {
-        try (Pipeline pipeline = Pipeline.with("sensors.epoch-unit=auto", "sensors.measures.temperature.field=t")
+        try (Pipeline pipeline = Pipeline.ofSensors("sensors.epoch-unit=auto", "sensors.measures.temperature.field=t")
                 .start(SENSORS, RECONCILE)) {
             pipeline.readings(times(10, "{'sensor_id':'a','ts':1777881600,'t':4.5}"))
                     .readings(
@@ -109,7 +110,7 @@ class DiagnosisIT {
 
     @Test
     void theVerdictSaysHowOldTheNewestInputIs() {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE)) {
             assertThat(pipeline.cli("status").ok().out()).contains("No input has come yet.");
             assertThat(pipeline.readings("a,1,5").await().cli("status").ok().out())
                     .containsPattern("The newest input is [\\d.]+ (s|min \\d+ s) old for sensors\\.");
@@ -156,8 +157,8 @@ class DiagnosisIT {
 
     @Test
     void changeDataOfOtherTablesIsUnhealthyOnlyWhileOursAreMissing() {
-        try (Pipeline pipeline =
-                Pipeline.with("orders.format=maxwell", "orders.cdc.topic=cdc").start(ORDERS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofOrders("orders.format=maxwell", "orders.cdc.topic=cdc")
+                .start(ORDERS, RECONCILE)) {
             String insert = "{'database':'shop','table':'%s','type':'insert','data':{'order_id':1,'line_id':1,'ts':1}}";
             String topic = pipeline.topic(OrderStream.ORDERS);
             pipeline.send(topic, times(50, insert.formatted("order_info"))).await();
@@ -172,7 +173,7 @@ class DiagnosisIT {
 
     @Test
     void aFilterThatKeepsNothingIsUnhealthy() {
-        try (Pipeline pipeline = Pipeline.with("orders.filter=status=paid").start(ORDERS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofOrders("orders.filter=status=paid").start(ORDERS, RECONCILE)) {
             pipeline.send(pipeline.topic(OrderStream.ORDERS), times(20, "{'order_id':1,'ts':1,'status':'PAID'}"))
                     .await();
             assertThat(pipeline.cli("status").exits(1).out()).contains("were skipped: they fail a filter");
@@ -188,7 +189,7 @@ class DiagnosisIT {
 
     @Test
     void paymentsThatRunLaterThanOrdersAreHealthy() {
-        try (Pipeline pipeline = Pipeline.with("idle-timeout=1h").start(ORDERS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofOrders("idle-timeout=1h").start(ORDERS, RECONCILE)) {
             pipeline.send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':100}")
                     .send(pipeline.topic(OrderStream.LINES), "{'order_id':1,'line_id':1,'ts':100}");
             pipeline.send(pipeline.topic(OrderStream.PAYMENTS), "{'order_id':1,'payment_id':1,'ts':900}")
@@ -200,7 +201,7 @@ class DiagnosisIT {
 
     @Test
     void aBackfillAndAResetClockAreNamedAndGiveNoAdviceOnLateness() {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE)) {
             pipeline.readings("a,2024-05-01,5")
                     .awaitWatermark("sensors", 1_714_521_000)
                     .readings("a,2024-01-01,5", "reset,2000-01-01,5")
@@ -211,13 +212,13 @@ class DiagnosisIT {
                             "backfill",
                             "reset sent a reading of 2000-01-01T00:00:00Z",
                             "clock has been reset")
-                    .doesNotContain("An allowed lateness");
+                    .doesNotContain(wording("An allowed lateness"));
         }
     }
 
     @Test
     void aSlowQueryIsNoUnreachableServer() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("postgres.timeout=4s");
+        try (Pipeline pipeline = Pipeline.ofSensors("postgres.timeout=4s");
                 Connection blocker = Database.connect(pipeline.settings().postgres())) {
             blocker.setAutoCommit(false);
             Sql.update(blocker, "lock table late_readings");
@@ -225,13 +226,13 @@ class DiagnosisIT {
             Sql.update(blocker, "lock table dead_letters");
             assertThat(pipeline.cli("status").exits(1).out())
                     .contains("did not answer a query within postgres.timeout")
-                    .doesNotContain("down", "cannot reach");
+                    .doesNotContain(wording("database is down"), wording("cannot reach"));
         }
     }
 
     @Test
     void aFullHeapIsNamed() {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS)) {
             pipeline.readings("a,1,5").await().stop(SENSORS);
             assertThat(pipeline.rows("select heap_share between 0 and 0.85 from source_progress where generation = 1"))
                     .containsExactly("t");
@@ -244,7 +245,7 @@ class DiagnosisIT {
 
     @Test
     void showSaysWhyASensorIsMissing() {
-        try (Pipeline pipeline = Pipeline.with("sensors.valid.max=100").start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors("sensors.valid.max=100").start(SENSORS, RECONCILE)) {
             pipeline.send(pipeline.settings().sensors().topic(), 0, "garbled", "{oops".getBytes(UTF_8));
             pipeline.readings("hot,1,850", "{'sensor_id':'a','ts':'noon','temperature':1}", "a,1,5")
                     .await();

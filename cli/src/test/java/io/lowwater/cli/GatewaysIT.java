@@ -65,7 +65,7 @@ class GatewaysIT {
         Map<String, String> given = CommandLine.populateCommand(new SettingsOptions(), "--config", recipe.toString())
                 .given(Map.of());
         given.putIfAbsent("sensors.epoch-unit", "auto");
-        return Pipeline.with(given.entrySet().stream()
+        return Pipeline.ofSensors(given.entrySet().stream()
                 .map(setting -> setting.getKey() + "="
                         + (setting.getValue().isEmpty() ? setting.getKey().split("\\.", -1)[2] : setting.getValue()))
                 .toArray(String[]::new));

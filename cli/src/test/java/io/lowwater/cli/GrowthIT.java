@@ -1,5 +1,6 @@
 package io.lowwater.cli;
 
+import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.testing.Pipeline;
@@ -20,7 +21,7 @@ class GrowthIT {
 
     @Test
     void linesWithoutAnOrderCostTheOuterViewTheirNumber() {
-        try (Pipeline pipeline = Pipeline.with()) {
+        try (Pipeline pipeline = Pipeline.ofOrders()) {
             String lines =
                     "insert into order_detail_rows (order_id, line_id, line_time) select 'x', n, now() from generate_series(%d, %d) n";
             String query = "select match_status, count(*) from dwd_order_detail_outer group by 1";
@@ -29,13 +30,14 @@ class GrowthIT {
             pipeline.execute(lines.formatted(2001, 20_000));
             assertThat(pages(pipeline, query)).isLessThan(15 * small);
             assertThat(pipeline.rows(query)).containsExactly("waiting 20000");
-            assertThat(pipeline.cli("status").out()).doesNotContain("slow", "database is down");
+            assertThat(pipeline.cli("status").out())
+                    .doesNotContain(wording("its query was slow"), wording("database is down"));
         }
     }
 
     @Test
     void oneSensorsLatestReadingCostsTheSameAmongMany() {
-        try (Pipeline pipeline = Pipeline.with()) {
+        try (Pipeline pipeline = Pipeline.ofSensors()) {
             String query = "select * from sensor_latest where sensor_id = 's1'";
             pipeline.execute(SENSORS.formatted(1, 2000));
             long small = pages(pipeline, query);
@@ -47,7 +49,7 @@ class GrowthIT {
 
     @Test
     void pruneCommitsNothingForSensorsWithNothingToRemove() {
-        try (Pipeline pipeline = Pipeline.with()) {
+        try (Pipeline pipeline = Pipeline.ofSensors()) {
             pipeline.execute(SENSORS.formatted(1, 20_000)
                     + "; update window_rows set window_start = 'epoch' where sensor_id = 's7'");
             AtomicInteger commits = new AtomicInteger();

@@ -1,5 +1,6 @@
 package io.lowwater.cli;
 
+import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
@@ -31,7 +32,7 @@ class LateTopicsIT {
             Pipeline.eventually()
                     .until(() -> topics.options(late).get("retention.ms").source()
                             != ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG);
-            assertThat(pipeline.cli("init").ok().out()).doesNotContain("Warning");
+            assertThat(pipeline.cli("init").ok().out()).doesNotContain(wording("Warning: "));
             Pipeline.eventually()
                     .until(() -> topics.options(late).get("retention.ms").source()
                             == ConfigEntry.ConfigSource.DYNAMIC_TOPIC_CONFIG);

@@ -11,8 +11,9 @@ import io.lowwater.cli.stack.PostgresBinaries;
 import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Services;
+import io.lowwater.cli.testing.ShortLivedJvm;
+import io.lowwater.cli.testing.Up;
 import io.lowwater.config.Settings;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,7 +24,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs the launcher as the README does. */
+/** Runs {@code up} through the launcher. */
 @Tag("ci")
 class LocalStackIT {
     private final List<Process> started = new ArrayList<>();
@@ -38,27 +39,12 @@ class LocalStackIT {
     }
 
     @Test
-    void theDemoShowsACorrectionOnTheEmbeddedDatabase() {
-        Cli demo = Cli.exec(Map.of("LOWWATER_JAVA_OPTS", "-Dlowwater.postgres=embedded"), "bin/lowwater", "demo")
-                .ok();
-        assertThat(demo.verifiedRows().out())
-                .containsPattern("(?s) 30 +closed.* 3\\.5 +31 +reconciled.*matched.*No differences");
-    }
-
-    @Test
-    void runPrintsTheWorkedExample() {
-        Cli run = Cli.exec(Map.of(), "bin/lowwater", "run", "--readings", "examples/late-readings.csv")
-                .ok();
-        assertThat(run.lines()).hasSize(4);
-        assertThat(run.lines().get(1))
-                .contains("09:43:15Z,2019-01-17T09:43:30Z,30.6,2019-01-17T09:43:23Z,36.0,", ",6,");
-    }
-
-    @Test
     void upResumesAfterAKillAndLeavesNoProcess() throws Exception {
-        String config = "--config=" + folder.resolve("a stack/lowwater.yaml");
+        Path stack = folder.resolve("a stack");
+        String config = "--config=" + stack.resolve("lowwater.yaml");
         for (int run = 1; run <= 2; run++) {
-            Process up = up(run);
+            Process up = Up.start(stack, ShortLivedJvm.WORDS, "--set=checkpoint-interval=1s");
+            started.add(up);
             List<ProcessHandle> servers = up.descendants().toList();
             Cli.run("send", "readings", "../examples/late-readings.csv", config).ok();
             Cli.run("wait", config).ok();
@@ -69,10 +55,7 @@ class LocalStackIT {
                             .split(",")[7])
                     .isEqualTo("" + 6 * run);
             if (run == 1) {
-                assertThat(Cli.exec(Map.of(), "bin/lowwater", "up", "--dir", folder + "/a stack")
-                                .exits(1)
-                                .err())
-                        .contains("is running");
+                assertThat(Cli.exec(Map.of(), Up.command(stack)).exits(1).err()).contains("is running");
                 up.destroyForcibly();
             } else {
                 assertThat(Cli.exec(Map.of(), "sh", "-c", ". \"$0\" && bin/lowwater status", folder + "/a stack/env")
@@ -86,29 +69,10 @@ class LocalStackIT {
                     .isNotEmpty()
                     .allMatch(server -> server.info().command().isEmpty()));
         }
-        assertThat(Cli.exec(
-                                Map.of(),
-                                "bin/lowwater",
-                                "up",
-                                "--dir",
-                                folder + "/a stack",
-                                "--set=sensors.window.size=1min")
+        assertThat(Cli.exec(Map.of(), Up.command(stack, "--set=sensors.window.size=1min"))
                         .exits(1)
                         .err())
                 .contains("the stored rows were made with", "give `up` another --dir");
-    }
-
-    private Process up(int run) throws IOException {
-        Path out = folder.resolve("out" + run);
-        Process up = new ProcessBuilder(
-                        "../bin/lowwater", "up", "--dir", folder + "/a stack", "--set=checkpoint-interval=300ms")
-                .redirectErrorStream(true)
-                .redirectOutput(out.toFile())
-                .start();
-        started.add(up);
-        eventually().until(() -> !up.isAlive() || Files.readString(out).contains("\nready"));
-        assertThat(out).content().contains("\nready");
-        return up;
     }
 
     @Test

@@ -47,17 +47,4 @@ class ManualTest {
         String flink = EnvironmentInformation.getVersion().replaceFirst("\\.\\d+$", "");
         assertThat(Cli.run("--version").ok().out()).matches("Lowwater \\d+\\.\\d+\\.\\d+ for Flink " + flink + "\n");
     }
-
-    /** LocalStackIT and TraceTest run these; a new one needs a test there. */
-    @Test
-    void theReadmeGivesOnlyCommandsThatTestsRun() throws IOException {
-        assertThat(Files.readAllLines(Cli.ROOT.resolve("README.md")))
-                .filteredOn(line -> line.startsWith("bin/lowwater"))
-                .map(line -> line.replaceAll("bin/lowwater | *#.*", ""))
-                .containsExactly(
-                        "demo",
-                        "run --readings examples/late-readings.csv",
-                        "trace sensors examples/late-readings.csv",
-                        "up");
-    }
 }

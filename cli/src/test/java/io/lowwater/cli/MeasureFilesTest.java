@@ -1,5 +1,6 @@
 package io.lowwater.cli;
 
+import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.testing.Cli;
@@ -116,7 +117,7 @@ class MeasureFilesTest {
                         .ok()
                         .err())
                 .contains("no record had a value of humidity in rh or hum")
-                .doesNotContain("value of temperature");
+                .doesNotContain(wording("had a value of %s", "temperature"));
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.lowwater.cli;
 
+import static io.lowwater.cli.testing.Wording.wording;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -57,7 +58,8 @@ class MeasuresIT {
                 "sensors.duplicates=" + (seed % 3 == 2 ? "drop" : "count")));
         measures.subList(0, 2 + random.nextInt(3))
                 .forEach(measure -> settings.add("sensors.measures." + measure + ".field=" + measure));
-        try (Pipeline pipeline = Pipeline.with(settings.toArray(String[]::new)).start(Job.SENSORS, Job.RECONCILE)) {
+        try (Pipeline pipeline =
+                Pipeline.ofSensors(settings.toArray(String[]::new)).start(Job.SENSORS, Job.RECONCILE)) {
             Readings readings = new Readings(pipeline, seed);
             for (int step = 0; step < 6; step++) {
                 readings.send(1500);
@@ -82,7 +84,7 @@ class MeasuresIT {
 
     @Test
     void aBadValueCostsOnlyItselfAndALateReadingCorrectsEveryMeasure() {
-        try (Pipeline pipeline = Pipeline.with(TEMPERATURE, HUMIDITY, "sensors.measures.humidity.valid.max=100")
+        try (Pipeline pipeline = Pipeline.ofSensors(TEMPERATURE, HUMIDITY, "sensors.measures.humidity.valid.max=100")
                 .start(Job.SENSORS, Job.RECONCILE)) {
             pipeline.readings(
                     reading(1, "'temperature':5,'humidity':140"),
@@ -104,7 +106,7 @@ class MeasuresIT {
                     .containsExactly("humidity is 140.0, above sensors.measures.humidity.valid.max (100.0)");
             assertThat(pipeline.cli("show", "a", "--measure=humidity").ok().out())
                     .contains("a: humidity from minimum to maximum", "2 late readings", "35.0")
-                    .doesNotContain("choose one");
+                    .doesNotContain(wording("choose one"));
             assertThat(pipeline.cli("show", "a").ok().out())
                     .contains("has the measures humidity, temperature; choose one with --measure");
             assertThat(pipeline.cli("show", "a", "--measure=wind").exits(1).err())
@@ -120,7 +122,7 @@ class MeasuresIT {
 
     @Test
     void repairFillsInThePastOfAnAddedMeasureAndSparesOneThatIsNoLongerNamed(@TempDir Path folder) {
-        try (Pipeline pipeline = Pipeline.with().start(Job.SENSORS, Job.RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(Job.SENSORS, Job.RECONCILE)) {
             pipeline.readings(reading(1, "'temperature':5,'humidity':50"), reading(20, "'humidity':45"))
                     .await();
             Map<String, String> saved = pipeline.stopWithSavepoint(Job.SENSORS, folder);
@@ -146,7 +148,8 @@ class MeasuresIT {
 
     @Test
     void aWithdrawalOutlastsAReplayAndARepairAndCanBeUndone(@TempDir Path folder) {
-        try (Pipeline pipeline = Pipeline.with("sensors.keep-readings=true").start(Job.SENSORS, Job.RECONCILE)) {
+        try (Pipeline pipeline =
+                Pipeline.ofSensors("sensors.keep-readings=true").start(Job.SENSORS, Job.RECONCILE)) {
             Map<String, String> atStart = pipeline.readings("b,1,1").await().stopWithSavepoint(Job.SENSORS, folder);
             pipeline.start(Job.SENSORS, atStart);
             pipeline.readings("a,1,4", "a,10,85", "a,16,85", "a,31,5").await();
@@ -181,7 +184,7 @@ class MeasuresIT {
 
     @Test
     void aRunningPipelineBeginsToKeepReadingsAndRepairFillsInItsPast(@TempDir Path folder) {
-        try (Pipeline pipeline = Pipeline.with().start(Job.SENSORS, Job.RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(Job.SENSORS, Job.RECONCILE)) {
             pipeline.readings("a,1,4", "a,1,4", "a,2,85", "a,20,6").await();
             String[] range = {"withdraw", "readings", "a", "--from=2", "--to=3", "--reason=bogus"};
             assertThat(withdraw(pipeline, range).exits(2).err()).contains("set sensors.keep-readings to true");
@@ -209,7 +212,7 @@ class MeasuresIT {
 
     @Test
     void aRepairWaitsForTheJobToKeepReadingsAndSparesAMeasureThatWasRemovedBefore() {
-        try (Pipeline pipeline = Pipeline.with(TEMPERATURE, HUMIDITY).start(Job.SENSORS, Job.RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors(TEMPERATURE, HUMIDITY).start(Job.SENSORS, Job.RECONCILE)) {
             pipeline.readings(reading(1, "'temperature':5,'humidity':50"), reading(1, "'temperature':5,'humidity':60"));
             moveOn(pipeline);
             pipeline.set("sensors.measures.humidity.field=", "sensors.duplicates=drop");
@@ -236,7 +239,7 @@ class MeasuresIT {
     @Test
     void aRepairOfARangeFromBeforeReadingsWereKeptLeavesOutALateRepeat() {
         try (Pipeline pipeline =
-                Pipeline.with("kafka.partitions=2", "idle-timeout=500ms").start(Job.SENSORS, Job.RECONCILE)) {
+                Pipeline.ofSensors("kafka.partitions=2", "idle-timeout=500ms").start(Job.SENSORS, Job.RECONCILE)) {
             pipeline.readings("a,1,4");
             moveOn(pipeline);
             for (int partition = 0; partition < 2; partition++) {
@@ -256,7 +259,7 @@ class MeasuresIT {
 
     @Test
     void repairMendsKeptReadingsAndPruneRemovesThem() {
-        try (Pipeline pipeline = Pipeline.with("sensors.keep-readings=true", TEMPERATURE, HUMIDITY)
+        try (Pipeline pipeline = Pipeline.ofSensors("sensors.keep-readings=true", TEMPERATURE, HUMIDITY)
                 .start(Job.SENSORS, Job.RECONCILE)) {
             pipeline.readings(
                     reading(1, "'temperature':5,'humidity':50"),

@@ -39,7 +39,7 @@ class NeverStuckIT {
 
     @Test
     void retentionAfterATransactionLosesNothing(@TempDir Path folder) throws Exception {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE)) {
             String topic = pipeline.settings().sensors().topic();
             Properties properties = pipeline.settings().kafka().producer();
             properties.setProperty("transactional.id", topic);
@@ -82,7 +82,7 @@ class NeverStuckIT {
 
     @Test
     void theServersTimeLimitsAndLaxCommitsDoNotApplyAndALongRequestTimeoutIsAccepted() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("kafka.properties.request.timeout.ms=30000")) {
+        try (Pipeline pipeline = Pipeline.ofSensors("kafka.properties.request.timeout.ms=30000")) {
             String url = pipeline.settings().postgres().address()
                     + "?options=-c%20statement_timeout=1000%20-c%20synchronous_commit=off";
             pipeline.execute("""
@@ -175,7 +175,7 @@ class NeverStuckIT {
 
     @Test
     void anOrderIdWithTooManyRecordsIsRefusedAndBlocksNothing() {
-        try (Pipeline pipeline = Pipeline.with().start(ORDERS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofOrders().start(ORDERS, RECONCILE)) {
             pipeline.send(
                     pipeline.topic(OrderStream.ORDERS),
                     IntStream.range(0, 3000)

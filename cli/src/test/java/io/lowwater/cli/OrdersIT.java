@@ -12,6 +12,7 @@ import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.nio.file.Files;
 import java.sql.Connection;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -33,7 +34,7 @@ class OrdersIT {
 
     @Test
     void theWorkedExampleGivesNineRows() throws Exception {
-        try (Pipeline pipeline = Pipeline.with().start(ORDERS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofOrders().start(ORDERS, RECONCILE)) {
             for (String line : Files.readAllLines(Cli.ROOT.resolve("examples/late-orders.jsonl"))) {
                 pipeline.send(
                                 topic(pipeline, line.contains("\"lines\"") ? OrderStream.LINES : OrderStream.ORDERS),
@@ -58,7 +59,7 @@ class OrdersIT {
     void randomTrafficEqualsASqlJoin(long seed, String format, String type, String cdcTopic, String maxHeld) {
         Random random = new Random(seed * 7919);
         int lower = random.nextInt(9) - 6;
-        try (Pipeline pipeline = Pipeline.with(
+        try (Pipeline pipeline = Pipeline.ofOrders(
                 "kafka.partitions=2",
                 "orders.format=" + format,
                 "orders.cdc.topic=" + cdcTopic,
@@ -88,7 +89,7 @@ class OrdersIT {
         String type = List.of("inner", "left", "right", "full").get(partner.ordinal());
         String order = "{'order_id':1,'ts':" + (partner == Partner.LATE_AS_WELL ? 95 : 100) + "}";
         boolean uncommitted = partner == Partner.EMITTED_BUT_NOT_COMMITTED;
-        try (Pipeline pipeline = Pipeline.with("orders.join-type=" + type).start(ORDERS);
+        try (Pipeline pipeline = Pipeline.ofOrders("orders.join-type=" + type).start(ORDERS);
                 Connection blocker = Database.connect(pipeline.settings().postgres())) {
             String orders = topic(pipeline, OrderStream.ORDERS);
             if (partner == Partner.STORED) {
@@ -102,12 +103,12 @@ class OrdersIT {
                 blocker.setAutoCommit(false);
                 Sql.update(blocker, "lock table order_detail_rows in share mode");
                 pipeline.send(orders, order);
-                awaitBlockedWriters(pipeline, 1);
+                pipeline.awaitBlocked(1, Duration.ZERO);
             }
 
             pipeline.start(RECONCILE);
             if (uncommitted) {
-                awaitBlockedWriters(pipeline, 2);
+                pipeline.awaitBlocked(2, Duration.ZERO);
                 blocker.rollback();
             } else if (partner != Partner.STORED) {
                 assertThat(pipeline.await()
@@ -127,7 +128,7 @@ class OrdersIT {
 
     @Test
     void matchStatusTellsNeverPaidFromPaidTooLate() {
-        try (Pipeline pipeline = Pipeline.with().start(ORDERS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofOrders().start(ORDERS, RECONCILE)) {
             pipeline.send(
                     topic(pipeline, OrderStream.ORDERS),
                     "{'order_id':1,'ts':0}",
@@ -150,7 +151,7 @@ class OrdersIT {
     @Test
     void extremeValuesSurviveBothPaths() {
         String money = "99999999999999999999999999999999999999.00000000000000000000000000000000000001";
-        try (Pipeline pipeline = Pipeline.with().start(ORDERS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofOrders().start(ORDERS, RECONCILE)) {
             moveTime(pipeline, 100);
             pipeline.awaitWatermark("lines", 97);
             for (String time : List.of("'1000-01-01T00:00:00.001Z'", "200")) {
@@ -174,7 +175,7 @@ class OrdersIT {
     @CsvSource({"200", "1"})
     @Tag("ci")
     void oneOrderTakesFiftyThousandLinesOnTimeOrLate(int second) {
-        try (Pipeline pipeline = Pipeline.with().start(ORDERS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofOrders().start(ORDERS, RECONCILE)) {
             moveTime(pipeline, 100);
             pipeline.awaitWatermark("lines", 97)
                     .send(topic(pipeline, OrderStream.ORDERS), "{'order_id':1,'ts':" + second + "}");
@@ -186,12 +187,6 @@ class OrdersIT {
             assertThat(pipeline.await().rows("select count(*) from dwd_order_detail where order_id = '1'"))
                     .containsExactly("50000");
         }
-    }
-
-    private static void awaitBlockedWriters(Pipeline pipeline, int writers) {
-        Pipeline.eventually()
-                .until(() ->
-                        pipeline.rows("select from pg_locks where not granted").size() >= writers);
     }
 
     /** Sends a matched order with a line and a payment. */

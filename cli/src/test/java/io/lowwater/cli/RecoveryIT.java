@@ -13,6 +13,7 @@ import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.JobID;
@@ -26,7 +27,7 @@ class RecoveryIT {
 
     @Test
     void anExpiredWindowStaysExpiredAfterARestoreAndAnotherShapeIsRefused(@TempDir Path folder) {
-        try (Pipeline pipeline = Pipeline.with().start(RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(RECONCILE)) {
             JobID job = pipeline.start(SENSORS, Map.of("parallelism.default", "1"));
             pipeline.readings("a,1,5", "a,2,6", "a,1000,7").awaitWatermark("sensors", 997);
             String savepoint = savepoint(job, folder);
@@ -46,7 +47,7 @@ class RecoveryIT {
 
     @Test
     void aStartWithoutStateOnATrimmedTopicKeepsWholeWindows() throws Exception {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE)) {
             pipeline.readings("a,1,5", "a,2,6").await().stop(SENSORS);
             pipeline.trim(pipeline.settings().sensors().topic(), 2);
             assertThat(pipeline.readings("a,3,7", "a,20,8")
@@ -59,7 +60,7 @@ class RecoveryIT {
 
     @Test
     void inputDeletedBeforeItWasReadStopsTheJobUntilTheLossIsAccepted() throws Exception {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE)) {
             pipeline.readings("a,1,5").await().stop(SENSORS);
             pipeline.readings("a,2,1", "a,3,7")
                     .trim(pipeline.settings().sensors().topic(), 2);
@@ -76,7 +77,7 @@ class RecoveryIT {
 
     @Test
     void savedStateWhoseNextRecordIsDeletedEndsTheJobInsteadOfLooping(@TempDir Path folder) throws Exception {
-        try (Pipeline pipeline = Pipeline.with().start(RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(RECONCILE)) {
             JobID job = pipeline.start(SENSORS, Map.of("parallelism.default", "1"));
             pipeline.readings("a,1,5").await();
             Map<String, String> restore =
@@ -85,11 +86,9 @@ class RecoveryIT {
             pipeline.readings("a,2,1", "a,3,7").start(SENSORS).await().stop(SENSORS);
             pipeline.trim(pipeline.settings().sensors().topic(), 2);
 
-            JobID restored = Services.flink().submit(SENSORS, pipeline.settings(), restore);
-            eventually().untilAsserted(() -> assertThatThrownBy(
-                            () -> Services.flink().check(false))
-                    .hasMessageContainingAll("Kafka no longer has offset 1", "without its saved state"));
-            Services.flink().cancel(restored);
+            pipeline.submit(SENSORS, restore);
+            pipeline.awaitFailure("Kafka no longer has offset 1", "without its saved state");
+            pipeline.stop(SENSORS);
             assertThat(pipeline.readings("a,4,6").start(SENSORS).await().rows(WINDOWS))
                     .containsExactly("1 4");
         }
@@ -97,7 +96,7 @@ class RecoveryIT {
 
     @Test
     void savedStateWithoutAnyWindowResumesUnderAnotherShape(@TempDir Path folder) {
-        try (Pipeline pipeline = Pipeline.with()) {
+        try (Pipeline pipeline = Pipeline.ofSensors()) {
             String savepoint = savepoint(pipeline.start(SENSORS, Map.of("parallelism.default", "1")), folder);
             pipeline.stop(SENSORS);
             pipeline.set("sensors.window.size=1min").cli("check").ok();
@@ -109,7 +108,7 @@ class RecoveryIT {
 
     @Test
     void aRecreatedTopicStopsTheJobAndInitOpensAWayOn() throws Exception {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE);
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE);
                 Admin admin = pipeline.admin()) {
             pipeline.readings("a,1,5", "a,2,6").await();
             admin.deleteTopics(List.of(pipeline.settings().sensors().topic()))
@@ -118,9 +117,7 @@ class RecoveryIT {
 
             eventually()
                     .untilAsserted(() -> assertThat(pipeline.cli("init").out()).contains("was re-created"));
-            eventually().untilAsserted(() -> assertThatThrownBy(
-                            () -> Services.flink().check(false))
-                    .hasMessageContainingAll("deleted or re-created", "lowwater init"));
+            pipeline.awaitFailure("deleted or re-created", "lowwater init");
 
             pipeline.stop(SENSORS);
             assertThat(pipeline.readings("a,3,4").start(SENSORS).await().rows(WINDOWS))
@@ -132,16 +129,14 @@ class RecoveryIT {
 
     @Test
     void aSinkThatBlocksForLongerThanTheIdleTimeoutLosesNothing() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("kafka.partitions=3", "idle-timeout=200ms")
+        try (Pipeline pipeline = Pipeline.ofSensors("kafka.partitions=3", "idle-timeout=200ms")
                         .start(SENSORS, RECONCILE);
                 Connection blocker = Database.connect(pipeline.settings().postgres())) {
             blocker.setAutoCommit(false);
             Sql.update(blocker, "lock table window_rows");
             Readings readings = new Readings(pipeline, 5);
             readings.send(30_000);
-            eventually().until(() -> !pipeline.rows(
-                            "select from pg_locks where not granted and waitstart < now() - interval '1s'")
-                    .isEmpty());
+            pipeline.awaitBlocked(1, Duration.ofSeconds(1));
             blocker.rollback();
 
             pipeline.await();

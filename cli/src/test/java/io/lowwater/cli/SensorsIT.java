@@ -27,7 +27,7 @@ class SensorsIT {
     @Test
     void aReadingPastTheAllowedLatenessTakesTheLateTopicAndCorrectsItsWindow() throws Exception {
         List<String> lines = Files.readAllLines(Cli.ROOT.resolve("examples/late-readings.csv"));
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE)) {
             pipeline.readings(lines.subList(0, 10).toArray(String[]::new)).awaitWatermark("sensors", 1547718269);
             assertThat(pipeline.await().rows(WINDOWS)).contains("1547718195 31.9 5 closed");
 
@@ -54,7 +54,7 @@ class SensorsIT {
     @CsvSource({"1, 15s, 15s, 0s, 1min", "2, 1min, 5s, 2s, 10s", "3, 10s, 4s, -1s, 0s"})
     void disorderedAndLateReadingsGiveTheBatchAnswer(
             long seed, String size, String slide, String offset, String lateness) {
-        try (Pipeline pipeline = Pipeline.with(
+        try (Pipeline pipeline = Pipeline.ofSensors(
                 "kafka.partitions=3",
                 "sensors.window.size=" + size,
                 "sensors.window.slide=" + slide,
@@ -75,7 +75,7 @@ class SensorsIT {
 
     @Test
     void poisonBecomesDeadLettersAndTheJobGoesOn() {
-        try (Pipeline pipeline = Pipeline.with("sensors.valid.min=-100").start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors("sensors.valid.min=-100").start(SENSORS, RECONCILE)) {
             String topic = pipeline.settings().sensors().topic();
             pipeline.readings(
                     "{'sensor_id':'a\\u0000','ts':1,'temperature':1}",
@@ -111,7 +111,7 @@ class SensorsIT {
 
     @Test
     void idlePartitionsAndTasksWithoutOneStallNothing() {
-        try (Pipeline pipeline = Pipeline.with("kafka.partitions=3", "idle-timeout=500ms")) {
+        try (Pipeline pipeline = Pipeline.ofSensors("kafka.partitions=3", "idle-timeout=500ms")) {
             pipeline.readings("a,1,5", "a,100,6");
             pipeline.start(SENSORS, Map.of("parallelism.default", "4"));
             eventually().untilAsserted(() -> assertThat(pipeline.rows(WINDOWS))
@@ -121,7 +121,7 @@ class SensorsIT {
 
     @Test
     void oneMarkerMovesTimeForEveryPartition() {
-        try (Pipeline pipeline = Pipeline.with(
+        try (Pipeline pipeline = Pipeline.ofSensors(
                         "kafka.partitions=2", "sensors.watermark.mode=punctuated", "sensors.watermark.markers=clock")
                 .start(SENSORS, RECONCILE)) {
             pipeline.readings("a,1,5", "a,1000,6").await();
@@ -136,7 +136,7 @@ class SensorsIT {
 
     @Test
     void noWatermarkPassesTheWallClock() {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE)) {
             long now = System.currentTimeMillis();
             pipeline.readings("a," + (now / 1000 + 1800) + ",1").awaitWatermark("sensors", now / 1000 - 3);
             assertThat(pipeline.rows("select watermark < now() from watermarks"))
@@ -147,8 +147,8 @@ class SensorsIT {
     @ParameterizedTest
     @CsvSource({"ingestion", "processing"})
     void otherKindsOfTimeIgnoreTheReadingsOwnAndWriteTheLastWindow(String time) {
-        try (Pipeline pipeline =
-                Pipeline.with("sensors.time=" + time, "sensors.window.size=1d").start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors("sensors.time=" + time, "sensors.window.size=1d")
+                .start(SENSORS, RECONCILE)) {
             pipeline.readings("a,1,5", "{'sensor_id':'a','temperature':3}").await();
             assertThat(
                             pipeline.rows(
@@ -165,7 +165,7 @@ class SensorsIT {
 
     @Test
     void anotherWindowShapeIsRefusedOnceRowsAreStored() {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE)) {
             pipeline.readings("a,1,5").await().stop(SENSORS);
             assertThatThrownBy(() -> pipeline.set("sensors.window.size=1min").start(SENSORS))
                     .hasMessageContainingAll("sensors.window.size is 1min", "15s", "postgres.schema");
@@ -174,8 +174,8 @@ class SensorsIT {
 
     @Test
     void twoPipelinesCanShareTheirTopics() {
-        try (Pipeline first = Pipeline.with().start(SENSORS, RECONCILE);
-                Pipeline second = Pipeline.with(
+        try (Pipeline first = Pipeline.ofSensors().start(SENSORS, RECONCILE);
+                Pipeline second = Pipeline.ofSensors(
                                 "sensors.window.size=1min",
                                 "sensors.topic=" + first.settings().sensors().topic(),
                                 "sensors.late-topic="

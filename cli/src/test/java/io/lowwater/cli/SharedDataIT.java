@@ -57,7 +57,7 @@ class SharedDataIT {
                     "--column=ts=S.Client.Detection.Time",
                     "--column=temperature=S.Message.ID"));
         }
-        try (Pipeline pipeline = Pipeline.with(
+        try (Pipeline pipeline = Pipeline.ofSensors(
                         "sensors.epoch-unit=auto", "sensors.window.size=" + size, "sensors.window.slide=" + slide)
                 .start(SENSORS, RECONCILE)) {
             pipeline.cli(send.toArray(String[]::new)).ok();
@@ -75,7 +75,7 @@ class SharedDataIT {
         List<String> lines = Files.readAllLines(DATA.resolve("machine-temperature.csv"));
         List<List<String>> alerts = new ArrayList<>();
         for (int run = 0; run < 2; run++) {
-            try (Pipeline pipeline = Pipeline.with(
+            try (Pipeline pipeline = Pipeline.ofSensors(
                             "sensors.alerts.cold.below=50", "sensors.alerts.hot.above=100", "sensors.alerts.hot.for=1h")
                     .start(SENSORS, RECONCILE)) {
                 // Sent in parts, so that in the shuffled run each part changes the alerts of the earlier ones.
@@ -117,7 +117,8 @@ class SharedDataIT {
         Map<String, String[]> orders = new HashMap<>();
         Files.readAllLines(DATA.resolve("olist-orders.csv"))
                 .forEach(line -> orders.put(line.split(",")[0], line.split(",", -1)));
-        try (Pipeline pipeline = Pipeline.with("orders.payments.upper=" + upper).start(ORDERS, RECONCILE)) {
+        try (Pipeline pipeline =
+                Pipeline.ofOrders("orders.payments.upper=" + upper).start(ORDERS, RECONCILE)) {
             pipeline.cli("send", "orders", timed("orders", orders, 3, sorted)).ok();
             pipeline.cli("send", "lines", timed("items", orders, 3, sorted), "--column=amount=price")
                     .ok();

@@ -4,6 +4,7 @@ import static io.lowwater.Job.ORDERS;
 import static io.lowwater.Job.RECONCILE;
 import static io.lowwater.Job.SENSORS;
 import static io.lowwater.cli.testing.Pipeline.eventually;
+import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,7 +12,6 @@ import io.lowwater.Job;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Readings;
-import io.lowwater.cli.testing.Services;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderStream;
 import io.lowwater.kafka.Topics;
@@ -55,7 +55,7 @@ class SilentLossIT {
 
     @Test
     void savedStateThatIsAheadOfARestoredBackupReadsTheGapAgain(@TempDir Path folder) {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE)) {
             Runnable restore = backUp(pipeline.readings("a,1,5").await());
             pipeline.readings("a,2,4", "a,1000,7", "a,1001,6").await().awaitWatermark("sensors", 998);
             Map<String, String> ahead = pipeline.stopWithSavepoint(SENSORS, folder);
@@ -69,7 +69,8 @@ class SilentLossIT {
 
     @Test
     void anUnmatchedRowThatTheDatabaseLostLeavesTheTopicOnceItHasAPartner() {
-        try (Pipeline pipeline = Pipeline.with("orders.join-type=left", "orders.format=maxwell", "orders.cdc.topic=cdc")
+        try (Pipeline pipeline = Pipeline.ofOrders(
+                        "orders.join-type=left", "orders.format=maxwell", "orders.cdc.topic=cdc")
                 .start(ORDERS, RECONCILE)) {
             String topic = pipeline.topic(OrderStream.ORDERS);
             String insert = "{'table':'%s','type':'insert','data':{'order_id':'%s','line_id':1,'ts':%d}}";
@@ -91,7 +92,7 @@ class SilentLossIT {
 
     @Test
     void aCopyOfTheTopicUnderANewIdCountsNothingTwice(@TempDir Path folder) throws Exception {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE)) {
             String topic = pipeline.settings().sensors().topic();
             pipeline.readings("a,1,5", "a,2,6").await();
             Map<String, String> saved = pipeline.stopWithSavepoint(SENSORS, folder);
@@ -125,12 +126,12 @@ class SilentLossIT {
 
     @Test
     void anUpgradeFromABrokerWithoutTopicIdsChangesNothing() {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE)) {
             pipeline.readings("a,1,5").await().stop(SENSORS);
             pipeline.execute("update source_topics set topic_id = '" + Topics.Topic.UNKNOWN_ID + "'");
             assertThat(pipeline.readings("a,2,4").start(SENSORS).await().rows(WINDOWS))
                     .containsExactly("4 2");
-            assertThat(pipeline.cli("init").ok().out()).doesNotContain("re-created");
+            assertThat(pipeline.cli("init").ok().out()).doesNotContain(wording("re-created"));
             assertThat(pipeline.rows("select from source_topics where topic_id = ?", Topics.Topic.UNKNOWN_ID))
                     .isEmpty();
         }
@@ -166,7 +167,7 @@ class SilentLossIT {
 
     @Test
     void aSchemaBelongsToOnePipelineWhichCanBeRenamed() {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS)) {
             String name = pipeline.settings().name();
             pipeline.readings("a,1,5").await().set("name=humidity");
             assertThat(pipeline.cli("init").exits(1).err())
@@ -176,7 +177,7 @@ class SilentLossIT {
             assertThatThrownBy(() -> pipeline.start(RECONCILE)).hasMessageContaining("belongs to the pipeline");
 
             assertThat(pipeline.cli("init", "--rename-from", name).ok().out()).contains("Renamed");
-            awaitFailure("belongs to the pipeline humidity");
+            pipeline.awaitFailure("belongs to the pipeline humidity");
             pipeline.stop(SENSORS);
             assertThat(pipeline.start(SENSORS, RECONCILE)
                             .readings("a,2,4")
@@ -188,13 +189,13 @@ class SilentLossIT {
 
     @Test
     void aRunningReconcilerWritesNoWindowOfAnOldShape() {
-        try (Pipeline pipeline = Pipeline.with().start(RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(RECONCILE)) {
             pipeline.set("sensors.window.size=1min")
                     .start(SENSORS)
                     .readings("a,1000,5")
                     .awaitWatermark("sensors", 997)
                     .readings("a,20,4");
-            awaitFailure("sensors.window.size is 15s, but the stored rows were made with 1min");
+            pipeline.awaitFailure("sensors.window.size is 15s, but the stored rows were made with 1min");
             pipeline.stop(RECONCILE);
             assertThat(
                             pipeline.start(RECONCILE)
@@ -203,12 +204,6 @@ class SilentLossIT {
                                             "select to_millis(window_start), to_millis(window_end) from sensor_windows order by 1"))
                     .containsExactly("0 60000", "960000 1020000");
         }
-    }
-
-    private static void awaitFailure(String message) {
-        eventually()
-                .untilAsserted(() ->
-                        assertThatThrownBy(() -> Services.flink().check(false)).hasMessageContaining(message));
     }
 
     /** Replaces the topic by one with another id and these messages. */
@@ -244,7 +239,7 @@ order by relname <> 'source_topics', relname <> 'window_sensors'\
 
     @Test
     void aStartThatWasGivenForATopicCanBeCorrectedUntilItIsRead() throws Exception {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE)) {
             String topic = pipeline.settings().sensors().topic();
             pipeline.readings("a,1,5").await().stop(SENSORS);
             replace(pipeline, topic);
@@ -263,7 +258,7 @@ order by relname <> 'source_topics', relname <> 'window_sensors'\
 
     @Test
     void aDwdTopicThatWasNotCopiedStaysIncompleteWhileItsOrdersAreStillChanging() throws Exception {
-        try (Pipeline pipeline = Pipeline.with().start(ORDERS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofOrders().start(ORDERS, RECONCILE)) {
             JoinSettings join = pipeline.settings().orders().join(OrderStream.LINES);
             pipeline.send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':1}")
                     .send(pipeline.topic(OrderStream.LINES), "{'order_id':1,'line_id':1,'ts':1}")

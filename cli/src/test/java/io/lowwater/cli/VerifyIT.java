@@ -2,6 +2,7 @@ package io.lowwater.cli;
 
 import static io.lowwater.Job.RECONCILE;
 import static io.lowwater.Job.SENSORS;
+import static io.lowwater.cli.testing.Wording.wording;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -105,7 +106,7 @@ class VerifyIT {
 
     @Test
     void repairBringsInWhatTheSettingsNowAcceptButLeavesWhatTheJobHolds() {
-        try (Pipeline pipeline = Pipeline.with("sensors.valid.min=0").start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors("sensors.valid.min=0").start(SENSORS, RECONCILE)) {
             pipeline.readings("a,1,-5", "a,2,3", "a,1000,-7")
                     .await()
                     .readings("a,1001,1")
@@ -129,7 +130,7 @@ class VerifyIT {
 
     @Test
     void whatKafkaHasRemovedIsNeitherCheckedNorRepaired() throws Exception {
-        try (Pipeline pipeline = Pipeline.with().start(SENSORS, RECONCILE);
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE);
                 Admin admin = pipeline.admin()) {
             pipeline.readings("a,1,5", "a,20,6")
                     .await()
@@ -145,7 +146,7 @@ class VerifyIT {
 
             assertThat(pipeline.cli("verify", "--to=60").exits(1).out())
                     .contains("cannot be checked", "none of the 4 stored rows")
-                    .doesNotContain("No differences");
+                    .doesNotContain(wording("No differences"));
             assertThat(pipeline.cli("verify", "--repair").ok().out())
                     .contains(
                             "1970-01-01T00:00:20Z cannot be checked",
@@ -158,7 +159,7 @@ class VerifyIT {
 
     @Test
     void settingsThatMakeMoreRecordsOfTheSameMessagesDoNotHideWhatKafkaHasRemoved() throws Exception {
-        try (Pipeline pipeline = Pipeline.with()) {
+        try (Pipeline pipeline = Pipeline.ofSensors()) {
             String reading = "{'sensor_id':'a','ts':%d,'temperature':5,'humidity':140}";
             pipeline.readings(reading.formatted(1), reading.formatted(2), reading.formatted(3))
                     .start(SENSORS, RECONCILE);
@@ -185,7 +186,7 @@ class VerifyIT {
 
             assertThat(pipeline.cli("verify").exits(1).out())
                     .contains("Only partly verified", "No stored row of sensor_windows could be compared")
-                    .doesNotContain("No differences");
+                    .doesNotContain(wording("No differences"));
 
             // Sensors that have gone quiet for longer than Kafka keeps their readings leave nothing to compare with.
             pipeline.trim(topic, 2);
@@ -195,14 +196,14 @@ class VerifyIT {
 
     @Test
     void recordsThatNoJobReadsAreNoSuccess() {
-        try (Pipeline pipeline = Pipeline.with().readings("a,1,5")) {
+        try (Pipeline pipeline = Pipeline.ofSensors().readings("a,1,5")) {
             assertThat(pipeline.cli("verify").exits(1).out()).contains("The sensors job is not running");
         }
     }
 
     @Test
     void aReplayUnderOtherSettingsIsFoundWrongAndNotBlamedOnRetention(@TempDir Path folder) {
-        try (Pipeline pipeline = Pipeline.with("sensors.valid.max=10").start(SENSORS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors("sensors.valid.max=10").start(SENSORS, RECONCILE)) {
             Map<String, String> older = pipeline.stopWithSavepoint(SENSORS, folder);
             pipeline.readings("a,1,5", "a,2,50", "a,3,60")
                     .start(SENSORS)
@@ -214,13 +215,13 @@ class VerifyIT {
                     .containsExactly("4 0");
             assertThat(pipeline.cli("verify").exits(1).out())
                     .contains("has min -99")
-                    .doesNotContain("Kafka has removed");
+                    .doesNotContain(wording("Kafka has removed"));
         }
     }
 
     @Test
     void aWrongSurplusOrMissingMessageOnADwdTopicIsNamedAndRepaired() {
-        try (Pipeline pipeline = Pipeline.with("orders.join-type=full").start(Job.ORDERS, RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofOrders("orders.join-type=full").start(Job.ORDERS, RECONCILE)) {
             Orders orders = new Orders(pipeline, 3);
             orders.send(300);
             orders.passIntervals();

@@ -25,8 +25,8 @@ class JoinBatchSizeIT {
     @ParameterizedTest
     @ValueSource(longs = {1, 2})
     void pairsAreTheSameFromLargeBatchesWrittenTwice(long seed) {
-        try (Pipeline plain = Pipeline.with();
-                Pipeline fast = Pipeline.with()) {
+        try (Pipeline plain = Pipeline.ofOrders();
+                Pipeline fast = Pipeline.ofOrders()) {
             Join lines =
                     Join.of(Settings.of(Map.of()), plain.settings().orders().join(OrderStream.LINES));
             List<JoinOperator.Update> updates = changes(lines, new Random(seed));

@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 
 /** The shortcuts by which a join's rows are written, read and deleted. */
 class JoinRowsIT {
-    private final Pipeline pipeline = Pipeline.with();
+    private final Pipeline pipeline = Pipeline.ofOrders();
     private final JoinRows rows = new JoinRows(
             Join.of(Settings.of(Map.of()), pipeline.settings().orders().join(OrderStream.LINES)));
 

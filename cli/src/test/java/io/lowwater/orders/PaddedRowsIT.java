@@ -20,7 +20,7 @@ class PaddedRowsIT {
     @ParameterizedTest(name = "replayed from offset {0}")
     @ValueSource(longs = {0, 1})
     void aPaddedRowSurvivesAReplayWhileAnAddedTaskHoldsTheWatermarkBack(long offset) {
-        try (Pipeline pipeline = Pipeline.with("orders.join-type=left")) {
+        try (Pipeline pipeline = Pipeline.ofOrders("orders.join-type=left")) {
             JoinSettings join = pipeline.settings().orders().join(OrderStream.LINES);
             merge(pipeline, 0);
             reach(pipeline, join, new TaskWatermark(0, 1, 900_000));

@@ -49,7 +49,7 @@ public class StaleMessageIT {
 
     @Test
     void anUnmatchedRowThatLandsAfterItsTombstoneIsWithdrawnAgain() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("orders.join-type=left")) {
+        try (Pipeline pipeline = Pipeline.ofOrders("orders.join-type=left")) {
             Settings plain = pipeline.settings();
             Settings delayed = pipeline.set(
                             "postgres.timeout=1s", "kafka.properties.interceptor.classes=" + Delay.class.getName())
@@ -97,7 +97,7 @@ public class StaleMessageIT {
 
     @Test
     void aReplayWithdrawsAPairThatWasPublishedButNeverStored() {
-        try (Pipeline pipeline = Pipeline.with("orders.format=maxwell", "orders.lines.upper=5s")) {
+        try (Pipeline pipeline = Pipeline.ofOrders("orders.format=maxwell", "orders.lines.upper=5s")) {
             String topic = pipeline.settings().orders().join(OrderStream.LINES).topic();
             pipeline.send(topic, 0, "{\"order_id\":\"a\",\"pair_id\":\"row:row:x\"}", "{}".getBytes(UTF_8));
             // Both versions of the line are applied together, so the join sees only the second, which is out of bounds.

@@ -23,8 +23,8 @@ class WindowBatchSizeIT {
     @ParameterizedTest
     @ValueSource(longs = {1, 2})
     void windowsAndTheLedgerAreTheSameFromLargeBatchesWrittenTwice(long seed) {
-        try (Pipeline plain = Pipeline.with();
-                Pipeline fast = Pipeline.with()) {
+        try (Pipeline plain = Pipeline.ofSensors();
+                Pipeline fast = Pipeline.ofSensors()) {
             SensorSettings sensors = plain.settings().sensors();
             List<WindowOperator.Update> updates = new ArrayList<>();
             List<LateReading> late = new ArrayList<>();

@@ -31,23 +31,20 @@ public final class Sinks {
     }
 
     /** Runs the chore for as long as the job does, on a thread and a connection of its own. A sink gives it a place in the graph without a slot. */
-    @SuppressWarnings("deprecation") // As above.
     public static <T> Sink<T> chore(JobStart start, Chore chore) {
-        TaskDatabase database = TaskDatabase.of(start);
-        return context -> ChoreRunner.start(
-                database,
-                database.own(context.metricGroup()),
-                chore,
-                context.getTaskInfo().getIndexOfThisSubtask());
+        return chore(TaskDatabase.of(start), chore, /* sharesConnection= */ false);
     }
 
     /** Like {@link #chore}, for a chore that is idle most of the time, and so takes turns on the connection that the JVM shares. */
-    @SuppressWarnings("deprecation") // As above.
     public static <T> Sink<T> lightChore(JobStart start, Chore chore) {
-        TaskDatabase database = TaskDatabase.of(start);
+        return chore(TaskDatabase.of(start), chore, /* sharesConnection= */ true);
+    }
+
+    @SuppressWarnings("deprecation") // As above.
+    private static <T> Sink<T> chore(TaskDatabase database, Chore chore, boolean sharesConnection) {
         return context -> ChoreRunner.start(
                 database,
-                database.shared(context.metricGroup()),
+                sharesConnection ? database.shared(context.metricGroup()) : database.own(context.metricGroup()),
                 chore,
                 context.getTaskInfo().getIndexOfThisSubtask());
     }

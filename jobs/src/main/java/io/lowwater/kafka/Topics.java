@@ -126,10 +126,8 @@ public final class Topics implements AutoCloseable {
 
     /** Whether retention deletes the topic's old records. A broker that does not tell is taken to keep them. */
     public boolean deletesOldRecords(String name) {
-        ConfigResource topic = new ConfigResource(ConfigResource.Type.TOPIC, name);
         try {
-            return await(admin.describeConfigs(List.of(topic)).all()).values().stream()
-                    .anyMatch(config -> config.get("cleanup.policy").value().contains("delete"));
+            return options(name).get("cleanup.policy").value().contains("delete");
         } catch (LowwaterException notPermitted) {
             return false;
         }

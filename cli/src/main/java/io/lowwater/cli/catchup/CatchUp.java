@@ -27,7 +27,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.LongConsumer;
 import org.apache.kafka.common.TopicPartition;
 
 /** Waits until what the topics hold now is in PostgreSQL. */
@@ -36,160 +35,177 @@ public final class CatchUp {
 
     private final Settings settings;
     private final Duration timeout;
-    private final LongConsumer onPoll;
+    private final Connection connection;
+    private final Topics topics;
+    private final TopicReader reader;
     private final long started = System.nanoTime();
+
+    /** Is told at each poll which jobs are waited for. */
+    public interface Listener {
+        /** The number of messages is zero while only derived results or a republishing are outstanding. */
+        void waitingFor(List<Job> jobs, long messages);
+    }
 
     /** One job's inputs: where each partition ends, and each topic's generation. */
     private record Goal(Job job, Map<TopicPartition, Long> ends, Map<String, Integer> generations) {}
 
-    private CatchUp(Settings settings, Duration timeout, LongConsumer onPoll) {
+    private interface Wait<T> {
+        T with(CatchUp catchUp) throws SQLException;
+    }
+
+    private CatchUp(Settings settings, Duration timeout, Connection connection, Topics topics, TopicReader reader) {
         this.settings = settings;
         this.timeout = timeout;
-        this.onPoll = onPoll;
+        this.connection = connection;
+        this.topics = topics;
+        this.reader = reader;
     }
 
     /**
-     * Waits for the source topics first. Every late record of theirs is then on a late topic, so it waits for those next, and last for what is derived from the windows.
-     *
-     * @param onPoll is told how many messages remain
+     * Waits for the source topics first. Every late record of theirs is then on a late topic, so it waits for those next, and last
+     * for what is derived from the windows.
      */
-    public static void await(Settings settings, Duration timeout, LongConsumer onPoll) {
-        CatchUp catchUp = new CatchUp(settings, timeout, onPoll);
-        catchUp.follow(List.of(Job.SENSORS, Job.ORDERS));
-        catchUp.follow(List.of(Job.RECONCILE));
-        catchUp.followDerived();
-        catchUp.followRepublishing();
+    public static void await(Settings settings, Duration timeout, Listener listener) {
+        connected(settings, timeout, catchUp -> {
+            catchUp.follow(List.of(Job.SENSORS, Job.ORDERS), listener);
+            catchUp.follow(List.of(Job.RECONCILE), listener);
+            catchUp.followDerived(listener);
+            catchUp.followRepublishing(listener);
+            return catchUp;
+        });
     }
 
     /** Like {@link #await}, but shows the number of remaining messages, and runs the check at each poll. */
     public static void awaitWithProgress(Settings settings, Duration timeout, PrintWriter err, Runnable check) {
         try (Progress progress = Progress.ofCount(err, "Messages still to store", Progress.UNKNOWN)) {
-            await(settings, timeout, remaining -> {
+            await(settings, timeout, (jobs, messages) -> {
                 check.run();
-                progress.update(remaining);
+                progress.update(messages);
             });
         }
     }
 
     /** Waits a while for the jobs that run. Returns those that do not, although records wait for them. */
     public static List<Job> briefly(Settings settings, Duration patience) {
-        CatchUp catchUp = new CatchUp(settings, patience, remaining -> {});
-        List<Job> stopped = new ArrayList<>();
-        for (Job job : Job.enabled(settings)) {
-            Goal goal = catchUp.goal(job);
-            Database.with(settings.postgres(), connection -> {
-                int generation = goal.generations().values().iterator().next();
-                while (behind(connection, goal) > 0 && !catchUp.isOverdue()) {
-                    if (!ReaderHealth.isPresenceLockHeld(connection, generation)) {
-                        return stopped.add(job);
-                    }
-                    Pause.of(POLL);
+        return connected(settings, patience, catchUp -> {
+            List<Job> stopped = new ArrayList<>();
+            for (Job job : Job.enabled(settings)) {
+                if (!catchUp.briefly(job) || (job == Job.RECONCILE && !catchUp.brieflyDerived())) {
+                    stopped.add(job);
                 }
+            }
+            return stopped;
+        });
+    }
+
+    private static <T> T connected(Settings settings, Duration timeout, Wait<T> wait) {
+        return Database.with(settings.postgres(), connection -> {
+            try (Topics topics = new Topics(settings.kafka());
+                    TopicReader reader = new TopicReader(settings.kafka())) {
+                return wait.with(new CatchUp(settings, timeout, connection, topics, reader));
+            }
+        });
+    }
+
+    private void follow(List<Job> jobs, Listener listener) throws SQLException {
+        List<Goal> goals = new ArrayList<>();
+        for (Job job : jobs) {
+            goals.add(goal(job));
+        }
+        while (true) {
+            List<Job> lagging = new ArrayList<>();
+            long messages = 0;
+            for (Goal goal : goals) {
+                long behind = behind(goal);
+                if (behind > 0) {
+                    failIfOverdue("the " + goal.job().word() + " job still has " + Text.count(behind, "message")
+                            + " to store; `lowwater status` tells why");
+                    lagging.add(goal.job());
+                    messages += behind;
+                }
+            }
+            if (lagging.isEmpty()) {
+                return;
+            }
+            listener.waitingFor(lagging, messages);
+            Pause.of(POLL);
+        }
+    }
+
+    private void followDerived(Listener listener) throws SQLException {
+        if (!settings.derived().isOn()) {
+            return;
+        }
+        DerivedGoal goal = new DerivedGoal(connection, settings);
+        for (Optional<String> lacking = goal.lacking(); lacking.isPresent(); lacking = goal.lacking()) {
+            failIfOverdue(lacking.get() + "; `lowwater status` tells why");
+            // The sensors job's progress tells the reconciler how far a silence reaches.
+            listener.waitingFor(List.of(Job.SENSORS, Job.RECONCILE), 0);
+            Pause.of(POLL);
+        }
+    }
+
+    private void followRepublishing(Listener listener) throws SQLException {
+        for (Join join : Join.all(settings)) {
+            while (TopicFields.republishedThrough(connection, join).isPresent()) {
+                failIfOverdue("the reconciler has not published all rows of "
+                        + join.settings().topic() + " again; `lowwater status` tells whether it runs");
+                listener.waitingFor(List.of(Job.RECONCILE), 0);
+                Pause.of(POLL);
+            }
+        }
+    }
+
+    /** Waits a while for the job's input. Returns false if some waits for a job that does not run. */
+    private boolean briefly(Job job) throws SQLException {
+        Goal goal = goal(job);
+        int generation = goal.generations().values().iterator().next();
+        while (behind(goal) > 0 && !isOverdue()) {
+            if (!ReaderHealth.isPresenceLockHeld(connection, generation)) {
                 return false;
-            });
+            }
+            Pause.of(POLL);
         }
-        if (!stopped.contains(Job.RECONCILE) && !catchUp.brieflyDerived()) {
-            stopped.add(Job.RECONCILE);
+        return true;
+    }
+
+    /** Waits a while for the changes of windows. Returns false if some wait for a reconciler that does not run. */
+    private boolean brieflyDerived() throws SQLException {
+        if (!AppliedSettings.read(connection).isOn()) {
+            return true;
         }
-        return stopped;
+        long newest = Backlog.newestChange(connection);
+        while (Backlog.waitsThrough(connection, newest) && !isOverdue()) {
+            if (!ReaderHealth.isBeingRead(connection, settings.sensors().lateTopic())) {
+                return false;
+            }
+            Pause.of(POLL);
+        }
+        return true;
     }
 
     private boolean isOverdue() {
         return Duration.ofNanos(System.nanoTime() - started).compareTo(timeout) > 0;
     }
 
-    private void follow(List<Job> jobs) {
-        List<Goal> goals = jobs.stream().map(this::goal).toList();
-        Database.with(settings.postgres(), connection -> {
-            while (true) {
-                long remaining = 0;
-                for (Goal goal : goals) {
-                    long behind = behind(connection, goal);
-                    remaining += behind;
-                    if (behind > 0 && isOverdue()) {
-                        throw new LowwaterException("after " + Durations.format(timeout.toMillis()) + ", the "
-                                + goal.job().word() + " job still has " + Text.count(behind, "message")
-                                + " to store; `lowwater status` tells why");
-                    }
-                }
-                if (remaining == 0) {
-                    return remaining;
-                }
-                onPoll.accept(remaining);
-                Pause.of(POLL);
-            }
-        });
-    }
-
-    private void followDerived() {
-        if (!settings.derived().isOn()) {
-            return;
+    private void failIfOverdue(String outstanding) {
+        if (isOverdue()) {
+            throw new LowwaterException("after " + Durations.format(timeout.toMillis()) + ", " + outstanding);
         }
-        Database.with(settings.postgres(), connection -> {
-            DerivedGoal goal = new DerivedGoal(connection, settings);
-            for (Optional<String> lacking = goal.lacking(); lacking.isPresent(); lacking = goal.lacking()) {
-                if (isOverdue()) {
-                    throw new LowwaterException("after " + Durations.format(timeout.toMillis()) + ", " + lacking.get()
-                            + "; `lowwater status` tells why");
-                }
-                onPoll.accept(0);
-                Pause.of(POLL);
-            }
-            return goal;
-        });
     }
 
-    private void followRepublishing() {
-        Database.with(settings.postgres(), connection -> {
-            for (Join join : Join.all(settings)) {
-                while (TopicFields.republishedThrough(connection, join).isPresent()) {
-                    if (isOverdue()) {
-                        throw new LowwaterException("after " + Durations.format(timeout.toMillis())
-                                + ", the reconciler has not published all rows of "
-                                + join.settings().topic()
-                                + " again; `lowwater status` tells whether it runs");
-                    }
-                    onPoll.accept(0);
-                    Pause.of(POLL);
-                }
-            }
-            return settings;
-        });
+    private Goal goal(Job job) throws SQLException {
+        Map<String, Integer> generations = new HashMap<>();
+        List<TopicPartition> partitions = new ArrayList<>();
+        for (String name : job.inputs(settings)) {
+            Topic topic = topics.require(name);
+            generations.put(name, TopicStart.generation(connection, topic));
+            partitions.addAll(topic.partitions());
+        }
+        return new Goal(job, reader.ends(partitions), generations);
     }
 
-    /** Waits a while for the changes of windows. Returns false if some wait for a reconciler that does not run. */
-    private boolean brieflyDerived() {
-        return Database.with(settings.postgres(), connection -> {
-            if (!AppliedSettings.read(connection).isOn()) {
-                return true;
-            }
-            long newest = Backlog.newestChange(connection);
-            while (Backlog.waitsThrough(connection, newest) && !isOverdue()) {
-                if (!ReaderHealth.isBeingRead(connection, settings.sensors().lateTopic())) {
-                    return false;
-                }
-                Pause.of(POLL);
-            }
-            return true;
-        });
-    }
-
-    private Goal goal(Job job) {
-        return Database.with(settings.postgres(), connection -> {
-            Goal goal = new Goal(job, new HashMap<>(), new HashMap<>());
-            try (Topics topics = new Topics(settings.kafka());
-                    TopicReader reader = new TopicReader(settings.kafka())) {
-                for (String name : job.inputs(settings)) {
-                    Topic topic = topics.require(name);
-                    goal.generations().put(name, TopicStart.generation(connection, topic));
-                    goal.ends().putAll(reader.ends(topic.partitions()));
-                }
-            }
-            return goal;
-        });
-    }
-
-    private static long behind(Connection connection, Goal goal) throws SQLException {
+    private long behind(Goal goal) throws SQLException {
         Map<TopicPartition, Long> behind = new HashMap<>(goal.ends());
         for (Map.Entry<String, Integer> topic : goal.generations().entrySet()) {
             SourceProgress.progress(connection, topic.getValue())

@@ -13,13 +13,15 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.StreamSupport;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.runtime.execution.ExecutionState;
 import org.apache.flink.runtime.executiongraph.AccessExecutionGraph;
 import org.apache.flink.runtime.executiongraph.ErrorInfo;
@@ -36,7 +38,6 @@ public final class LocalFlink implements AutoCloseable {
     private static final Duration POLL = Duration.ofMillis(50);
 
     private final MiniCluster cluster;
-    private final Map<JobID, String> jobs = new ConcurrentHashMap<>();
 
     /** Until a task has run, the TaskManager may not have registered yet, and its absence means nothing. */
     private volatile boolean hasRunTasks;
@@ -73,7 +74,8 @@ public final class LocalFlink implements AutoCloseable {
         cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
                 .setConfiguration(config)
                 .setCommonBindAddress(Ports.LOOPBACK)
-                .setNumSlotsPerTaskManager(SLOTS)
+                .setNumSlotsPerTaskManager(
+                        config.getOptional(TaskManagerOptions.NUM_TASK_SLOTS).orElse(SLOTS))
                 .build());
         cluster.start();
     }
@@ -94,7 +96,7 @@ public final class LocalFlink implements AutoCloseable {
         streams.setJobName(job.jobName(settings));
         JobGraph graph = streams.getJobGraph();
         cluster.submitJob(graph).join();
-        jobs.put(graph.getJobID(), graph.getName());
+
         return graph.getJobID();
     }
 
@@ -115,13 +117,13 @@ public final class LocalFlink implements AutoCloseable {
         }
     }
 
-    /** Fails if the TaskManager is gone, or if a job has failed for good or, where that is asked, has had to restart. */
-    public void check(boolean evenRestarts) {
+    /** Fails if the TaskManager is gone, or if one of the jobs has failed for good or, where that is asked, has had to restart. */
+    public void check(Collection<JobID> jobs, boolean evenRestarts) {
         // A mini cluster does not replace a TaskManager that has stopped, so its jobs would wait for slots for ever.
         if (hasRunTasks && cluster.requestClusterOverview().join().getNumTaskManagersConnected() == 0) {
             throw new LowwaterException("the local TaskManager has stopped; see " + LogFile.path());
         }
-        for (JobID job : jobs.keySet()) {
+        for (JobID job : jobs) {
             JobStatus status = cluster.getJobStatus(job).join();
             if (status == JobStatus.FAILED || (evenRestarts && status == JobStatus.RESTARTING)) {
                 throw failure(cluster.getExecutionGraph(job).join());
@@ -129,12 +131,12 @@ public final class LocalFlink implements AutoCloseable {
         }
     }
 
-    /** Cancels the job, and waits for its end. */
-    public void cancel(JobID job) {
-        jobs.remove(job);
-        var ended = cluster.requestJobResult(job);
-        cluster.cancelJob(job).exceptionally(alreadyEnded -> null).join();
-        ended.join();
+    /** Cancels the jobs, and waits for their end. */
+    public void cancel(Collection<JobID> jobs) {
+        var ends = jobs.stream().map(cluster::requestJobResult).toList();
+        jobs.forEach(job ->
+                cluster.cancelJob(job).exceptionally(alreadyEnded -> null).join());
+        ends.forEach(CompletableFuture::join);
     }
 
     /** Gives up after a while, since a cluster in which a thread has died of a lack of memory may never stop. */

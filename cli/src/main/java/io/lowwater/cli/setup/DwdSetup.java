@@ -4,6 +4,7 @@ import io.lowwater.LowwaterException;
 import io.lowwater.cli.term.Progress;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Notice;
 import io.lowwater.orders.Join;
 import io.lowwater.orders.JoinTables;
 import io.lowwater.orders.relations.Relations;
@@ -26,25 +27,26 @@ public final class DwdSetup {
     private DwdSetup() {}
 
     /** Returns what it did. While a job that writes the joins is running, their bounds stay as they are. */
-    public static List<String> prepare(Settings settings, PrintWriter err) {
+    public static List<Notice> prepare(Settings settings, PrintWriter err) {
         return Database.with(settings.postgres(), connection -> {
             connection.setNetworkTimeout(Runnable::run, 0);
-            List<String> done = new ArrayList<>(Relations.prepare(connection, settings));
+            List<Notice> done = new ArrayList<>(Relations.prepare(connection, settings));
             refuseToLiftBoundsUnasked(connection, settings);
             for (Join join : Join.all(settings)) {
                 JoinTables tables = new JoinTables(connection, join);
                 if (TopicFields.isOutdated(connection, settings, join) && tables.hasOtherFields()) {
-                    done.add("Warning: the other fields that " + join.settings().topic()
-                            + " carries change to those that keep lists, and the reconciler publishes the stored rows again. For all fields, set "
-                            + join.sides().stream()
-                                    .map(side -> side.stream().prefix() + ".keep")
-                                    .collect(Collectors.joining(" and "))
-                            + " to [\"*\"].");
+                    done.add(Notice.warning(
+                            "the other fields that " + join.settings().topic()
+                                    + " carries change to those that keep lists, and the reconciler publishes the stored rows again. For all fields, set "
+                                    + join.sides().stream()
+                                            .map(side -> side.stream().prefix() + ".keep")
+                                            .collect(Collectors.joining(" and "))
+                                    + " to [\"*\"]."));
                 }
                 if (tables.needsRebuild() && !isBeingWritten(connection, settings)) {
                     long orders = rebuild(tables, settings, err);
-                    done.add("Rebuilt " + join.settings().relation() + " with its new bounds, for "
-                            + Text.count(orders, join.isDeclared() ? "key" : "order") + ".");
+                    done.add(Notice.change("Rebuilt " + join.settings().relation() + " with its new bounds, for "
+                            + Text.count(orders, join.isDeclared() ? "key" : "order") + "."));
                 }
             }
             return done;

@@ -3,6 +3,7 @@ package io.lowwater.cli.setup;
 import io.lowwater.Job;
 import io.lowwater.cli.support.Subcommand;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Notice;
 import io.lowwater.postgres.Database;
 import io.lowwater.sensors.derived.AppliedSettings;
 import java.util.HashMap;
@@ -57,12 +58,12 @@ public final class InitCommand extends Subcommand {
                     "--topic-start takes only same-offsets for " + topic + ", which is no source topic");
             starts.put(topic, new NewTopicStart(where));
         });
-        Setup.migrate(settings).forEach(out()::println);
-        Setup.claim(settings, earlierName).forEach(out()::println);
-        Setup.prepareTopics(settings, starts).forEach(out()::println);
-        DwdSetup.prepare(settings, err()).forEach(out()::println);
+        Setup.migrate(settings).forEach(this::tell);
+        Setup.claim(settings, earlierName).forEach(this::tell);
+        Setup.prepareTopics(settings, starts).forEach(this::tell);
+        DwdSetup.prepare(settings, err()).forEach(this::tell);
         if (acceptLoss) {
-            Setup.acceptLoss(settings).forEach(out()::println);
+            Setup.acceptLoss(settings).forEach(this::tell);
         }
         if (discardHistory) {
             Database.with(settings.postgres(), connection -> {
@@ -83,5 +84,9 @@ public final class InitCommand extends Subcommand {
         }
         out().println("The topics and the database are ready.");
         return 0;
+    }
+
+    private void tell(Notice notice) {
+        out().println(notice.line());
     }
 }

@@ -5,6 +5,7 @@ import io.lowwater.cli.kafka.OutputTopics;
 import io.lowwater.cli.support.Pause;
 import io.lowwater.config.PostgresSettings;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Notice;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.postgres.Database;
@@ -35,17 +36,18 @@ public final class Setup {
 
     private Setup() {}
 
-    public static List<String> migrate(Settings settings) {
+    public static List<Notice> migrate(Settings settings) {
         PostgresSettings postgres = settings.postgres();
         try (Connection probe = Database.connect(postgres)) {
             Optional<String> encoding = wrongEncoding(probe, postgres);
-            List<String> done = new ArrayList<>();
+            List<Notice> done = new ArrayList<>();
             if (encoding.isPresent()
                     && !Sql.exists(probe, "select where to_regclass('lowwater_migrations') is not null")) {
                 throw new LowwaterException(encoding.get());
             }
             // What a release has stored in such a database must stay usable until it can be moved.
-            encoding.ifPresent(problem -> done.add("Warning: " + problem + ", and restore a dump of this one there."));
+            encoding.ifPresent(
+                    problem -> done.add(Notice.warning(problem + ", and restore a dump of this one there.")));
             int applied = Flyway.configure(Setup.class.getClassLoader())
                     .dataSource(
                             postgres.url().reveal(),
@@ -64,7 +66,8 @@ public final class Setup {
                     .migrate()
                     .migrationsExecuted;
             if (applied > 0) {
-                done.add("Migrated the schema " + postgres.schema() + " of " + probe.getCatalog() + ".");
+                done.add(
+                        Notice.routine("Migrated the schema " + postgres.schema() + " of " + probe.getCatalog() + "."));
             }
             return done;
         } catch (SQLException e) {
@@ -80,31 +83,31 @@ public final class Setup {
     }
 
     /** Gives the schema to this pipeline if it has no owner, or has the owner of the earlier name. Any other owner is refused. */
-    public static List<String> claim(Settings settings, @Nullable String earlierName) {
+    public static List<Notice> claim(Settings settings, @Nullable String earlierName) {
         return Database.with(settings.postgres(), connection -> {
             boolean renamed = earlierName != null && PinnedSettings.rename(connection, earlierName, settings);
             PinnedSettings.claim(connection, settings);
             return renamed
-                    ? List.of("Renamed the pipeline " + earlierName + " to " + settings.name() + ".")
+                    ? List.of(Notice.change("Renamed the pipeline " + earlierName + " to " + settings.name() + "."))
                     : List.of();
         });
     }
 
     /** Creates missing topics, and starts a generation for each one that is new or re-created. */
-    public static List<String> prepareTopics(Settings settings) {
+    public static List<Notice> prepareTopics(Settings settings) {
         return prepareTopics(settings, Map.of());
     }
 
     /** The map says, by topic, where reading goes on if the topic has another id. */
-    static List<String> prepareTopics(Settings settings, Map<String, NewTopicStart> starts) {
-        List<String> done = new ArrayList<>();
+    static List<Notice> prepareTopics(Settings settings, Map<String, NewTopicStart> starts) {
+        List<Notice> done = new ArrayList<>();
         try (Topics topics = new Topics(settings.kafka())) {
             TopicOptions options = new TopicOptions(topics, settings);
             Set<String> created = new HashSet<>();
             for (String name : settings.topics()) {
                 if (topics.create(name, options.atCreation(name))) {
                     created.add(name);
-                    done.add("Created the topic " + name + ".");
+                    done.add(Notice.routine("Created the topic " + name + "."));
                 }
             }
             List<Topic> all = settings.topics().stream()
@@ -135,8 +138,8 @@ public final class Setup {
     }
 
     /** Moves the stored progress past the records that Kafka deleted before they were read. */
-    public static List<String> acceptLoss(Settings settings) {
-        List<String> done = new ArrayList<>();
+    public static List<Notice> acceptLoss(Settings settings) {
+        List<Notice> done = new ArrayList<>();
         try (Topics topics = new Topics(settings.kafka())) {
             return Database.with(settings.postgres(), connection -> {
                 for (String name : settings.readTopics()) {
@@ -147,14 +150,14 @@ public final class Setup {
                         long kept = earliest.getOrDefault(new TopicPartition(name, one.partition()), 0L);
                         if (kept > one.nextOffset()) {
                             SourceProgress.skipTo(connection, one.generation(), one.partition(), kept);
-                            done.add("Gave up offsets " + one.nextOffset() + " to " + (kept - 1) + " of " + name
-                                    + ", partition " + one.partition() + ".");
+                            done.add(Notice.change("Gave up offsets " + one.nextOffset() + " to " + (kept - 1) + " of "
+                                    + name + ", partition " + one.partition() + "."));
                             if (settings.lateTopics().contains(name)) {
                                 Generations.setIncomplete(
                                         connection,
                                         Generations.newest(connection, name).orElseThrow(),
                                         true);
-                                done.add("Warning: " + OutputTopics.incomplete(settings, name));
+                                done.add(Notice.warning(OutputTopics.incomplete(settings, name)));
                             }
                         }
                     }

@@ -4,6 +4,7 @@ import io.lowwater.LowwaterException;
 import io.lowwater.cli.support.Failures;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Notice;
 import io.lowwater.kafka.Topics;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -34,18 +35,18 @@ record TopicOptions(Topics topics, Settings settings) {
     }
 
     /** Sets what the topics lack, and returns a warning for each thing that stays amiss. */
-    List<String> apply() {
-        List<String> warnings = new ArrayList<>();
+    List<Notice> apply() {
+        List<Notice> warnings = new ArrayList<>();
         compacted().stream()
                 .filter(topics::deletesOldRecords)
-                .forEach(topic -> warnings.add("Warning: retention will delete rows from " + topic
-                        + ", as from any topic that a broker creates by itself; set its cleanup.policy to compact."));
+                .forEach(topic -> warnings.add(Notice.warning("retention will delete rows from " + topic
+                        + ", as from any topic that a broker creates by itself; set its cleanup.policy to compact.")));
         for (String topic : settings.lateTopics()) {
             for (String limit : RETENTION_LIMITS) {
                 liftLimit(topic, limit)
-                        .ifPresent(why -> warnings.add("Warning: Kafka may delete records from " + topic
+                        .ifPresent(why -> warnings.add(Notice.warning("Kafka may delete records from " + topic
                                 + " before the reconciler has stored them, since " + why + "; set its " + limit
-                                + " to -1."));
+                                + " to -1.")));
             }
         }
         for (JoinSettings join : settings.dwd().joins()) {
@@ -84,7 +85,7 @@ record TopicOptions(Topics topics, Settings settings) {
     }
 
     /** Returns a warning if the lag stays above the given one. */
-    private Optional<String> limitCompactionLag(String topic, Duration lag) {
+    private Optional<Notice> limitCompactionLag(String topic, Duration lag) {
         try {
             ConfigEntry current = topics.options(topic).get(COMPACTION_LAG);
             if (current == null || Long.parseLong(current.value()) > lag.toMillis()) {
@@ -92,9 +93,10 @@ record TopicOptions(Topics topics, Settings settings) {
             }
             return Optional.empty();
         } catch (LowwaterException refused) {
-            return Optional.of("Warning: replaced rows stay on " + topic + " until Kafka chooses to compact it, since "
+            return Optional.of(Notice.warning("replaced rows stay on " + topic
+                    + " until Kafka chooses to compact it, since "
                     + Failures.line(refused) + "; if the cluster allows it, set the topic's " + COMPACTION_LAG + " to "
-                    + lag.toMillis() + ".");
+                    + lag.toMillis() + "."));
         }
     }
 }

@@ -4,6 +4,7 @@ import io.lowwater.LowwaterException;
 import io.lowwater.cli.kafka.OutputTopics;
 import io.lowwater.config.Settings;
 import io.lowwater.config.Start;
+import io.lowwater.core.Notice;
 import io.lowwater.core.Times;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
@@ -30,10 +31,10 @@ final class TopicSetup {
     private final Connection connection;
     private final Topics topics;
     private final Settings settings;
-    private final List<String> done;
+    private final List<Notice> done;
 
-    /** What is done is added to the list, as sentences for the user. */
-    TopicSetup(Connection connection, Topics topics, Settings settings, List<String> done) {
+    /** What is done is added to the list. */
+    TopicSetup(Connection connection, Topics topics, Settings settings, List<Notice> done) {
         this.connection = connection;
         this.topics = topics;
         this.settings = settings;
@@ -49,8 +50,8 @@ final class TopicSetup {
             if (isSource && settings.start().equals(Start.LATEST) && SourceProgress.hasAnyJobRun(connection)) {
                 TopicStart.resolve(
                         connection, topics, topic.name(), settings.start().forAddedTopic());
-                done.add(topic.name()
-                        + " is read from its beginning, since start: latest is for a pipeline that has never run.");
+                done.add(Notice.change(topic.name()
+                        + " is read from its beginning, since start: latest is for a pipeline that has never run."));
             }
             // The reconciler fills a new topic of derived results from the stored rows.
             prepare(
@@ -64,8 +65,8 @@ final class TopicSetup {
             if (Generations.discardIfUnread(connection, known)) {
                 register(topic, false, start);
             } else {
-                done.add("Warning: --topic-start changes nothing for " + topic.name()
-                        + ", since a job has begun to read it as a new topic.");
+                done.add(Notice.warning("--topic-start changes nothing for " + topic.name()
+                        + ", since a job has begun to read it as a new topic."));
             }
         } else if (start != null && start.isSameOffsets() && (isSource || isKnown || !isEmpty(topic))) {
             keepOffsets(topic, known);
@@ -76,7 +77,8 @@ final class TopicSetup {
                 replaceOutput(topic);
             }
         } else if (start != null) {
-            done.add("Warning: --topic-start changes nothing for " + topic.name() + ", which has the id that it had.");
+            done.add(Notice.warning(
+                    "--topic-start changes nothing for " + topic.name() + ", which has the id that it had."));
         } else if (known.topicId().equals(Topic.UNKNOWN_ID)) {
             Generations.moveTo(connection, known, topic);
         }
@@ -104,7 +106,8 @@ final class TopicSetup {
             }
         }
         Generations.moveTo(connection, known, topic);
-        done.add(topic.name() + " goes on at the same offsets. Its job may resume from its saved state.");
+        done.add(
+                Notice.change(topic.name() + " goes on at the same offsets. Its job may resume from its saved state."));
     }
 
     private void replaceSource(Topic topic, Generation known, @Nullable NewTopicStart start) throws SQLException {
@@ -124,9 +127,9 @@ final class TopicSetup {
         for (Map.Entry<TopicPartition, Long> offset : first.entrySet()) {
             SourceProgress.begin(connection, generation, offset.getKey().partition(), offset.getValue());
         }
-        done.add(topic.name() + " was re-created"
+        done.add(Notice.change(topic.name() + " was re-created"
                 + (start == null ? ", and all its records count as new" : ", and is read from " + start.where())
-                + ". Start the job that reads it without its saved state.");
+                + ". Start the job that reads it without its saved state."));
     }
 
     /** A late topic is read from its start, since the reconciler ignores a repeat. */
@@ -134,7 +137,7 @@ final class TopicSetup {
         Generations.close(connection, topic.name());
         Generations.open(connection, topic);
         if (settings.lateTopics().contains(topic.name())) {
-            done.add(topic.name() + " was re-created. Start the reconciler without its saved state.");
+            done.add(Notice.change(topic.name() + " was re-created. Start the reconciler without its saved state."));
         }
         prepare(topic, true);
     }
@@ -152,7 +155,7 @@ final class TopicSetup {
         if (replaces && Generations.haveRecords(connection, sources)) {
             Generations.setIncomplete(
                     connection, Generations.newest(connection, topic.name()).orElseThrow(), true);
-            done.add("Warning: " + OutputTopics.incomplete(settings, topic.name()));
+            done.add(Notice.warning(OutputTopics.incomplete(settings, topic.name())));
         }
     }
 

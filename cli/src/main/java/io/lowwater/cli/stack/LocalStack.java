@@ -12,6 +12,7 @@ import io.lowwater.cli.support.LogFile;
 import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Notice;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Files;
@@ -21,7 +22,6 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.apache.flink.api.common.JobID;
 import org.jspecify.annotations.Nullable;
 
@@ -34,7 +34,8 @@ public final class LocalStack {
     private final LocalFlink flink;
     private final Map<String, String> given;
     private final Settings settings;
-    private final List<String> warnings;
+    private final List<Notice> notices = new ArrayList<>();
+    private final List<JobID> jobs = new ArrayList<>();
 
     private LocalStack(
             Lifetime lifetime,
@@ -64,15 +65,12 @@ public final class LocalStack {
         given.put("kafka.bootstrap-servers", kafka.address());
         settings = Settings.of(given);
         database.awaitReady(postgres::isReady);
-        Setup.migrate(settings);
-        Setup.claim(settings, earlierName);
+        notices.addAll(Setup.migrate(settings));
+        notices.addAll(Setup.claim(settings, earlierName));
         broker.awaitReady(kafka::isReady);
         kafka.checkIdentity(settings.kafka());
-        warnings = Stream.concat(
-                        Setup.prepareTopics(settings).stream(),
-                        DwdSetup.prepare(settings, new PrintWriter(System.err, true, UTF_8)).stream())
-                .filter(line -> line.startsWith("Warning") || line.startsWith("Rebuilt"))
-                .toList();
+        notices.addAll(Setup.prepareTopics(settings));
+        notices.addAll(DwdSetup.prepare(settings, new PrintWriter(System.err, true, UTF_8)));
     }
 
     /** Starts or resumes the stack in the folder. The earlier name is the pipeline's, if it is being renamed. */
@@ -94,20 +92,22 @@ public final class LocalStack {
         return settings;
     }
 
-    /** What the user must know of topics that had been deleted, and of joins that have changed. */
-    List<String> warnings() {
-        return warnings;
+    /** What the set-up has done or found beyond its routine, such as a deleted topic or a rebuilt join. */
+    List<String> notices() {
+        return notices.stream()
+                .filter(notice -> notice.level() != Notice.Level.ROUTINE)
+                .map(Notice::line)
+                .toList();
     }
 
     /** Submits the jobs, each from its newest checkpoint, and waits until they run. */
-    public void run(Collection<Job> jobs, int parallelism) throws IOException {
-        List<JobID> submitted = new ArrayList<>();
-        for (Job job : jobs) {
+    public void run(Collection<Job> wanted, int parallelism) throws IOException {
+        for (Job job : wanted) {
             Map<String, String> options = Checkpoints.options(folder.resolve("flink/checkpoints"), job, settings);
             options.put("parallelism.default", Integer.toString(parallelism));
-            submitted.add(flink.submit(job, settings, options));
+            jobs.add(flink.submit(job, settings, options));
         }
-        submitted.forEach(flink::awaitRunning);
+        jobs.forEach(flink::awaitRunning);
     }
 
     /** Writes {@code env} and {@code lowwater.yaml}, and returns a few lines on how to reach the stack. */
@@ -130,7 +130,7 @@ public final class LocalStack {
     /** Fails if a server or a job has. */
     public void check() {
         servers.forEach(ChildProcess::checkAlive);
-        flink.check(!lasting);
+        flink.check(jobs, !lasting);
     }
 
     /** The user's settings, checked, and without those that lead to other servers. */

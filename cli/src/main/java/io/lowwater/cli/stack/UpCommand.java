@@ -45,7 +45,7 @@ public final class UpCommand extends Subcommand {
             lifetime.own(HeapWatch::start);
             note("Starting Kafka, PostgreSQL and Flink in " + folder);
             LocalStack stack = LocalStack.in(lifetime, folder, ports, given, earlierName);
-            stack.warnings().forEach(this::note);
+            stack.notices().forEach(this::note);
             stack.run(Job.enabled(stack.settings()), parallelism);
             out().println(stack.describe());
             while (true) {

@@ -25,7 +25,7 @@ final class Debezium implements Connector {
 
     /** Takes the name of the connector's file among the examples. */
     Debezium(Path folder, ShopDatabase shop, String example) throws IOException {
-        this(folder, shop, example, "connect.properties", Map.of(), List.of("debezium"));
+        this(folder, shop, example, "connect.properties", Map.of(), Map.of(), List.of("debezium"));
     }
 
     private Debezium(
@@ -34,6 +34,7 @@ final class Debezium implements Connector {
             String example,
             String workerExample,
             Map<String, String> converters,
+            Map<String, String> connectorOptions,
             List<String> tools)
             throws IOException {
         this.tools = tools;
@@ -53,13 +54,13 @@ final class Debezium implements Connector {
                 Files.createDirectories(folder.resolve("plugins")).toString());
         options.put("plugin.discovery", "service_load");
         worker = Examples.copy(workerExample, folder, options);
-        connector = Examples.copy(
-                example,
-                folder,
-                Map.of("database.port", "" + shop.port(), "schema.history.internal.kafka.bootstrap.servers", kafka));
+        Map<String, String> source = new HashMap<>(connectorOptions);
+        source.put("database.port", "" + shop.port());
+        source.put("schema.history.internal.kafka.bootstrap.servers", kafka);
+        connector = Examples.copy(example, folder, source);
     }
 
-    /** The same with the worker that writes Avro. */
+    /** The same with the worker that writes Avro, to topics whose names begin with {@code avro}. */
     static Debezium inAvro(Path folder, ShopDatabase shop, String example, Apicurio registry) throws IOException {
         String url = "http://" + Ports.LOOPBACK + ":" + registry.port() + "/apis/registry/v2";
         return new Debezium(
@@ -68,6 +69,7 @@ final class Debezium implements Connector {
                 example,
                 "connect-avro.properties",
                 Map.of("key.converter.apicurio.registry.url", url, "value.converter.apicurio.registry.url", url),
+                Map.of("topic.prefix", "avro"),
                 List.of("debezium", "apicurio-converter"));
     }
 

@@ -8,20 +8,22 @@ import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The real Debezium on PostgreSQL, with keys and values in Avro through Apicurio's converter and registry. */
-@Tag("long")
+@Tag("ci")
 class DebeziumAvroIT {
     @Test
     void theDwdLayerEqualsTheJoinInTheSource(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder) throws Exception {
         try (Apicurio registry = new Apicurio(folder.resolve("registry"));
                 ShopDatabase shop = new PostgresShop(folder.resolve("shop"));
                 Pipeline pipeline = Scenario.pipeline(
-                        "debezium-postgres.yaml", "schema-registry.url=" + Apicurio.url(registry.port()));
+                        "debezium-postgres.yaml",
+                        "orders.topic=avro.public.orders",
+                        "orders.lines.topic=avro.public.order_lines",
+                        "orders.payments.topic=avro.public.payments",
+                        "schema-registry.url=" + Apicurio.url(registry.port()));
                 Debezium debezium =
                         Debezium.inAvro(folder.resolve("connect"), shop, "debezium-postgres.properties", registry)) {
             // This converter sends a column's default in place of a null, and has no setting against that.
-            if (!Boolean.getBoolean("keepdefault")) {
-                shop.execute("alter table payments alter fee drop default");
-            }
+            shop.execute("alter table payments alter fee drop default");
             Scenario scenario = new Scenario(pipeline, shop, debezium);
             scenario.snapshot();
             scenario.change();

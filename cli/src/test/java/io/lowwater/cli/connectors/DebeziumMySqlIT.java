@@ -7,8 +7,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The real Debezium on MySQL 8. The script .ci/mysql runs this. */
-@Tag("long")
+/** The real Debezium on MySQL 8. */
+@Tag("ci")
 class DebeziumMySqlIT {
     @Test
     void theDwdLayerEqualsTheJoinInTheSource(@TempDir(cleanup = CleanupMode.ON_SUCCESS) Path folder) throws Exception {

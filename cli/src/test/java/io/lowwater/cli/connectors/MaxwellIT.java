@@ -5,17 +5,20 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.cli.testing.Slow;
 import io.lowwater.cli.testing.TopicConfigs;
 import io.lowwater.config.OrderStream;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The real Maxwell on MySQL 5.7, with whole rows in the log and with only the changed columns. The script .ci/mysql runs this. */
-@Tag("long")
+/** The real Maxwell on MySQL 5.7, with whole rows in the log and with only the changed columns. */
+@Tag("ci")
+@Order(Slow.FIRST)
 class MaxwellIT {
     @ParameterizedTest
     @ValueSource(strings = {"FULL", "MINIMAL"})

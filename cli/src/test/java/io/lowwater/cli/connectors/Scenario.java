@@ -1,5 +1,6 @@
 package io.lowwater.cli.connectors;
 
+import static io.lowwater.cli.testing.Wording.wording;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -9,7 +10,6 @@ import io.lowwater.config.OrderStream;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import java.io.IOException;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,7 +41,7 @@ final class Scenario {
 
     /** A running pipeline with the example's settings, whose DWD topics carry all rows and fields. Only the lines have bounds. */
     static Pipeline pipeline(String example, String... more) throws IOException {
-        Pipeline pipeline = Pipeline.with(Stream.of(
+        Pipeline pipeline = Pipeline.ofOrders(Stream.of(
                         Examples.settings(example),
                         Stream.of("orders.join-type=full", "time-zone=" + ShopDatabase.ZONE),
                         Stream.of("orders.keep=*", "orders.lines.keep=*", "orders.payments.keep=*"),
@@ -103,16 +103,14 @@ final class Scenario {
         workload.skipADay();
         assertInStep();
         for (ShopJoin join : ShopJoin.values()) {
-            Pipeline.eventually()
-                    .atMost(Duration.ofSeconds(2))
-                    .untilAsserted(() -> join.assertPublished(pipeline, shop));
+            Pipeline.eventually().untilAsserted(() -> join.assertPublished(pipeline, shop));
         }
         pipeline.cli("verify").verifiedRows();
         assertThat(pipeline.cli("verify", "--source", shop.readerUrl(), "--grace=100ms")
                         .ok()
                         .out())
                 .contains("checked equal the join in the source")
-                .doesNotContain("were not compared");
+                .doesNotContain(wording("were not compared"));
     }
 
     private void withdrawWhatIsNotIn(Step snapshot, String... streams) throws Exception {

@@ -15,9 +15,12 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** The jobs and the commands with a real schema registry. */
 @Tag("ci")
+@Execution(ExecutionMode.SAME_THREAD)
 class SchemaRegistryIT {
     private static final String READING = """
             {'type':'record','name':'Reading','fields':[{'name':'sensor_id','type':'string'},
@@ -82,7 +85,7 @@ class SchemaRegistryIT {
     @Test
     void aJobWaitsForARegistryThatIsAwayAndCanBeCancelledMeanwhile() throws Exception {
         try (Proxy proxy = new Proxy(registry.port());
-                Pipeline pipeline = Pipeline.with("schema-registry.url=" + Apicurio.url(proxy.port()))) {
+                Pipeline pipeline = Pipeline.ofSensors("schema-registry.url=" + Apicurio.url(proxy.port()))) {
             proxy.setAway(true);
             send(pipeline, readingId, "a");
             pipeline.start(Job.SENSORS);
@@ -106,7 +109,7 @@ class SchemaRegistryIT {
 
     @Test
     void messagesThatCameBeforeTheSettingAreRepairedWithIt() throws Exception {
-        try (Pipeline pipeline = Pipeline.with().start(Job.SENSORS)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(Job.SENSORS)) {
             send(pipeline, readingId, "a");
             pipeline.awaitRunningJobs().stop(Job.SENSORS);
             assertThat(pipeline.rows(LETTERS)).singleElement().asString().contains("set schema-registry.url");

@@ -2,6 +2,7 @@ package io.lowwater.cli.connectors;
 
 import io.lowwater.cli.stack.ChildProcess;
 import io.lowwater.cli.testing.Cli;
+import io.lowwater.cli.testing.ShortLivedJvm;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,8 +24,8 @@ public final class Tools {
                 .map(Tools::install)
                 .map(home -> home + "/classes:" + home + "/lib/*")
                 .collect(Collectors.joining(":"));
-        List<String> command = new ArrayList<>(List.of(
-                ChildProcess.java(), "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-cp", classPath));
+        List<String> command = new ArrayList<>(List.of(ChildProcess.java(), "-Xms64m", "-Xmx512m", "-cp", classPath));
+        command.addAll(ShortLivedJvm.OPTIONS);
         command.addAll(List.of(arguments));
         return new ChildProcess(tools.get(0), folder, "TERM", command, Map.of());
     }

@@ -8,12 +8,14 @@ import io.lowwater.cli.support.Lifetime;
 import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.cli.testing.Slow;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
@@ -21,6 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** {@code deploy/jobs} on a standalone cluster, when settings are refused, a job loops, or the cluster restarts. */
 @Tag("ci")
+@Order(Slow.FIRST)
 class BadDaysIT {
     private static final String WINDOWS = "select min_temperature, readings from sensor_windows order by window_start";
 
@@ -31,7 +34,7 @@ class BadDaysIT {
 
     @Test
     void anUpgradeStopsNothingThatItKnowsWouldStayDownAndNamesWhatIsDown() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("checkpoint-interval=500ms")) {
+        try (Pipeline pipeline = Pipeline.with()) {
             String schema = "postgres.schema=" + pipeline.settings().name();
             pipeline.set(schema + "_other").cli("init").ok();
             pipeline.set(schema);
@@ -83,7 +86,7 @@ class BadDaysIT {
 
     @Test
     void cancelEndsARestartLoopAndKeepResumesAllButTheJobsThatEnded() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("checkpoint-interval=500ms");
+        try (Pipeline pipeline = Pipeline.with();
                 Lifetime lifetime = new Lifetime()) {
             FlinkHome flink = flink(pipeline);
             String name = pipeline.settings().name();

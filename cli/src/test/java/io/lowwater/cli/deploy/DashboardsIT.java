@@ -10,15 +10,18 @@ import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Readings;
+import io.lowwater.cli.testing.Services;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 class DashboardsIT {
     @Test
+    @ResourceLock(Services.ROLES)
     void everyPanelAndExampleQueryFindsRowsForTheReadOnlyRole() throws Exception {
         List<String> queries = new ArrayList<>();
         try (Stream<Path> dashboards = Files.list(Cli.ROOT.resolve("deploy/compose/grafana/dashboards"));

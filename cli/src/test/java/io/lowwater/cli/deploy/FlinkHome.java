@@ -6,6 +6,7 @@ import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Readings;
+import io.lowwater.cli.testing.ShortLivedJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,7 +42,7 @@ public final class FlinkHome {
         Map<String, Map<String, Map<String, Map<String, String>>>> shipped = new Yaml().load(Files.readString(file));
         Map<String, Object> config = new HashMap<>(Map.of(
                 "env.java.opts.all",
-                shipped.get("env").get("java").get("opts").get("all") + " -XX:TieredStopAtLevel=1",
+                shipped.get("env").get("java").get("opts").get("all") + " -Xmn48m " + ShortLivedJvm.WORDS,
                 "jobmanager.memory.process.size",
                 "1g",
                 "taskmanager.memory.process.size",

@@ -10,6 +10,7 @@ import io.lowwater.cli.support.Lifetime;
 import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.cli.testing.Slow;
 import io.lowwater.config.Settings;
 import io.lowwater.kafka.ProducerConfigs;
 import java.io.IOException;
@@ -25,6 +26,7 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 import java.util.zip.ZipOutputStream;
 import org.apache.kafka.common.security.plain.PlainLoginModule;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
@@ -32,6 +34,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** {@code flink run} on separate JobManager and TaskManager processes, through the script that Compose uses. */
 @Tag("ci")
+@Order(Slow.FIRST)
 class StandaloneIT {
     private static final String WRITER_PASSWORD = "writer-s3cret";
 
@@ -45,8 +48,8 @@ class StandaloneIT {
     void theJobsRunSecurelyResumeAndExportTheirMetrics() throws Exception {
         try (Lifetime lifetime = new Lifetime()) {
             Map<String, String> servers = SecureServers.start(lifetime, folder);
-            Pipeline pipeline = lifetime.own(() ->
-                    new Pipeline(servers, "kafka.partitions=2", "checkpoint-interval=1s", "orders.join-type=full"));
+            Pipeline pipeline =
+                    lifetime.own(() -> new Pipeline(servers, "kafka.partitions=2", "orders.join-type=full"));
             pipeline.execute(Files.readString(Cli.ROOT.resolve("sql/roles.sql")));
             pipeline.execute("create role flink login password '" + WRITER_PASSWORD + "' in role lowwater_writer");
             SecureServers.grantDocumentedAcls(pipeline);

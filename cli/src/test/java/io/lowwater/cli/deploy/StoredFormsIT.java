@@ -48,7 +48,7 @@ class StoredFormsIT {
 
     @Test
     void anotherMeasureInAWindowOfTwoPartitionsOnTheLateTopicAndKept() {
-        try (Pipeline pipeline = Pipeline.with(
+        try (Pipeline pipeline = Pipeline.ofSensors(
                         "kafka.partitions=2",
                         "idle-timeout=1h",
                         "sensors.measures.h.field=h",

@@ -1,5 +1,6 @@
 package io.lowwater.cli.deploy;
 
+import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
@@ -7,6 +8,7 @@ import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.PostgresChanges;
 import io.lowwater.cli.testing.Readings;
+import io.lowwater.cli.testing.Slow;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -14,11 +16,13 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.graph.StreamNode;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What a release stored must open in every later one. */
+@Order(Slow.FIRST)
 class UpgradeIT {
     /** The bounds with which the releases joined change data by default. */
     private static final String[] RELEASED_BOUNDS = {
@@ -84,7 +88,7 @@ class UpgradeIT {
             Cli withoutMaxGap = pipeline.cli("init").exits(1);
             assertThat(withoutMaxGap.out() + withoutMaxGap.err())
                     .contains("Rebuilt dwd_payment", "set sensors.alerts.warm.max-gap to 10min")
-                    .doesNotContain("Rebuilt dwd_order_detail");
+                    .doesNotContain(wording("Rebuilt %s", "dwd_order_detail"));
             pipeline.set("sensors.alerts.warm.max-gap=none");
             pipeline.set("orders.payments.lower=", "orders.payments.upper=")
                     .cli("init")

@@ -1,16 +1,17 @@
 package io.lowwater.cli.deploy;
 
 import static io.lowwater.cli.testing.Pipeline.eventually;
+import static io.lowwater.cli.testing.Wording.wording;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.lowwater.Job;
 import io.lowwater.cli.connectors.Apicurio;
 import io.lowwater.cli.support.Lifetime;
 import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Proxy;
+import io.lowwater.cli.testing.Slow;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
@@ -19,12 +20,15 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 /** {@code deploy/yarn/jobs} on a real YARN, with saved state on a real HDFS. */
+@Tag("ci")
+@Order(Slow.FIRST)
 class YarnIT {
     private static final String STATE = "hdfs:///lowwater";
 
@@ -32,7 +36,6 @@ class YarnIT {
     private Path folder;
 
     @Test
-    @Tag("ci")
     void aSessionResumesFromHdfsWithExactRows() throws Exception {
         try (Lifetime lifetime = new Lifetime()) {
             Pipeline pipeline = pipeline(lifetime);
@@ -44,7 +47,7 @@ class YarnIT {
 
             Cli unreadable = yarn.jobs("submit", "sensors", "--state", "hdfs://127.0.0.1:" + Ports.any() + "/lowwater");
             assertThat(unreadable.exits(1).err()).contains("cannot read the saved state", "Connection refused");
-            assertThat(unreadable.out()).doesNotContain("Submitting");
+            assertThat(unreadable.out()).doesNotContain(wording("Submitting"));
 
             yarn.runStopAndResume("hdfs:/", "-Dparallelism.default=2");
             assertThat(yarn.jobs("list", "orders").ok().out()).contains("orders RUNNING");
@@ -57,14 +60,16 @@ class YarnIT {
     }
 
     @Test
-    @Tag("long")
-    void applicationsResumeAndOutliveAFailoverWhilePostgresIsAway() throws Exception {
+    void applicationsResumeOutliveAFailoverWhilePostgresIsAwayAndReadAvro() throws Exception {
         try (Lifetime lifetime = new Lifetime()) {
             Pipeline pipeline = pipeline(lifetime);
             String url = pipeline.settings().postgres().url().reveal();
             int port = URI.create(url.substring("jdbc:".length())).getPort();
             Proxy postgres = lifetime.own(() -> new Proxy(port));
-            pipeline.set("postgres.url=" + url.replace(":" + port, ":" + postgres.port()))
+            Apicurio registry = lifetime.own(() -> new Apicurio(folder.resolve("registry")));
+            pipeline.set(
+                            "postgres.url=" + url.replace(":" + port, ":" + postgres.port()),
+                            "schema-registry.url=" + Apicurio.url(registry.port()))
                     .writeConfig(folder.resolve("lowwater.yaml"));
             HadoopCluster hadoop = new HadoopCluster(lifetime, folder);
             FlinkHome yarn = flink(
@@ -87,6 +92,7 @@ class YarnIT {
             assertThat(yarn.jobs("list", "sensors").ok().out())
                     .contains("RUNNING")
                     .isEqualTo(before);
+            checkAvroIsRead(pipeline, registry);
 
             assertThat(yarn.jobs("cancel", "orders").ok().out()).startsWith("Cancelled");
             assertThat(yarn.jobs("stop").ok().lines())
@@ -95,30 +101,20 @@ class YarnIT {
         }
     }
 
-    @Test
-    @Tag("long")
-    void avroIsReadAlthoughHadoopBringsAnOlderOne() throws Exception {
+    /** Hadoop brings an older Avro of its own. */
+    private static void checkAvroIsRead(Pipeline pipeline, Apicurio registry) throws Exception {
         String schema = """
                 {'type':'record','name':'Reading','fields':[{'name':'sensor_id','type':'string'},
                   {'name':'ts','type':'long'},{'name':'temperature','type':'float'}]}""";
-        try (Lifetime lifetime = new Lifetime()) {
-            Apicurio registry = lifetime.own(() -> new Apicurio(folder.resolve("registry")));
-            Pipeline pipeline = pipeline(lifetime).set("schema-registry.url=" + Apicurio.url(registry.port()));
-            pipeline.writeConfig(folder.resolve("lowwater.yaml"));
-            FlinkHome yarn = flink(pipeline, new HadoopCluster(lifetime, folder), "application", Map.of());
-            yarn.jobs("submit", "sensors").ok();
-
-            int id = registry.register("readings-value", "AVRO", schema);
-            byte[] reading = Apicurio.avro(id, schema, "{'sensor_id':'a','ts':1547718199,'temperature':-18.2}");
-            pipeline.send(pipeline.settings().sensors().topic(), 0, null, reading);
-            assertThat(pipeline.awaitStored(Job.SENSORS).rows("select min_temperature from sensor_windows"))
-                    .containsExactly("-18.2");
-            yarn.jobs("cancel", "sensors").ok();
-        }
+        int id = registry.register("readings-value", "AVRO", schema);
+        byte[] reading = Apicurio.avro(id, schema, "{'sensor_id':'a','ts':1547718199,'temperature':-18.2}");
+        pipeline.send(pipeline.settings().sensors().topic(), 0, null, reading);
+        assertThat(pipeline.await().rows("select min_temperature from sensor_windows where sensor_id = 'a'"))
+                .containsExactly("-18.2");
     }
 
     private Pipeline pipeline(Lifetime lifetime) throws Exception {
-        Pipeline pipeline = lifetime.own(() -> Pipeline.with("kafka.partitions=2", "checkpoint-interval=1s"));
+        Pipeline pipeline = lifetime.own(() -> Pipeline.with("kafka.partitions=2"));
         pipeline.writeConfig(folder.resolve("lowwater.yaml"));
         return pipeline;
     }

@@ -1,6 +1,7 @@
 package io.lowwater.cli.derived;
 
 import static io.lowwater.cli.testing.Pipeline.eventually;
+import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
@@ -40,7 +41,7 @@ class DerivedResultsIT {
     @CsvSource({"1, Europe/Berlin, 2024-03-30T20:00:00Z, drop", "2, America/New_York, 2020-10-31T20:00:00Z, count"})
     void disorderAndWithdrawalsAcrossAChangeOfTheClocksGiveTheBatchAnswer(
             long seed, String zone, String start, String duplicates) {
-        try (Pipeline pipeline = Pipeline.with(
+        try (Pipeline pipeline = Pipeline.ofSensors(
                         "time-zone=" + zone,
                         "kafka.partitions=2",
                         "idle-timeout=1s",
@@ -80,7 +81,7 @@ class DerivedResultsIT {
 
     @Test
     void lateReadingsRaiseMergeSplitAndWithdrawAnAlertAndTheTopicSaysSo(@TempDir Path folder) throws Exception {
-        try (Pipeline pipeline = Pipeline.with(ALL_ON).start(Job.SENSORS, Job.RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors(ALL_ON).start(Job.SENSORS, Job.RECONCILE)) {
             pipeline.readings("a,0,9", "a,45,9", "a,60,12", "a,900,1").await().awaitWatermark("sensors", 800);
             assertThat(pipeline.rows(ALERTS)).containsExactly("warm 45 75 f 12");
             assertThat(pipeline.readings("a,15,10").await().rows(ALERTS))
@@ -129,7 +130,7 @@ class DerivedResultsIT {
 
     @Test
     void settingsThatAreAddedChangedOrRemovedApplyToTheStoredPast() {
-        try (Pipeline pipeline = Pipeline.with().start(Job.SENSORS, Job.RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(Job.SENSORS, Job.RECONCILE)) {
             Readings readings = new Readings(pipeline, 3);
             readings.send(4000);
             pipeline.await()
@@ -138,7 +139,7 @@ class DerivedResultsIT {
                             "sensors.result-topic=" + pipeline.settings().name() + "-windows",
                             "sensors.alerts.warm.above=-20",
                             "sensors.alerts.quiet.silent-for=15s");
-            assertThat(pipeline.cli("init").ok().out()).doesNotContain("Warning");
+            assertThat(pipeline.cli("init").ok().out()).doesNotContain(wording("Warning: "));
             assertThat(pipeline.cli("status").exits(1).out()).contains("restart it with them");
             assertThat(pipeline.cli("verify").exits(1).out()).contains("restart it with them");
 
@@ -179,7 +180,8 @@ class DerivedResultsIT {
 
     @Test
     void aSensorThatReportsEveryTwentyMinutesRaisesItsAlert() {
-        try (Pipeline pipeline = Pipeline.with("sensors.alerts.too-warm.above=-15", "sensors.alerts.too-warm.for=15min")
+        try (Pipeline pipeline = Pipeline.ofSensors(
+                        "sensors.alerts.too-warm.above=-15", "sensors.alerts.too-warm.for=15min")
                 .start(Job.SENSORS, Job.RECONCILE)) {
             Instant time = Instant.parse("2026-05-04T08:00:00Z");
             for (int degrees : new int[] {-20, -9, -6, -3, 0, 2, 4, 5, 6, -19}) {
@@ -196,7 +198,7 @@ class DerivedResultsIT {
 
     @Test
     void aStoppedJobMakesNoSensorSilentAndARunningOneDoes() {
-        try (Pipeline pipeline = Pipeline.with(
+        try (Pipeline pipeline = Pipeline.ofSensors(
                         "sensors.epoch-unit=ms", "sensors.window.size=100ms", "sensors.alerts.quiet.silent-for=1h")
                 .start(Job.SENSORS, Job.RECONCILE)) {
             long almostSilent = System.currentTimeMillis() - Duration.ofHours(1).toMillis() + 5000;
@@ -218,7 +220,7 @@ class DerivedResultsIT {
 
     @Test
     void verifyFindsAndRepairsDamageToEachResult() {
-        try (Pipeline pipeline = Pipeline.with(ALL_ON).start(Job.SENSORS, Job.RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors(ALL_ON).start(Job.SENSORS, Job.RECONCILE)) {
             pipeline.readings("a,0,9", "a,15,9", "b,0,9", "b,15,9", "c,0,1", "a,9000000,1")
                     .await();
             eventually().until(() -> pipeline.rows("select from open_periods where period_start = 'epoch'")
@@ -254,7 +256,7 @@ class DerivedResultsIT {
 
     @Test
     void aLongRangeIsDrawnFromRollupsAndAnIdStaysTextInTheSvg(@TempDir Path folder) throws Exception {
-        try (Pipeline pipeline = Pipeline.with("sensors.rollups=hour,day").start(Job.SENSORS, Job.RECONCILE)) {
+        try (Pipeline pipeline = Pipeline.ofSensors("sensors.rollups=hour,day").start(Job.SENSORS, Job.RECONCILE)) {
             String id = "<script>&\u001b";
             pipeline.readings(IntStream.range(0, 1500)
                             .mapToObj(hour -> "{'sensor_id':'<script>&\\u001b','ts':" + 3600 * hour + ",'temperature':"

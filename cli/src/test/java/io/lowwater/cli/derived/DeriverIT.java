@@ -44,7 +44,7 @@ class DeriverIT {
     void resultsEqualTheBatchAnswerOverAllWindowsThatEverWere(
             long seed, String zone, Instant first, String rollups, String size) throws Exception {
         Random random = new Random(seed + Long.getLong("deriver.seed", 0));
-        try (Pipeline pipeline = Pipeline.with(
+        try (Pipeline pipeline = Pipeline.ofSensors(
                         "time-zone=" + zone,
                         "sensors.window.size=" + size,
                         "sensors.window.slide=30min",
@@ -113,7 +113,7 @@ class DeriverIT {
 
     @Test
     void aLongSpellIsNotReadAgainForEachNewWindowEvenBeforeItIsAnAlert() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("sensors.alerts.warm.above=0", "sensors.alerts.warm.for=125min");
+        try (Pipeline pipeline = Pipeline.ofSensors("sensors.alerts.warm.above=0", "sensors.alerts.warm.for=125min");
                 Connection connection = Database.connect(pipeline.settings().postgres());
                 Deriver deriver = new Deriver(pipeline.settings())) {
             AppliedSettings.apply(connection, pipeline.settings());
@@ -150,7 +150,7 @@ class DeriverIT {
 
     @Test
     void theWindowsOfASensorThatLacksTheMeasureAreNotReadAgainForEachNewOne() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("sensors.alerts.warm.above=0");
+        try (Pipeline pipeline = Pipeline.ofSensors("sensors.alerts.warm.above=0");
                 Connection connection = Database.connect(pipeline.settings().postgres())) {
             Database.prepareForWriting(connection, pipeline.settings().postgres());
             EditedWindows windows = new EditedWindows(pipeline, connection);
@@ -175,7 +175,7 @@ class DeriverIT {
 
     @Test
     void aRoundThatIsRepeatedAfterItsWindowWasPrunedLeavesTheRollups() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("sensors.rollups=hour,day,month", "sensors.alerts.warm.above=0");
+        try (Pipeline pipeline = Pipeline.ofSensors("sensors.rollups=hour,day,month", "sensors.alerts.warm.above=0");
                 Connection connection = Database.connect(pipeline.settings().postgres());
                 Deriver deriver = new Deriver(pipeline.settings())) {
             AppliedSettings.apply(connection, pipeline.settings());

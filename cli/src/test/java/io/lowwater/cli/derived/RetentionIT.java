@@ -25,6 +25,7 @@ import java.util.stream.Stream;
 import org.flywaydb.core.Flyway;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.ResourceLock;
 
 class RetentionIT {
     private static final long DAY = Duration.ofDays(1).toMillis();
@@ -34,6 +35,7 @@ class RetentionIT {
 
     @Test
     @Tag("ci")
+    @ResourceLock(Services.ROLES)
     void theReconcilerRemovesOldResultsUnderItsOwnRolesAndKeepsWhatOutlivesThem() throws Exception {
         try (Pipeline pipeline = Pipeline.with(
                         "sensors.keep-readings=true", "sensors.rollups=hour,day", "sensors.alerts.quiet.silent-for=2d")
@@ -105,7 +107,7 @@ class RetentionIT {
 
     @Test
     void aDayGoesAsAPartitionAndAStrayTimeMakesNone() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("retention.windows=10d");
+        try (Pipeline pipeline = Pipeline.ofSensors("retention.windows=10d");
                 Connection connection = Database.connect(pipeline.settings().postgres())) {
             Database.prepareForWriting(connection, pipeline.settings().postgres());
             EnforceRetention retention = new EnforceRetention(pipeline.settings());
@@ -134,7 +136,7 @@ class RetentionIT {
 
     @Test
     void pruneTakesNoRowWithTheSameAddressFromAnotherPartitionAndWaitsForNoLongQuery() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("retention.windows=10d");
+        try (Pipeline pipeline = Pipeline.ofSensors("retention.windows=10d");
                 Connection connection = Database.connect(pipeline.settings().postgres())) {
             connection.setAutoCommit(false);
             new EnforceRetention(pipeline.settings()).enforce(connection, TODAY);
@@ -209,7 +211,7 @@ class RetentionIT {
 
     @Test
     void aChangedRuleKeepsTheAlertsOfPrunedWindowsAndARemovedOneIsRefused() throws Exception {
-        try (Pipeline pipeline = Pipeline.with(
+        try (Pipeline pipeline = Pipeline.ofSensors(
                         "retention.windows=10d",
                         "retention.rollups=3650d",
                         "sensors.alerts.warm.above=0",
@@ -246,7 +248,7 @@ class RetentionIT {
 
     @Test
     void aFailureOfRetentionIsReportedAndStopsNothingElse() {
-        try (Pipeline pipeline = Pipeline.with("retention.windows=10d")) {
+        try (Pipeline pipeline = Pipeline.ofSensors("retention.windows=10d")) {
             pipeline.execute("create materialized view in_the_way as select * from window_rows_0");
             pipeline.start(Job.SENSORS, Job.RECONCILE)
                     .readings(reading("a", -30), reading("a", 0))

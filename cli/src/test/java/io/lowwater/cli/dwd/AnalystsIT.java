@@ -23,7 +23,7 @@ import picocli.CommandLine;
 class AnalystsIT {
     @Test
     void theIncrementalQueryKeepsACopyEqualWhileTheJobsWriteAndATransactionCommitsLate() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("sensors.enabled=false", "orders.format=maxwell");
+        try (Pipeline pipeline = Pipeline.ofOrders("orders.format=maxwell");
                 Connection slow = Database.connect(pipeline.settings().postgres())) {
             Orders orders = new Orders(pipeline, 5);
             orders.send(300);
@@ -57,7 +57,7 @@ class AnalystsIT {
 
     @Test
     void aTimeRangeUsesAnIndexAndAnIndexOfTheUsersSurvivesInit() {
-        try (Pipeline pipeline = Pipeline.with("sensors.enabled=false")) {
+        try (Pipeline pipeline = Pipeline.ofOrders()) {
             pipeline.execute("""
                     insert into order_detail_rows (order_id, line_id, order_time, line_time, user_id)
                     select n, 1, to_timestamp(n), to_timestamp(n), n from generate_series(1, 20000) n;
@@ -81,7 +81,7 @@ class AnalystsIT {
     void theGmallExampleGivesAWholeLayerWithoutPersonalData() throws IOException {
         Path example = Cli.ROOT.resolve("examples/gmall.yaml");
         SettingsOptions options = CommandLine.populateCommand(new SettingsOptions(), "--config", example.toString());
-        try (Pipeline pipeline = Pipeline.with(options.given(Map.of()).entrySet().stream()
+        try (Pipeline pipeline = Pipeline.ofOrders(options.given(Map.of()).entrySet().stream()
                 .map(Object::toString)
                 .toArray(String[]::new))) {
             pipeline.cli(

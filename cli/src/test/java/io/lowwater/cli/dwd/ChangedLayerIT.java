@@ -1,5 +1,6 @@
 package io.lowwater.cli.dwd;
 
+import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
@@ -167,7 +168,7 @@ class ChangedLayerIT {
             // asked twice.
             assertThat(pipeline.cli("verify", "--repair").exits(1).out())
                     .contains("order a, record a of orders: id, phone")
-                    .doesNotContain("counts as filled", "PLANTED");
+                    .doesNotContain(wording("counts as filled"), "PLANTED");
             assertThat(pipeline.rows("select order_extra ->> 'phone' from dwd_order_detail"))
                     .containsExactly("PLANTED");
 

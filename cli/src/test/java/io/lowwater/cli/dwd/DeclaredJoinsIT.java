@@ -1,5 +1,6 @@
 package io.lowwater.cli.dwd;
 
+import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
@@ -62,14 +63,13 @@ class DeclaredJoinsIT {
     @Test
     void aJoinAndADimensionThatAreAddedToARunningPipelineAreFilledFromKafka(@TempDir Path folder) {
         String[] declared = DeclaredJoin.settings("lines", "joins.settled.type=full");
-        try (Pipeline pipeline =
-                Pipeline.with("sensors.enabled=false", "orders.format=maxwell", "orders.cdc.topic=cdc")) {
+        try (Pipeline pipeline = Pipeline.ofOrders("orders.format=maxwell", "orders.cdc.topic=cdc")) {
             pipeline.start(Job.ORDERS, Job.RECONCILE).set(declared);
             DeclaredJoin join = new DeclaredJoin(pipeline, 1);
             assertThat(pipeline.cli("check").exits(1).out()).contains("lacks dwd_settled", "lowwater init");
             assertThat(pipeline.cli("init").ok().out())
                     .contains("Created dwd_settled_wide.", "Created dim_bank.")
-                    .doesNotContain("Warning");
+                    .doesNotContain(wording("Warning: "));
 
             // The jobs with the old settings go on, and skip the new tables.
             join.send(300);
@@ -89,7 +89,7 @@ class DeclaredJoinsIT {
             pipeline.cli("verify").exits(1);
             assertThat(pipeline.cli("verify", "--repair").ok().out()).contains("dwd_settled counts as filled");
             join.assertStored();
-            assertThat(pipeline.cli("status").out()).doesNotContain("was added");
+            assertThat(pipeline.cli("status").out()).doesNotContain(wording("was added"));
 
             // The filled rows can be moved and deleted.
             join.send(300);
@@ -128,7 +128,7 @@ class DeclaredJoinsIT {
             Pipeline.eventually()
                     .untilAsserted(() -> assertThat(pipeline.cli("init").out())
                             .contains("Rebuilt dwd_settled", "Rebuilt dwd_order_detail")
-                            .doesNotContain("Rebuilt dwd_payment"));
+                            .doesNotContain(wording("Rebuilt %s", "dwd_payment")));
 
             join.assertStored();
             join.assertPublished();

@@ -1,5 +1,6 @@
 package io.lowwater.cli.dwd;
 
+import static io.lowwater.cli.testing.Wording.wording;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,6 +14,8 @@ import java.util.HexFormat;
 import org.assertj.core.api.InstanceOfAssertFactories;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -83,7 +86,7 @@ class FieldsIT {
             assertThat(pipeline.set("orders.columns.tax=").cli("init").exits(1).err())
                     .contains("view mine depends on", "drop that view");
             pipeline.execute("drop view mine");
-            assertThat(pipeline.cli("init").ok().out()).doesNotContain("Dropped");
+            assertThat(pipeline.cli("init").ok().out()).doesNotContain(wording("Dropped the column"));
             pipeline.stop(Job.ORDERS);
             pipeline.stop(Job.RECONCILE);
             assertThat(pipeline.start(Job.ORDERS, Job.RECONCILE)
@@ -102,6 +105,7 @@ class FieldsIT {
 
     @ParameterizedTest
     @ValueSource(strings = {"json", "maxwell", "debezium"})
+    @Execution(ExecutionMode.SAME_THREAD) // There is one log to capture.
     void aMarkerInADroppedFieldIsFoundNowhere(String format) {
         try (CapturedLog log = new CapturedLog();
                 Pipeline pipeline = Pipeline.with(

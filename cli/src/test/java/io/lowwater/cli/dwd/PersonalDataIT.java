@@ -1,5 +1,6 @@
 package io.lowwater.cli.dwd;
 
+import static io.lowwater.cli.testing.Wording.wording;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -37,7 +38,7 @@ class PersonalDataIT {
             assertThat(pipeline.await().messages(details(pipeline))).last().satisfies(message -> assertThat(message[1])
                     .contains("t0ps3cret")
                     .doesNotContain("ann@"));
-            assertThat(pipeline.cli("verify").ok().out()).doesNotContain("not compared, until");
+            assertThat(pipeline.cli("verify").ok().out()).doesNotContain(wording("not compared, until"));
 
             // A field that is dropped later leaves the topic without a repair, and so also if Kafka has lost its
             // source.

@@ -129,9 +129,7 @@ enum Fault {
         try (Connection blocker = Database.connect(rig.pipeline.settings().postgres())) {
             blocker.setAutoCommit(false);
             Sql.update(blocker, "lock table " + table + " in share mode");
-            eventually().until(() -> !rig.pipeline
-                    .rows("select from pg_locks where not granted and waitstart < now() - interval '2s'")
-                    .isEmpty());
+            rig.pipeline.awaitBlocked(1, Duration.ofSeconds(2));
             rig.kill(job, "");
         }
         rig.start(job, "", 1);

@@ -8,23 +8,41 @@ import io.lowwater.cli.support.Pause;
 import io.lowwater.cli.testing.DeclaredJoin;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Readings;
+import io.lowwater.cli.testing.Slow;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Injects faults into real processes while traffic flows. After each, the tables must hold the batch answer. */
+/** Injects faults into real jobs and servers while traffic flows. After each, the tables must hold the batch answer. */
+@Order(Slow.FIRST)
 class FaultsIT {
     private static final long SEED = Long.getLong("faults.seed", 1);
     private static final int STEPS = 40;
+
+    /** Two measures, dropped repeats, rollups, and a declared join without an upper bound. */
+    private static final int MAXWELL_ROUND = 5;
+
+    /** Two measures, sliding windows, and bounded joins. */
+    private static final int DEBEZIUM_ROUND = 7;
+
+    /** The formats that the rounds take in turn. */
+    private static final List<String> FORMATS = List.of("json", "maxwell", "json", "debezium");
+
+    private static final Set<Fault> KILLS = EnumSet.of(Fault.KILL, Fault.KILL_MID_CHECKPOINT);
+    private static final Set<Fault> STARTS =
+            EnumSet.of(Fault.OLDER_CHECKPOINT, Fault.NO_STATE, Fault.RESCALE, Fault.TWO_COPIES);
 
     private final Random random = new Random(SEED);
     private long records;
@@ -38,16 +56,23 @@ class FaultsIT {
 
     @Test
     @Tag("ci")
-    void everyKindOfFaultOnce() throws Exception {
-        List<Strike> strikes = new ArrayList<>();
-        for (Fault fault : Fault.values()) {
-            strikes.add(new Strike(fault, Job.values()[strikes.size() % 3], 4000));
-        }
-        try (Rig rig = new Rig(folder)) {
-            // A deleted late topic comes back without its added partition, and a producer waits for that partition
-            // until its delivery timeout. This is about the shortest that Kafka's default request timeout allows.
-            round(rig, 5, strikes, Duration.ofSeconds(3), 31_000);
-        }
+    void eachJobIsKilled() throws Exception {
+        shortRound(pipeline -> new ProcessHost("1g"), MAXWELL_ROUND, KILLS);
+    }
+
+    @Test
+    @Tag("ci")
+    void eachJobStartsFromAnyState() throws Exception {
+        shortRound(pipeline -> new MiniClusterHost(folder), DEBEZIUM_ROUND, STARTS);
+    }
+
+    @Test
+    @Tag("ci")
+    void theServersAndTopicsFailInEveryWay() throws Exception {
+        Set<Fault> others = EnumSet.allOf(Fault.class);
+        others.removeAll(KILLS);
+        others.removeAll(STARTS);
+        shortRound(pipeline -> new MiniClusterHost(folder), MAXWELL_ROUND, others);
     }
 
     /**
@@ -67,7 +92,11 @@ class FaultsIT {
         }
         Collections.shuffle(light, random);
         Collections.shuffle(floods, random);
-        try (Rig rig = new Rig(folder)) {
+        try (Rig rig = new Rig(
+                folder,
+                pipeline -> Boolean.getBoolean("faults.cluster")
+                        ? new ClusterHost(folder, pipeline)
+                        : new ProcessHost("1g"))) {
             boolean longOutage = true;
             for (int round = 0; round < floods.size(); round++) {
                 List<Strike> seven = new ArrayList<>(light.subList(6 * round, 6 * round + 6));
@@ -77,6 +106,22 @@ class FaultsIT {
             }
         }
         assertThat(records).isGreaterThan(10_000_000);
+    }
+
+    /** Each fault strikes once, or once for each job if it concerns one. */
+    private void shortRound(JobHost.Factory host, int round, Set<Fault> faults) throws Exception {
+        List<Strike> strikes = new ArrayList<>();
+        for (Fault fault : faults) {
+            for (Job job :
+                    KILLS.contains(fault) || STARTS.contains(fault) ? List.of(Job.values()) : List.of(Job.RECONCILE)) {
+                strikes.add(new Strike(fault, job, 1600));
+            }
+        }
+        try (Rig rig = new Rig(folder, host)) {
+            // A deleted late topic comes back without its added partition, and a producer waits for that partition
+            // until its delivery timeout. This is about the shortest that Kafka's default request timeout allows.
+            round(rig, round, strikes, Duration.ofSeconds(3), 31_000);
+        }
     }
 
     private void round(Rig rig, int round, List<Strike> strikes, Duration outage, int deliveryTimeoutMillis)
@@ -90,10 +135,11 @@ class FaultsIT {
                 "checkpoint-interval=1s",
                 "idle-timeout=2s",
                 "sensors.epoch-unit=auto",
-                "kafka.properties.metadata.max.age.ms=500",
+                "kafka.properties.metadata.max.age.ms=2000",
+                "kafka.properties.partition.discovery.interval.ms=2000",
                 "kafka.properties.delivery.timeout.ms=" + deliveryTimeoutMillis,
                 "orders.join-type=full",
-                "orders.format=" + (round % 2 == 0 ? "json" : "maxwell"),
+                "orders.format=" + FORMATS.get(round % FORMATS.size()),
                 "sensors.window.slide=" + (round % 3 == 1 ? "5s" : "15s"),
                 "sensors.measures.temperature.field=" + (round % 2 == 0 ? "" : "temperature"),
                 "sensors.measures.humidity.field=" + (round % 2 == 0 ? "" : "humidity"),
@@ -111,21 +157,24 @@ class FaultsIT {
             AtomicBoolean struck = new AtomicBoolean();
             CompletableFuture<Void> underWay = new CompletableFuture<>();
             int moment = random.nextInt(STEPS / 4);
-            CompletableFuture<Void> traffic = CompletableFuture.runAsync(() -> {
-                // Half comes around the strike, a trickle while it lasts, and the rest just after it.
-                for (int step = 0; step < STEPS; ) {
-                    boolean trickle = step == STEPS / 2 && !struck.get();
-                    int count = trickle ? 20 : strike.readings() / STEPS;
-                    readings.send(count);
-                    orders.send(trickle ? 2 : 25);
-                    declared.send(trickle ? 1 : 10);
-                    records += count + (trickle ? 3 : 35);
-                    if (!trickle && step++ == moment) {
-                        underWay.complete(null);
-                    }
-                    Pause.of(Duration.ofMillis(trickle ? 100 : 20));
-                }
-            });
+            CompletableFuture<Void> traffic = CompletableFuture.runAsync(
+                    () -> {
+                        // Half comes around the strike, a trickle while it lasts, and the rest just after it.
+                        for (int step = 0; step < STEPS; ) {
+                            boolean trickle = step == STEPS / 2 && !struck.get();
+                            int count = trickle ? 20 : strike.readings() / STEPS;
+                            readings.send(count);
+                            int orderCount = trickle ? 2 : Math.min(25, count / 4);
+                            orders.send(orderCount);
+                            declared.send(orderCount / 2);
+                            records += count + orderCount + orderCount / 2;
+                            if (!trickle && step++ == moment) {
+                                underWay.complete(null);
+                            }
+                            Pause.of(Duration.ofMillis(trickle ? 200 : 20));
+                        }
+                    },
+                    work -> new Thread(work, "traffic").start());
             underWay.join();
             try {
                 strike.fault().inject(rig, strike.job(), random, outage);

@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.testing.Cli;
+import io.lowwater.cli.testing.Slow;
+import io.lowwater.cli.testing.Up;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsOptions;
 import io.lowwater.postgres.Database;
@@ -20,6 +22,7 @@ import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
@@ -28,6 +31,7 @@ import picocli.CommandLine;
 
 /** Messages that are small on the broker and huge in memory, with all three jobs in the one small heap of {@code up}. */
 @Tag("ci")
+@Order(Slow.FIRST)
 class HugeMessagesIT {
     private static final int HEAP_MEGABYTES = 320;
     private static final String READING = "{'sensor_id':'a','ts':1547718199,'temperature':1}";
@@ -91,7 +95,7 @@ class HugeMessagesIT {
 
     private void start(int heapMegabytes) throws IOException {
         Path settings = Files.writeString(folder.resolve("given.yaml"), """
-                checkpoint-interval: 500ms
+                checkpoint-interval: 1s
                 sensors: {records: rows, format: influx}
                 orders: {format: canal}
                 streams:
@@ -99,13 +103,8 @@ class HugeMessagesIT {
                 joins:
                   clicked: {left: orders, right: clicks, left-key: order_id, right-key: id}
                 """);
-        Path out = folder.resolve("out");
-        ProcessBuilder command =
-                new ProcessBuilder("../bin/lowwater", "up", "--dir=" + folder.resolve("stack"), "--config=" + settings);
-        command.environment().put("LOWWATER_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Xmx" + heapMegabytes + "m");
-        up = command.redirectErrorStream(true).redirectOutput(out.toFile()).start();
-        eventually().until(() -> !up.isAlive() || Files.readString(out).contains("\nready"));
-        assertThat(out).content().contains("\nready");
+        up = Up.start(
+                folder.resolve("stack"), "-XX:TieredStopAtLevel=1 -Xmx" + heapMegabytes + "m", "--config=" + settings);
     }
 
     /** Compresses the messages, so that the broker takes them within its default limit. Single quotes stand for double ones. */

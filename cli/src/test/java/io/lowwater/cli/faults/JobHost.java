@@ -1,15 +1,21 @@
 package io.lowwater.cli.faults;
 
 import io.lowwater.Job;
+import io.lowwater.cli.testing.Pipeline;
 import java.io.IOException;
 import java.nio.file.Path;
 
 /** Where the suite's jobs run. A job goes by its home, the folder of its checkpoints. */
 interface JobHost extends AutoCloseable {
+    /** Makes a host once the first pipeline is known. */
+    interface Factory {
+        JobHost forPipeline(Pipeline pipeline) throws Exception;
+    }
+
     /** Starts the job from its newest checkpoint, and returns what waits until it runs. */
     Runnable launch(Job job, Path home, int parallelism, Path config) throws IOException;
 
-    /** Ends the job with {@code kill -9} of a process that it runs in. */
+    /** Ends the job abruptly: with {@code kill -9} of a process that it runs in, where it has one. */
     void kill(Path home);
 
     /** Ends every job. */

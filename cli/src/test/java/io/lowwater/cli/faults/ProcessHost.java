@@ -2,9 +2,11 @@ package io.lowwater.cli.faults;
 
 import io.lowwater.Job;
 import io.lowwater.cli.stack.ChildProcess;
+import io.lowwater.cli.testing.ShortLivedJvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,12 +23,12 @@ final class ProcessHost implements JobHost {
     @Override
     public Runnable launch(Job job, Path home, int parallelism, Path config) throws IOException {
         Files.deleteIfExists(home.resolve("running"));
-        List<String> command = List.of(
-                ChildProcess.java(),
+        List<String> command = new ArrayList<>(List.of(ChildProcess.java()));
+        command.addAll(ShortLivedJvm.OPTIONS);
+        command.addAll(List.of(
+                "-Xms128m",
                 "-Xmx" + heap,
                 "-XX:+ExitOnOutOfMemoryError",
-                "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
                 // Without this, the configuration in Flink's test jar would turn the log off.
                 "-Dlog4j2.configurationFile=log4j2.properties",
                 "-Dlowwater.log=" + home.resolve("job.log"),
@@ -36,7 +38,7 @@ final class ProcessHost implements JobHost {
                 job.name(),
                 home.toString(),
                 "" + parallelism,
-                config.toString());
+                config.toString()));
         ChildProcess process = new ChildProcess(job.word(), home, "KILL", command, Map.of());
         jobs.put(home, process);
         return () -> process.awaitReady(() -> Files.exists(home.resolve("running")));

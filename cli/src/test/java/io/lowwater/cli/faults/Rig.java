@@ -29,12 +29,14 @@ final class Rig implements AutoCloseable {
     private final LocalKafka kafka;
     private final PostgresBinaries binaries;
     private final LocalPostgres postgres;
+    private final JobHost.Factory hosts;
     private JobHost host;
     private ChildProcess broker;
     private ChildProcess database;
 
-    Rig(Path folder) throws IOException {
+    Rig(Path folder, JobHost.Factory hosts) throws IOException {
         this.folder = folder;
+        this.hosts = hosts;
         kafka = new LocalKafka(folder.resolve("kafka"), Ports.any(), true, Map.of("broker.session.timeout.ms", "2000"));
         binaries = PostgresBinaries.find(folder.resolve("postgres"));
         postgres = new LocalPostgres(folder.resolve("postgres"), Ports.any(), binaries);
@@ -44,7 +46,7 @@ final class Rig implements AutoCloseable {
     }
 
     /** Replaces the pipeline with a new one. Its jobs go through the proxy; the test does not. */
-    void newPipeline(String... settings) throws IOException {
+    void newPipeline(String... settings) throws Exception {
         stopPipeline();
         Map<String, String> servers = new HashMap<>(postgres.settings());
         servers.put("kafka.bootstrap-servers", kafka.address());
@@ -54,7 +56,7 @@ final class Rig implements AutoCloseable {
         pipeline.writeConfig(folder.resolve("jobs.yaml"));
         pipeline.set(direct, "postgres.timeout=");
         if (host == null) {
-            host = Boolean.getBoolean("faults.cluster") ? new ClusterHost(folder, pipeline) : new ProcessHost("1g");
+            host = hosts.forPipeline(pipeline);
         }
         List<Runnable> starting = new ArrayList<>();
         for (Job job : Job.values()) {

@@ -12,6 +12,7 @@ import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.cli.kafka.Sender;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.cli.testing.Slow;
 import io.lowwater.config.OrderStream;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -20,6 +21,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.CleanupMode;
@@ -27,9 +29,10 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Legal input that is large in one way or another, with each job in a heap of 512 MB. */
 @Tag("ci")
+@Order(Slow.FIRST)
 class SmallHeapIT {
     private final ProcessHost host = new ProcessHost("512m");
-    private final Pipeline pipeline = Pipeline.with("checkpoint-interval=1s");
+    private final Pipeline pipeline = Pipeline.with();
 
     @TempDir(cleanup = CleanupMode.ON_SUCCESS)
     private Path folder;
@@ -86,17 +89,6 @@ class SmallHeapIT {
     }
 
     @Test
-    void twiceAsManySensorsAsTheWindowsShareOfTheHeapTakes() throws IOException {
-        manySensors(500_000);
-    }
-
-    @Test
-    @Tag("long")
-    void twoMillionSensors() throws IOException {
-        manySensors(2_000_000);
-    }
-
-    @Test
     void aBacklogOfManySensorsThatEachHaveAnHourOfKeptReadings() throws IOException {
         pipeline.set("sensors.keep-readings=true");
         String topic = pipeline.settings().sensors().topic();
@@ -145,7 +137,9 @@ class SmallHeapIT {
         assertThat(await().rows("select sum(readings) from sensor_windows")).containsExactly("300000");
     }
 
-    private void manySensors(int count) throws IOException {
+    @Test
+    void eightTimesAsManySensorsAsTheWindowsShareOfTheHeapTakes() throws IOException {
+        int count = 2_000_000;
         start(SENSORS, RECONCILE);
         String topic = pipeline.settings().sensors().topic();
         for (int sensor = 0; sensor < count; sensor++) {
@@ -178,7 +172,7 @@ class SmallHeapIT {
 
     private Pipeline await() {
         pipeline.flush();
-        CatchUp.await(pipeline.settings(), Duration.ofMinutes(5), remaining -> host.checkAlive());
+        CatchUp.await(pipeline.settings(), Duration.ofMinutes(5), (jobs, messages) -> host.checkAlive());
         return pipeline;
     }
 }

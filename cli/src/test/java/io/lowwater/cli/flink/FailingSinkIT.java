@@ -8,6 +8,7 @@ import io.lowwater.Job;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.TopicConfigs;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.StreamSupport;
@@ -30,7 +31,7 @@ class FailingSinkIT {
 
     @Test
     void aDimensionIsStoredOnceItsTableTakesRowsAgain() throws Exception {
-        try (Pipeline pipeline = Pipeline.with("dimensions.bank.columns.name=text", "orders.lookups.bank=bank_id");
+        try (Pipeline pipeline = Pipeline.ofOrders("dimensions.bank.columns.name=text", "orders.lookups.bank=bank_id");
                 LocalFlink flink = new LocalFlink(folder, "0", Map.of())) {
             pipeline.execute("alter table dim_bank_rows add constraint takes_nothing check (false)");
             JobID job = flink.submit(Job.ORDERS, pipeline.settings(), QUICK_RESTARTS);
@@ -42,7 +43,7 @@ class FailingSinkIT {
 
             assertThat(pipeline.awaitStored(Job.ORDERS).rows("select name from dim_bank"))
                     .containsExactly("First");
-            flink.cancel(job);
+            flink.cancel(List.of(job));
         }
     }
 
@@ -52,7 +53,7 @@ class FailingSinkIT {
      */
     @Test
     void lateReadingsArriveOnceTheirTopicTakesThemAgain() throws Exception {
-        try (Pipeline pipeline = Pipeline.with();
+        try (Pipeline pipeline = Pipeline.ofSensors();
                 LocalFlink flink = new LocalFlink(folder, "0", Map.of())) {
             pipeline.set("kafka.properties.request.timeout.ms=4000", "kafka.properties.delivery.timeout.ms=5000");
             String late = pipeline.settings().sensors().lateTopic();
@@ -71,21 +72,21 @@ class FailingSinkIT {
                             .map(message -> message[0])
                             .distinct())
                     .hasSize(2000);
-            flink.cancel(job);
+            flink.cancel(List.of(job));
         }
     }
 
     @Test
     void theLocalStackNoticesThatItsTaskManagerIsGone() throws Exception {
-        try (Pipeline pipeline = Pipeline.with();
+        try (Pipeline pipeline = Pipeline.ofSensors();
                 LocalFlink flink = new LocalFlink(folder, "0", Map.of())) {
             JobID job = flink.submit(Job.SENSORS, pipeline.settings(), QUICK_RESTARTS);
             flink.awaitRunning(job);
             pipeline.readings("s1,1714608000,1").awaitStored(Job.SENSORS);
-            flink.cancel(job);
+            flink.cancel(List.of(job));
             flink.cluster().terminateTaskManager(0).join();
 
-            eventually().untilAsserted(() -> assertThatThrownBy(() -> flink.check(false))
+            eventually().untilAsserted(() -> assertThatThrownBy(() -> flink.check(List.of(job), false))
                     .hasMessageContaining("the local TaskManager has stopped"));
         }
     }
@@ -93,7 +94,7 @@ class FailingSinkIT {
     /** A second failure shows that the tasks ran again after the first. */
     private static void awaitRestarts(LocalFlink flink, JobID job) {
         eventually().until(() -> {
-            flink.check(false);
+            flink.check(List.of(job), false);
             return StreamSupport.stream(
                             flink.cluster()
                                     .getExecutionGraph(job)

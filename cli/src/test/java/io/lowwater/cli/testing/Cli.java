@@ -32,6 +32,8 @@ public record Cli(int status, String out, String err) {
             Path err = Files.createTempFile("err", "");
             ProcessBuilder builder = new ProcessBuilder(command).directory(ROOT.toFile());
             builder.environment().putAll(variables);
+            builder.environment()
+                    .merge("LOWWATER_JAVA_OPTS", ShortLivedJvm.WORDS, (given, quick) -> quick + " " + given);
             Process process = builder.redirectOutput(out.toFile())
                     .redirectError(err.toFile())
                     .start();

@@ -28,6 +28,8 @@ import java.util.stream.Stream;
 public final class DeclaredJoin {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final long TICK = 500;
+    private static final Map<String, List<String>> PRIMARY_KEYS =
+            Map.of("lines", List.of("order_id", "line_id"), "receipts", List.of("receipt_id"));
 
     private record Row(String stream, String orderId, String id, String txn, long ts, int fee, int bank) {}
 
@@ -35,6 +37,7 @@ public final class DeclaredJoin {
     private final DwdSettings dwd;
     private final String left;
     private final Random random;
+    private final ChangeMessages changes;
     private final Map<String, Row> live = new HashMap<>();
     private final Map<Integer, String> banks = new HashMap<>();
     private long clock = 1_714_521_600_000L;
@@ -45,6 +48,7 @@ public final class DeclaredJoin {
         dwd = pipeline.settings().dwd();
         left = join().left().stream().word();
         random = new Random(seed);
+        changes = new ChangeMessages(pipeline);
     }
 
     /** The settings that declare the join and the dimension, and then the given ones. */
@@ -226,18 +230,15 @@ public final class DeclaredJoin {
 
     private void produce(StreamId id, String key, String type, ObjectNode row) {
         StreamSettings stream = dwd.stream(id);
-        JsonNode message = stream.isChangeData()
-                ? JSON.createObjectNode()
-                        .put("table", stream.table())
-                        .put("type", type)
-                        .set("data", row)
-                : row;
-        pipeline.send(
-                stream.topic(),
-                null,
-                key,
-                type.equals("delete") && !stream.isChangeData()
-                        ? null
-                        : message.toString().getBytes(UTF_8));
+        if (stream.isChangeData()) {
+            List<String> primaryKey = PRIMARY_KEYS.getOrDefault(id.word(), List.of("id"));
+            changes.send(new ChangeMessages.Table(stream.table(), stream.topic(), primaryKey), key, type, row);
+        } else {
+            pipeline.send(
+                    stream.topic(),
+                    null,
+                    key,
+                    type.equals("delete") ? null : row.toString().getBytes(UTF_8));
+        }
     }
 }

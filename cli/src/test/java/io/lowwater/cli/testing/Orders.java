@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.OrderStream;
@@ -29,16 +30,18 @@ public final class Orders {
     private final OrderSettings settings;
     private final Random random;
     private final boolean changeData;
+    private final ChangeMessages changes;
     private final Map<String, Record> live = new HashMap<>();
     private long clock = 1_714_521_600_000L;
     private int amounts;
 
-    /** Takes plain JSON or Maxwell. */
+    /** Takes plain JSON, Maxwell or Debezium. */
     public Orders(Pipeline pipeline, long seed) {
         this.pipeline = pipeline;
         settings = pipeline.settings().orders();
         random = new Random(seed);
-        changeData = settings.format() == OrderSettings.Format.MAXWELL;
+        changeData = settings.format() != OrderSettings.Format.JSON;
+        changes = new ChangeMessages(pipeline);
     }
 
     /** Ids and times come from small ranges, so that identities repeat and partners fall exactly on a bound. */
@@ -145,15 +148,25 @@ public final class Orders {
     private void send(Record record, boolean delete) {
         OrderStream stream = record.stream();
         String identity = stream + record.orderId() + record.id() + (changeData ? "" : " " + record.ts());
-        String json = "{\"order_id\":\"" + record.orderId() + "\",\"ts\":" + record.ts() + ",\"" + stream.amountField()
-                + "\":" + record.amount()
-                + (record.id().isEmpty() ? "" : ",\"" + stream.idField() + "\":\"" + record.id() + "\"") + "}";
+        ObjectNode row = JSON.createObjectNode()
+                .put("order_id", record.orderId())
+                .put("ts", record.ts())
+                .put(stream.amountField(), record.amount());
+        if (!record.id().isEmpty()) {
+            row.put(stream.idField(), record.id());
+        }
+        String topic = settings.stream(stream).topic();
         if (changeData) {
-            String type = delete ? "delete" : live.containsKey(identity) ? "update" : "insert";
-            json = "{\"table\":\"" + settings.stream(stream).table() + "\",\"type\":\"" + type + "\",\"data\":" + json
-                    + "}";
+            List<String> primaryKey =
+                    record.id().isEmpty() ? List.of("order_id") : List.of("order_id", stream.idField());
+            changes.send(
+                    new ChangeMessages.Table(settings.stream(stream).table(), topic, primaryKey),
+                    record.orderId(),
+                    delete ? "delete" : live.containsKey(identity) ? "update" : "insert",
+                    row);
+        } else {
+            pipeline.send(topic, null, record.orderId(), row.toString().getBytes(UTF_8));
         }
         live.compute(identity, (key, old) -> delete ? null : record);
-        pipeline.send(settings.stream(stream).topic(), null, record.orderId(), json.getBytes(UTF_8));
     }
 }

@@ -2,9 +2,13 @@ package io.lowwater.cli.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.lowwater.Job;
 import io.lowwater.cli.catchup.CatchUp;
+import io.lowwater.cli.setup.DwdSetup;
+import io.lowwater.cli.setup.Preflight;
+import io.lowwater.cli.setup.Setup;
 import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
 import io.lowwater.kafka.TopicReader;
@@ -12,23 +16,24 @@ import io.lowwater.kafka.Topics;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.io.IOException;
+import java.io.PrintWriter;
 import java.io.UncheckedIOException;
+import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.EnumMap;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
-import java.util.StringJoiner;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.flink.api.common.JobID;
-import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.admin.RecordsToDelete;
@@ -40,35 +45,49 @@ import org.awaitility.Awaitility;
 import org.awaitility.core.ConditionFactory;
 import org.yaml.snakeyaml.Yaml;
 
-/** One pipeline with its own topics and schema. */
+/**
+ * One pipeline with its own topics and schema. Its jobs checkpoint once a second by themselves, and at once while a test waits for
+ * them here.
+ */
 public final class Pipeline implements AutoCloseable {
     private static final AtomicInteger COUNT = new AtomicInteger();
-    private static final Duration PATIENCE = Duration.ofMinutes(4);
+    private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("test.patience", 240));
 
     private final Map<String, String> given;
-    private final Map<Job, JobID> running = new EnumMap<>(Job.class);
+    private final RunningJobs running = new RunningJobs();
+    private final Queries queries = new Queries();
     private final AtomicReference<Exception> failure = new AtomicReference<>();
     private final KafkaProducer<byte[], byte[]> producer;
 
     /** Every message gets a later Kafka timestamp than the one before, so the last version sent wins. */
     private final AtomicLong timestamps = new AtomicLong(System.currentTimeMillis());
 
+    /** The database that this pipeline has for itself on the shared server, or null if it has servers of its own. */
+    private final String database;
+
+    private volatile Settings current;
+
     /** Creates the topics and the schema on these servers. Each setting is {@code KEY=VALUE}. */
     public Pipeline(Map<String, String> servers, String... settings) {
-        String name = Stream.of(settings)
-                .filter(one -> one.startsWith("name="))
-                .map(one -> one.substring("name=".length()))
-                .findAny()
-                .orElse("p" + COUNT.incrementAndGet());
-        given = new HashMap<>(servers);
+        this(newName(), servers, settings);
+    }
+
+    /** Takes null for the shared servers. */
+    private Pipeline(String unique, Map<String, String> servers, String... settings) {
+        String name = valueIn(settings, "name", unique);
+        String schema = valueIn(settings, "postgres.schema", name);
+        database = servers == null ? unique : null;
+        given = new HashMap<>(servers == null ? Services.databases().create(database, schema) : servers);
         given.putAll(Map.of(
                 "name", name,
-                "postgres.schema", name,
+                "postgres.schema", schema,
                 "kafka.partitions", "1",
-                "checkpoint-interval", "150ms",
+                "checkpoint-interval", "1s",
                 // Most tests give their readings small times, as in "a,1,5", which need a unit.
                 "sensors.epoch-unit", "s",
-                "kafka.properties.partition.discovery.interval.ms", "500"));
+                // Registering a client's metrics with JMX takes longer than most of these clients' work.
+                "kafka.properties.metric.reporters", " ",
+                "kafka.properties.enable.metrics.push", "false"));
         Stream.of(
                         "sensors.",
                         "sensors.late-",
@@ -83,7 +102,8 @@ public final class Pipeline implements AutoCloseable {
         set(settings);
         given.computeIfPresent("orders.cdc.topic", (key, topic) -> name + "-" + topic);
         given.computeIfPresent("sensors.result-topic", (key, topic) -> name + "-" + topic);
-        cli("init").ok();
+        current = null;
+        initialize();
         Properties client = settings().kafka().producer();
         // On a brand-new partition a second batch can overtake a refused first, which then never gets in.
         client.setProperty("max.in.flight.requests.per.connection", "1");
@@ -92,13 +112,48 @@ public final class Pipeline implements AutoCloseable {
 
     /** A pipeline on the shared servers. */
     public static Pipeline with(String... settings) {
-        return new Pipeline(Services.settings(), settings);
+        return new Pipeline(newName(), null, settings);
+    }
+
+    /** A pipeline without orders, lines and payments, which has few topics and so starts sooner. */
+    public static Pipeline ofSensors(String... settings) {
+        return with(ArrayUtils.addFirst(settings, "orders.enabled=false"));
+    }
+
+    /** A pipeline without sensors. */
+    public static Pipeline ofOrders(String... settings) {
+        return with(ArrayUtils.addFirst(settings, "sensors.enabled=false"));
+    }
+
+    private static String newName() {
+        return "p" + COUNT.incrementAndGet();
+    }
+
+    private static String valueIn(String[] settings, String key, String absent) {
+        return Stream.of(settings)
+                .filter(one -> one.startsWith(key + "="))
+                .map(one -> one.substring(key.length() + 1))
+                .findAny()
+                .orElse(absent);
+    }
+
+    /** Does what {@code init} does. A database on the shared server is migrated already. */
+    private void initialize() {
+        if (database == null) {
+            Setup.migrate(settings());
+        }
+        Setup.claim(settings(), null);
+        Setup.prepareTopics(settings());
+        DwdSetup.prepare(settings(), new PrintWriter(Writer.nullWriter()));
+        assertThat(Preflight.problems(settings(), List.of(Job.values()), 1)).isEmpty();
     }
 
     public static ConditionFactory eventually() {
         return Awaitility.await()
                 .atMost(PATIENCE)
                 .pollInterval(Duration.ofMillis(100))
+                .pollDelay(Duration.ZERO)
+                .dontCatchUncaughtExceptions()
                 .pollInSameThread();
     }
 
@@ -108,11 +163,17 @@ public final class Pipeline implements AutoCloseable {
             given.put(setting.split("=", 2)[0], setting.split("=", 2)[1]);
         }
         given.values().removeIf(String::isEmpty);
+        current = null;
         return this;
     }
 
     public Settings settings() {
-        return Settings.of(withOwnTopics());
+        Settings known = current;
+        if (known == null) {
+            known = Settings.of(withOwnTopics());
+            current = known;
+        }
+        return known;
     }
 
     /** Gives each declared join, stream and dimension a topic of this pipeline's own, unless it is on the shared topic of change data. */
@@ -149,21 +210,31 @@ public final class Pipeline implements AutoCloseable {
 
     /** Starts the jobs on the shared cluster, without state. */
     public Pipeline start(Job... jobs) {
-        for (Job job : jobs) {
-            start(job, Map.of("parallelism.default", "1"));
-        }
+        Stream.of(jobs)
+                .map(job -> submit(job, Map.of("parallelism.default", "1")))
+                .toList()
+                .forEach(Services.flink()::awaitRunning);
         return this;
     }
 
     public JobID start(Job job, Map<String, String> options) {
-        JobID id = Services.flink().submit(job, settings(), options);
-        running.put(job, id);
+        JobID id = submit(job, options);
         Services.flink().awaitRunning(id);
         return id;
     }
 
+    /** Submits the job, and does not wait until it runs. */
+    public JobID submit(Job job, Map<String, String> options) {
+        return running.submit(job, settings(), options);
+    }
+
     public void stop(Job job) {
-        Services.flink().cancel(running.remove(job));
+        running.cancel(job);
+    }
+
+    /** Waits until one of the jobs has failed for good, with all of these words. */
+    public void awaitFailure(String... words) {
+        eventually().untilAsserted(() -> assertThatThrownBy(running::check).hasMessageContainingAll(words));
     }
 
     public void send(String topic, Integer partition, String key, byte[] value) {
@@ -199,17 +270,16 @@ public final class Pipeline implements AutoCloseable {
     /** Waits until everything sent is stored. */
     public Pipeline await() {
         flush();
-        CatchUp.await(settings(), PATIENCE, remaining -> {
-            if (!running.isEmpty()) {
-                Services.flink().check(false);
-            }
+        CatchUp.await(settings(), PATIENCE, (jobs, messages) -> {
+            running.check();
+            running.hurry(jobs);
         });
         return this;
     }
 
     /** Waits until the jobs that were started have stored their input, and fails if one of them does not. */
     public Pipeline awaitRunningJobs() {
-        return awaitStored(running.keySet().toArray(Job[]::new));
+        return awaitStored(running.jobs().toArray(Job[]::new));
     }
 
     /** Waits until these jobs have stored their input. */
@@ -220,18 +290,19 @@ public final class Pipeline implements AutoCloseable {
             // The reconciler comes last, so the late topics are complete when their ends are looked up.
             for (Job job : jobs) {
                 for (String topic : job.inputs(settings())) {
-                    reader.ends(topics.require(topic).partitions()).forEach(this::awaitStored);
+                    reader.ends(topics.require(topic).partitions())
+                            .forEach((partition, end) -> awaitStored(job, partition, end));
                 }
             }
         }
         return this;
     }
 
-    private void awaitStored(TopicPartition partition, long end) {
+    private void awaitStored(Job job, TopicPartition partition, long end) {
         String nextOffset = """
                 select coalesce(max(next_offset), 0) from source_progress
                 where generation = (select max(generation) from source_topics where topic = ?) and kafka_partition = ?""";
-        eventually().pollDelay(Duration.ZERO).untilAsserted(() -> assertThat(
+        hurrying(List.of(job)).untilAsserted(() -> assertThat(
                         Long.parseLong(rows(nextOffset, partition.topic(), partition.partition())
                                 .get(0)))
                 .as("the stored offset of %s", partition)
@@ -240,7 +311,7 @@ public final class Pipeline implements AutoCloseable {
 
     /** Waits until the stage's stored watermark has passed the epoch second. */
     public Pipeline awaitWatermark(String stage, long second) {
-        eventually().until(() -> !rows(
+        hurrying(running.jobs()).until(() -> !rows(
                         "select from watermarks where stage = ? having min(watermark) >= to_timestamp(?)",
                         stage,
                         second)
@@ -248,21 +319,24 @@ public final class Pipeline implements AutoCloseable {
         return this;
     }
 
+    /** Waits until so many of this database's sessions have waited for a lock for so long. */
+    public void awaitBlocked(int sessions, Duration time) {
+        eventually().until(() -> rows("""
+                select from pg_locks join pg_stat_activity using (pid)
+                where datname = current_database() and not granted and waitstart <= clock_timestamp() - ? * interval '1ms'""", time.toMillis()).size() >= sessions);
+    }
+
+    private ConditionFactory hurrying(Collection<Job> jobs) {
+        return eventually().conditionEvaluationListener(poll -> {
+            if (!poll.isSatisfied()) {
+                running.hurry(jobs);
+            }
+        });
+    }
+
     /** Each row's columns, between spaces. */
     public List<String> rows(String sql, Object... parameters) {
-        return Database.with(
-                settings().postgres(),
-                connection -> Sql.list(
-                        connection,
-                        sql,
-                        row -> {
-                            StringJoiner cells = new StringJoiner(" ");
-                            for (int column = 1; column <= row.getMetaData().getColumnCount(); column++) {
-                                cells.add(row.getString(column));
-                            }
-                            return cells.toString();
-                        },
-                        parameters));
+        return queries.rows(settings().postgres(), sql, parameters);
     }
 
     public void execute(String sql) {
@@ -295,7 +369,11 @@ public final class Pipeline implements AutoCloseable {
     @Override
     public void close() {
         producer.close(Duration.ZERO);
-        List.copyOf(running.keySet()).forEach(this::stop);
+        running.close();
+        queries.close();
+        if (database != null) {
+            Services.databases().drop(database);
+        }
     }
 
     /** Deletes the topic, and waits until the broker no longer lists it. */
@@ -321,11 +399,7 @@ public final class Pipeline implements AutoCloseable {
 
     /** Stops the job with a savepoint, and returns the options that resume from it. */
     public Map<String, String> stopWithSavepoint(Job job, Path folder) {
-        String path = Services.flink()
-                .cluster()
-                .stopWithSavepoint(running.get(job), folder.toUri().toString(), false, SavepointFormatType.CANONICAL)
-                .join();
-        stop(job);
+        String path = running.stopWithSavepoint(job, folder);
         return Map.of("parallelism.default", "1", "execution.state-recovery.path", path);
     }
 }

@@ -19,12 +19,18 @@ import java.util.Map;
 import org.testcontainers.kafka.KafkaContainer;
 import org.testcontainers.postgresql.PostgreSQLContainer;
 
-/** The broker, the database and the Flink cluster that the tests in this JVM share. */
+/** The broker, the database and the Flink cluster that the tests share. Several tests run at a time. */
 public final class Services {
+    /** The lock of the tests that run sql/roles.sql, whose roles belong to the whole server. */
+    public static final String ROLES = "roles";
+
+    private static final String CONNECTIONS = "max_connections=300";
+
     private static final Lifetime LIFETIME = new Lifetime();
     private static final Map<String, String> SETTINGS = new HashMap<>();
     private static final Path FOLDER;
     private static final LocalFlink FLINK;
+    private static final Databases DATABASES;
 
     static {
         try {
@@ -35,7 +41,9 @@ public final class Services {
             } else {
                 startProcesses();
             }
-            FLINK = LIFETIME.own(() -> new LocalFlink(FOLDER.resolve("flink"), "0", Map.of()));
+            FLINK = LIFETIME.own(
+                    () -> new LocalFlink(FOLDER.resolve("flink"), "0", Map.of("taskmanager.numberOfTaskSlots", "64")));
+            DATABASES = new Databases(SETTINGS);
         } catch (Exception e) {
             throw new ExceptionInInitializerError(e);
         }
@@ -51,6 +59,10 @@ public final class Services {
         return FLINK;
     }
 
+    static Databases databases() {
+        return DATABASES;
+    }
+
     public static Path folder() {
         return FOLDER;
     }
@@ -60,7 +72,8 @@ public final class Services {
         ChildProcess broker = LIFETIME.own(kafka::launch);
         PostgresBinaries binaries = LIFETIME.own(() -> PostgresBinaries.find(FOLDER.resolve("postgres")));
         LocalPostgres postgres = new LocalPostgres(FOLDER.resolve("postgres"), Ports.any(), binaries);
-        ChildProcess database = LIFETIME.own(() -> postgres.launch("--fsync=off", "--full_page_writes=off"));
+        ChildProcess database =
+                LIFETIME.own(() -> postgres.launch("--fsync=off", "--full_page_writes=off", "--" + CONNECTIONS));
         database.awaitReady(postgres::isReady);
         useCheapLogins(postgres);
         database.awaitReady(postgres::isReady);
@@ -85,7 +98,8 @@ public final class Services {
     private static void startContainers() throws Exception {
         KafkaContainer kafka = LIFETIME.own(
                 () -> new KafkaContainer("apache/kafka:4.2.0").withEnv("KAFKA_AUTO_CREATE_TOPICS_ENABLE", "false"));
-        PostgreSQLContainer postgres = LIFETIME.own(() -> new PostgreSQLContainer("postgres:17.6"));
+        PostgreSQLContainer postgres = LIFETIME.own(() ->
+                new PostgreSQLContainer("postgres:17.6").withCommand("postgres", "-c", "fsync=off", "-c", CONNECTIONS));
         kafka.start();
         postgres.start();
         SETTINGS.putAll(Map.of(

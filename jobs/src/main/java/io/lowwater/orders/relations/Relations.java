@@ -4,6 +4,7 @@ import io.lowwater.LowwaterException;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SideColumns.Typed;
 import io.lowwater.core.Hashes;
+import io.lowwater.core.Notice;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
@@ -36,7 +37,7 @@ public final class Relations {
 
     private final Connection connection;
     private final List<String> statements = new ArrayList<>();
-    private final List<String> done = new ArrayList<>();
+    private final List<Notice> done = new ArrayList<>();
 
     /** A column as PostgreSQL has it. Only a typed column has the mark. */
     private record Column(String type, boolean isMarked) {}
@@ -46,7 +47,7 @@ public final class Relations {
     }
 
     /** Makes what is missing, and returns what it did, as sentences. */
-    public static List<String> prepare(Connection connection, Settings settings) throws SQLException {
+    public static List<Notice> prepare(Connection connection, Settings settings) throws SQLException {
         Relations plan = plan(connection, settings);
         if (plan.statements.isEmpty()) {
             return plan.done;
@@ -101,8 +102,8 @@ public final class Relations {
             if (!wanted.containsKey(relation)
                     && !columns(connection, relation).isEmpty()
                     && Sql.exists(connection, "select from " + relation)) {
-                plan.done.add("Warning: these settings do without " + relation
-                        + ". It keeps its rows, which will no longer be updated or pruned.");
+                plan.done.add(Notice.warning("these settings do without " + relation
+                        + ". It keeps its rows, which will no longer be updated or pruned."));
             }
         }
         return plan;
@@ -160,7 +161,7 @@ public final class Relations {
         }
         statements.add("comment on view " + name + " is '" + comment + "'");
         if (!name.matches("dwd_(order_detail|payment)(_outer|_wide|_changes)?")) {
-            done.add((present.isEmpty() ? "Created " : "Updated ") + name + ".");
+            done.add(Notice.routine((present.isEmpty() ? "Created " : "Updated ") + name + "."));
         }
     }
 
@@ -169,8 +170,8 @@ public final class Relations {
             if (column.isMarked()
                     && table.typed().stream().noneMatch(typed -> typed.column().equals(name))) {
                 statements.add("alter table " + table.name() + " drop column \"" + name + '"');
-                done.add(
-                        "Dropped the column " + name + " of " + table.relation() + ", which the jobs no longer write.");
+                done.add(Notice.change("Dropped the column " + name + " of " + table.relation()
+                        + ", which the jobs no longer write."));
             }
         });
     }

@@ -23,6 +23,11 @@ import org.jspecify.annotations.Nullable;
  * @param optional the streams that the source need not have a table for
  */
 record SourceDatabase(Settings settings, SourceUrl url, Set<StreamId> optional) {
+    private static final int MYSQL_UNKNOWN_DATABASE = 1049;
+
+    /** MySQL's error codes for a database, a table, a column and an operation that the user has no privilege for. */
+    private static final Set<Integer> MYSQL_ACCESS_DENIED = Set.of(1044, 1142, 1143, 1227);
+
     /** The streams of the built-in joins that are switched on. */
     static List<StreamSettings> compared(Settings settings) {
         return settings.dwd().streams().stream()
@@ -89,14 +94,15 @@ record SourceDatabase(Settings settings, SourceUrl url, Set<StreamId> optional) 
         String state = Objects.requireNonNullElse(e.getSQLState(), "");
         String source = "the source " + url.address();
         String message;
+        // MySQL's driver gives this refusal no code of its own.
         if (said.contains("RSA public key")) {
             message = source
                     + " takes this user's password only encrypted; add sslMode=verify-full to --source, or, on a network that you trust, allowPublicKeyRetrieval=true";
         } else if (state.startsWith("28") || state.equals("08004")) {
             message = source + " refused the login (" + said + "); check user= in --source, and --source-password-file";
-        } else if (state.equals("3D000") || said.contains("Unknown database")) {
+        } else if (state.equals("3D000") || e.getErrorCode() == MYSQL_UNKNOWN_DATABASE) {
             message = source + " has no such database; correct --source";
-        } else if (state.equals("42501") || said.contains(" denied ")) {
+        } else if (state.equals("42501") || MYSQL_ACCESS_DENIED.contains(e.getErrorCode())) {
             message = source + " refused (" + said + "); use a user with SELECT on all rows and columns of the tables";
         } else if (state.startsWith("08") || state.isEmpty()) {
             message = "cannot reach " + source + " (" + said + "); start it, or correct --source";

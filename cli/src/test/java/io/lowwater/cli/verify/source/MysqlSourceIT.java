@@ -2,6 +2,7 @@ package io.lowwater.cli.verify.source;
 
 import static io.lowwater.Job.ORDERS;
 import static io.lowwater.Job.RECONCILE;
+import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.connectors.Tools;
@@ -19,8 +20,8 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** {@code verify --source} against MySQL 8. The script .ci/mysql runs this. */
-@Tag("long")
+/** {@code verify --source} against MySQL 8. */
+@Tag("ci")
 class MysqlSourceIT {
     private static final String SHOP = """
             create database shop; create database rehearsal; use shop; set time_zone = '+08:00', sql_mode = '';
@@ -45,7 +46,7 @@ class MysqlSourceIT {
         int port = Ports.any();
         String server = "://" + Ports.LOOPBACK + ":" + port + "/";
         try (ChildProcess mysql = mysqld(folder, "--port=" + port, "--default-time-zone=-05:00");
-                Pipeline pipeline = Pipeline.with(
+                Pipeline pipeline = Pipeline.ofOrders(
                                 "orders.format=maxwell",
                                 "orders.cdc.topic=cdc",
                                 "time-zone=Asia/Shanghai",
@@ -88,7 +89,7 @@ class MysqlSourceIT {
                                 "3 source rows = 1 to join + 1 filtered out + 1 without an id or a time, in shop.orders\n",
                                 "orders: columns not compared, for their type or since they have a typed column: tags\n",
                                 "the 2 rows checked")
-                        .doesNotContain("some other field");
+                        .doesNotContain(wording("some other field"));
 
                 shop.execute("update orders set gift = 1; delete from payments");
                 url = url.replace("jdbc:mysql", "jdbc:mariadb");

@@ -2,6 +2,7 @@ package io.lowwater.cli.verify.source;
 
 import static io.lowwater.Job.ORDERS;
 import static io.lowwater.Job.RECONCILE;
+import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.Main;
@@ -27,9 +28,12 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** The tests share one shop and its pipeline. Each leaves the two in step, but for the last ones. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+@Execution(ExecutionMode.SAME_THREAD)
 class PostgresSourceIT {
     private static final String SHOP = """
             create table orders (id numeric(12, 2), "Made""At" timestamp, user_id bigint, total_amount numeric, note text,
@@ -62,7 +66,7 @@ class PostgresSourceIT {
 
     @BeforeAll
     static void fillTheShopAndThePipeline() throws Exception {
-        pipeline = Pipeline.with(
+        pipeline = Pipeline.ofOrders(
                         "orders.format=maxwell",
                         "orders.cdc.topic=cdc",
                         "orders.table=orders*",
@@ -213,7 +217,7 @@ class PostgresSourceIT {
                         "dwd_order_detail_outer: order 9: surplus row {",
                         "6 differences from the source.",
                         "--not-seen-since")
-                .doesNotContain("dwd_payment_outer: order 2", "No differences");
+                .doesNotContain("dwd_payment_outer: order 2", wording("No differences"));
     }
 
     @Test
@@ -243,7 +247,7 @@ class PostgresSourceIT {
         maxwell.send("update", "orders_high", ORDER_3 + "13");
         assertThat(verify().exits(1).out())
                 .contains("The orders job is not running", "Not verified")
-                .doesNotContain("No differences", "missing row");
+                .doesNotContain(wording("No differences"), "missing row");
     }
 
     private static Cli verify(String... options) {
