@@ -1,5 +1,6 @@
 package io.lowwater;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -35,7 +36,7 @@ class ArchitectureTest {
             List.of("retention"),
             List.of("sensors", "orders"),
             List.of("flink"),
-            List.of("progress"),
+            List.of("progress", "compacted"),
             List.of("kafka", "postgres"),
             List.of("format"),
             List.of("config"),
@@ -55,8 +56,17 @@ class ArchitectureTest {
     }
 
     @Test
-    void thePackagesOfTheCommandsHaveNoCycle() {
-        slices().matching("io.lowwater.cli.(*)..").should().beFreeOfCycles().check(CODE);
+    void noPackagesOrSubpackagesFormACycle() {
+        slices().matching("io.lowwater.(**)")
+                .should()
+                .beFreeOfCycles()
+                // The joins and the packages below them still depend on each other, and count as one.
+                .ignoreDependency(resideInAPackage("io.lowwater.orders.."), resideInAPackage("io.lowwater.orders.."))
+                .check(CODE);
+    }
+
+    @Test
+    void noCommandUsesTheEntryPoint() {
         assertThat(dependencies()
                         .filter(use -> use.getTargetClass().getPackageName().equals("io.lowwater.cli")))
                 .isNotEmpty()
@@ -84,7 +94,7 @@ class ArchitectureTest {
 
     @ParameterizedTest
     @CsvSource({
-        "window_rows, sensors",
+        "window_rows, store",
         "reading_chunks|kept_since, kept",
         "alert_rows|pruned_spells|silence_checks, alerts",
         "rollup_rows|open_periods, rollups",

@@ -74,7 +74,7 @@ class FileInputTest {
     @Test
     void anotherEncodingMustBeNamed() throws IOException {
         byte[] bytes = "冷库,1715590800,-18.5\n".getBytes(Charset.forName("GBK"));
-        assertThat(send("readings", bytes).exits(1).err()).contains("--encoding GBK");
+        assertThat(send("readings", bytes).err()).contains("--encoding GBK");
         assertThat(send("readings", bytes, "--encoding=GBK").ok().out()).contains("冷库");
     }
 
@@ -95,11 +95,9 @@ class FileInputTest {
     }
 
     @Test
-    void oneDeepRowInAnotherScriptStopsTheFile() throws IOException {
+    void oneDeepRowInAnotherScriptIsPointedOut() throws IOException {
         String text = "a,1715590800,1\n".repeat(5000) + "冷库,1715590800,2\n";
-        assertThat(send("readings", text.getBytes(Charset.forName("GBK")))
-                        .exits(1)
-                        .err())
+        assertThat(send("readings", text.getBytes(Charset.forName("GBK"))).err())
                 .contains("--encoding GBK");
     }
 

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Pruner;
-import io.lowwater.sensors.WindowTables;
+import io.lowwater.sensors.store.WindowTables;
 import java.lang.reflect.Proxy;
 import java.sql.Connection;
 import java.util.concurrent.atomic.AtomicInteger;

@@ -3,12 +3,8 @@ package io.lowwater.config;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads and writes the keys under {@code sensors.alerts}. */
@@ -17,9 +13,6 @@ final class AlertRules {
 
     private static final int MOST = 100;
     private static final String NO_MAX_GAP = "none";
-    private static final Pattern KEY = Pattern.compile("sensors\\.alerts\\.[^.]+(\\.[^.]+)");
-    private static final Pattern VARIABLE =
-            Pattern.compile("LOWWATER_SENSORS_ALERTS_(\\w+?)_(MEASURE|ABOVE|BELOW|FOR|MAX_GAP|SILENT_FOR|SENSORS)");
 
     private final Setting<String> measure;
     private final Setting<Double> above;
@@ -59,21 +52,6 @@ final class AlertRules {
     static List<Setting<?>> all() {
         AlertRules any = new AlertRules("NAME");
         return List.of(any.measure, any.above, any.below, any.heldFor, any.maxGap, any.silentFor, any.sensors);
-    }
-
-    /** The key as the manual lists it, with NAME for the name of a rule. Any other key comes back as it is. */
-    static String listedKey(String key) {
-        Matcher parts = KEY.matcher(key);
-        return parts.matches() ? PREFIX + "NAME" + parts.group(1) : key;
-    }
-
-    /** The key that an environment variable sets, if that is a rule's. */
-    static Optional<String> keyOf(String variable) {
-        Matcher parts = VARIABLE.matcher(variable);
-        return parts.matches()
-                ? Optional.of(
-                        PREFIX + (parts.group(1) + "." + parts.group(2).replace('_', '-')).toLowerCase(Locale.ROOT))
-                : Optional.empty();
     }
 
     /** The declared rules, by name. A threshold rule that names no measure takes the given one. */

@@ -2,9 +2,6 @@ package io.lowwater.config;
 
 import java.io.Serializable;
 import java.util.List;
-import java.util.Locale;
-import java.util.Optional;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
@@ -26,10 +23,6 @@ public record Measure(String name, List<String> fields, double validMin, double 
     /** The settings of any measure, as the manual lists them. */
     static final List<Setting<?>> ALL = List.of(field("NAME"), validMin("NAME"), validMax("NAME"));
 
-    private static final Pattern KEY =
-            Pattern.compile("sensors\\.measures\\.([^.]+)(\\.(?:field|valid\\.min|valid\\.max))");
-    private static final Pattern VARIABLE =
-            Pattern.compile("LOWWATER_SENSORS_MEASURES_(\\w+)_(FIELD|VALID_MIN|VALID_MAX)");
     private static final Pattern NAME = Pattern.compile("[A-Za-z][\\w-]{0,62}");
 
     /** The flag {@code --column} takes a measure's name beside these names of other fields. */
@@ -45,21 +38,6 @@ public record Measure(String name, List<String> fields, double validMin, double 
     /** Whether a measure may have this name, which is then ASCII that needs no escape in JSON or in an array of PostgreSQL. */
     public static boolean isName(String text) {
         return NAME.matcher(text).matches();
-    }
-
-    /** The key as the manual lists it, with NAME for the name of a measure. Any other key comes back as it is. */
-    static String listedKey(String key) {
-        Matcher parts = KEY.matcher(key);
-        return parts.matches() ? PREFIX + "NAME" + parts.group(2) : key;
-    }
-
-    /** The key that an environment variable sets, if that is a measure's. */
-    static Optional<String> keyOf(String variable) {
-        Matcher parts = VARIABLE.matcher(variable);
-        return parts.matches()
-                ? Optional.of(
-                        PREFIX + (parts.group(1) + "." + parts.group(2).replace('_', '.')).toLowerCase(Locale.ROOT))
-                : Optional.empty();
     }
 
     /** The declared measures, by name. What a declared {@code temperature} leaves unset, it takes from the undeclared one. */

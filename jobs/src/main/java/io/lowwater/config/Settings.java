@@ -58,9 +58,7 @@ public record Settings(
     public static Settings of(Map<String, String> given) {
         List<String> keys = all().stream().map(Setting::key).toList();
         for (String key : given.keySet()) {
-            if (!keys.contains(AlertRules.listedKey(Measure.listedKey(key)))
-                    && !KeyPatterns.isListed(key)
-                    && !key.startsWith(KafkaSettings.PROPERTIES)) {
+            if (!keys.contains(key) && !NamedSettings.isListed(key) && !key.startsWith(KafkaSettings.PROPERTIES)) {
                 throw new SettingsException(
                         "unknown setting " + key + "; the nearest valid one is " + Spelling.nearest(key, keys));
             }

@@ -8,6 +8,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 import org.yaml.snakeyaml.Yaml;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
@@ -61,11 +62,10 @@ final class SettingsFile {
             Node value = entry.getValueNode();
             boolean isEmpty = value.getTag().equals(Tag.NULL)
                     || (value instanceof MappingNode none && none.getValue().isEmpty());
-            if (isEmpty && key.matches("sensors\\.measures\\.[^.]+")) {
-                // A measure's name alone declares it.
-                entries.putIfAbsent(key + ".field", "");
-            } else if (isEmpty && key.matches("(streams|dimensions)\\.[^.]+")) {
-                entries.putIfAbsent(key + ".topic", "");
+            Optional<String> declaring = isEmpty ? NamedSettings.declaring(key) : Optional.empty();
+            if (declaring.isPresent()) {
+                // A name alone declares what it names.
+                entries.putIfAbsent(declaring.get(), "");
             } else if (value instanceof SequenceNode list && list.getValue().isEmpty() && key.endsWith(".keep")) {
                 // Empty text would leave the setting unset, which keeps every field.
                 entries.put(key, "\n");

@@ -59,10 +59,7 @@ public final class SettingsOptions {
             return KafkaSettings.PROPERTIES + property.toLowerCase(Locale.ROOT).replace('_', '.');
         }
         Map<String, String> keys = Settings.all().stream().collect(Collectors.toMap(Setting::variable, Setting::key));
-        String key = Measure.keyOf(variable)
-                .or(() -> AlertRules.keyOf(variable))
-                .or(() -> KeyPatterns.keyOf(variable))
-                .orElse(keys.get(variable));
+        String key = NamedSettings.keyOf(variable).orElse(keys.get(variable));
         if (key == null) {
             throw new SettingsException("unknown variable " + variable + "; the nearest valid one is "
                     + Spelling.nearest(variable, List.copyOf(keys.keySet())));

@@ -15,17 +15,17 @@ public record Position(int generation, int partition, long offset, int index) im
             .thenComparingInt(Position::index);
 
     /** The generation and the partition in one number, as {@code window_rows.source} stores them. */
-    public static long source(int generation, int partition) {
+    public static long partitionId(int generation, int partition) {
         return (long) generation << Integer.SIZE | Integer.toUnsignedLong(partition);
     }
 
-    /** The position in the partition that {@link #source(int, int)} names. */
-    public static Position in(long source, long offset, int index) {
-        return new Position((int) (source >>> Integer.SIZE), (int) source, offset, index);
+    /** The position in the partition that {@link #partitionId(int, int)} names. */
+    public static Position in(long partitionId, long offset, int index) {
+        return new Position((int) (partitionId >>> Integer.SIZE), (int) partitionId, offset, index);
     }
 
-    public long source() {
-        return source(generation, partition);
+    public long partitionId() {
+        return partitionId(generation, partition);
     }
 
     @Override

@@ -65,8 +65,8 @@ public final class CountLateRecords<T> extends ChainedOperator<T, T> {
     @Override
     protected void process(T late) {
         Position position = positions.of(late);
-        if (position != null && position.offset() >= countedOffsets.getOrDefault(position.source(), 0L)) {
-            counts.merge(position.source(), 1L, Long::sum);
+        if (position != null && position.offset() >= countedOffsets.getOrDefault(position.partitionId(), 0L)) {
+            counts.merge(position.partitionId(), 1L, Long::sum);
         }
         emit(late);
     }

@@ -25,7 +25,7 @@ public final class ProducerConfigs {
         }
     }
 
-    static Properties withLimit(KafkaSettings kafka, OptionalInt maxMessageBytes) {
+    public static Properties withLimit(KafkaSettings kafka, OptionalInt maxMessageBytes) {
         Properties config = kafka.producer();
         int wanted = batchSize(config);
         int fallback = kafka.properties().containsKey(ProducerConfig.BATCH_SIZE_CONFIG) ? wanted : CAUTIOUS_BATCH_BYTES;
@@ -35,7 +35,7 @@ public final class ProducerConfigs {
         return config;
     }
 
-    static int batchSize(Properties config) {
+    public static int batchSize(Properties config) {
         String size = config.getProperty(ProducerConfig.BATCH_SIZE_CONFIG);
         try {
             return Integer.parseInt(size.strip());

@@ -1,7 +1,7 @@
 package io.lowwater.orders;
 
+import io.lowwater.compacted.TopicWriter;
 import io.lowwater.config.KafkaSettings;
-import io.lowwater.kafka.TopicWriter;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;

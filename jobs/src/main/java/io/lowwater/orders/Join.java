@@ -168,6 +168,11 @@ public record Join(JoinSettings settings, Side left, Side right) implements Seri
         return name() + "_heads";
     }
 
+    /** The tables that hold the join's rows. */
+    public List<String> tables() {
+        return List.of(rowsTable(), revisionsTable());
+    }
+
     /** The condition that a row's record has no key, which only a declared join allows. */
     public static String lacksKeyCondition() {
         return "starts_with(order_id, chr(" + (int) DeclaredSide.NO_KEY.charAt(0) + "))";

@@ -5,7 +5,6 @@ import io.lowwater.config.Settings;
 import io.lowwater.core.Position;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.PinnedSettings;
-import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
@@ -33,19 +32,6 @@ public record JoinTables(Connection connection, Join join) {
     /** Takes one message of the DWD topic. One that is not due yet may or may not have been sent. */
     public interface Messages {
         void visit(DwdKey key, byte[] value, boolean notDue);
-    }
-
-    /** What the orders job and the reconciler do to these tables. */
-    public List<Privileges> privileges() {
-        return List.of(
-                new Privileges(join.rowsTable(), "select, insert, update, delete"),
-                new Privileges(join.revisionsTable(), "select, insert, update"),
-                new Privileges("join_bounds", "select, insert, update"));
-    }
-
-    /** What retention does to them besides. */
-    public List<Privileges> pruningPrivileges() {
-        return List.of(new Privileges(join.revisionsTable(), "delete"));
     }
 
     /** Records the bounds, which the outer view needs too, or refuses them if stored rows were made with others. */

@@ -14,7 +14,7 @@ import org.apache.flink.connector.jdbc.datasource.connections.SimpleJdbcConnecti
 /** Opens connections to PostgreSQL, and explains their failures to the user. */
 public final class Database {
     /** The newest migration, which the jobs need. */
-    public static final int SCHEMA_VERSION = 12;
+    public static final int SCHEMA_VERSION = 13;
 
     /** Connection, rollback, resources, object state, operator intervention and system errors. */
     private static final Set<String> TRANSIENT_CLASSES = Set.of("08", "40", "53", "55", "57", "58");
@@ -161,7 +161,8 @@ public final class Database {
                         where + " lacks a part of the schema " + settings.schema() + " (" + said
                                 + "); restore it, or drop the schema and run `lowwater init`, then start the jobs without saved state (--fresh, for the scripts in deploy)";
                     case MISSING_PRIVILEGE ->
-                        where + " refused (" + said + "); grant the role what sql/roles.sql lists";
+                        where + " refused (" + said
+                                + "); run sql/roles.sql, and make the role a member of the roles that it defines";
                     case DISK_FULL -> where + " has a full disk (" + said + "); make room there";
                     default -> where + " failed: " + said;
                 };

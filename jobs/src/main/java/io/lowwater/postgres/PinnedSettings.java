@@ -16,8 +16,6 @@ import java.util.stream.Collectors;
 
 /** The settings that the stored rows were made with, and the name of the pipeline that the schema belongs to. */
 public final class PinnedSettings {
-    public static final Privileges PRIVILEGES = new Privileges("pinned_settings", "select, insert, update");
-
     private static final String NAME = "name";
     private static final String LAYOUT = "dwd.layout";
 

@@ -23,8 +23,6 @@ import javax.crypto.spec.SecretKeySpec;
  * against a salted hash nor read encrypted text. A release fixes both forms.
  */
 public record PipelineSecret(Secret value) implements Serializable {
-    public static final Privileges PRIVILEGES = new Privileges("pipeline_secret", "select");
-
     private static final int NONCE_BYTES = 12;
     private static final int TAG_BITS = 128;
     private static final SecureRandom NONCES = new SecureRandom();

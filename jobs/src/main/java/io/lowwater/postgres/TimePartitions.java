@@ -15,12 +15,6 @@ import java.util.function.LongUnaryOperator;
  * @param column the partition key
  */
 public record TimePartitions(String table, String column) {
-    /** What a role needs to change partitions. */
-    public static final List<Privileges> PRIVILEGES = List.of(
-            new Privileges("time_partitions", "select"),
-            new Privileges("split_last_partition(text, timestamptz[])", "execute"),
-            new Privileges("drop_partitions(text, timestamptz)", "execute"));
-
     private static final String LOCK = "('time_partitions'::regclass::oid::bigint)";
     private static final String LOCK_NOT_AVAILABLE = "55P03";
 

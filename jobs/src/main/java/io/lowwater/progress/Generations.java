@@ -2,7 +2,6 @@ package io.lowwater.progress;
 
 import io.lowwater.core.Times;
 import io.lowwater.kafka.Topics.Topic;
-import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -11,9 +10,6 @@ import java.util.Optional;
 
 /** The topics that the pipeline knows, by their ids in Kafka. */
 public final class Generations {
-    /** What {@link #setIncomplete} needs. */
-    public static final Privileges MARKING = new Privileges("source_topics", "update");
-
     private Generations() {}
 
     /**

@@ -18,7 +18,7 @@ public final class LateCounts {
         Sql.each(
                 connection,
                 "select generation, kafka_partition, next_offset from source_progress",
-                row -> offsets.put(Position.source(row.getInt(1), row.getInt(2)), row.getLong(3)));
+                row -> offsets.put(Position.partitionId(row.getInt(1), row.getInt(2)), row.getLong(3)));
         return offsets;
     }
 

@@ -63,10 +63,10 @@ public final class SettledOffsets {
         Sql.each(
                 connection,
                 "select generation, kafka_partition, settled_offset from source_progress",
-                row -> settled.put(Position.source(row.getInt(1), row.getInt(2)), row.getLong(3)));
+                row -> settled.put(Position.partitionId(row.getInt(1), row.getInt(2)), row.getLong(3)));
         return letters.stream()
                 .filter(letter -> letter.position().offset()
-                        >= settled.getOrDefault(letter.position().source(), 0L))
+                        >= settled.getOrDefault(letter.position().partitionId(), 0L))
                 .toList();
     }
 

@@ -3,7 +3,6 @@ package io.lowwater.progress;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Position;
 import io.lowwater.core.Times;
-import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
@@ -21,19 +20,6 @@ import java.util.stream.Stream;
  * expire, and know nothing of a database that was restored from a backup.
  */
 public final class SourceProgress {
-    /** What every job does to the tables of this package. */
-    public static final List<Privileges> PRIVILEGES = List.of(
-            new Privileges("source_topics", "select, insert"),
-            new Privileges("source_progress", "select, insert, update"),
-            new Privileges("progress_marks", "insert"),
-            new Privileges("input_settings", "select, insert, update"),
-            new Privileges("future_messages", "select, insert"),
-            new Privileges("watermarks", "select, insert, update, delete"));
-
-    /** What retention does to them. */
-    public static final List<Privileges> PRUNING_PRIVILEGES =
-            List.of(new Privileges("progress_marks", "select, delete"), new Privileges("future_messages", "delete"));
-
     private SourceProgress() {}
 
     /** Past progress: before this offset the job had seen so many records, none with a later event time than this. */
@@ -194,8 +180,8 @@ public final class SourceProgress {
         Sql.each(
                 connection,
                 "select generation, kafka_partition, reread_through from source_progress where reread_through > next_offset",
-                row -> ends.put(Position.source(row.getInt(1), row.getInt(2)), row.getLong(3)));
-        return position -> !ends.isEmpty() && position.offset() < ends.getOrDefault(position.source(), 0L);
+                row -> ends.put(Position.partitionId(row.getInt(1), row.getInt(2)), row.getLong(3)));
+        return position -> !ends.isEmpty() && position.offset() < ends.getOrDefault(position.partitionId(), 0L);
     }
 
     /** The newest event time in the topic's other generations, whose records Kafka no longer has. */

@@ -9,22 +9,18 @@ import io.lowwater.orders.JoinTables;
 import io.lowwater.orders.changedata.SourceTables;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.DeadLetterStore;
-import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.TimePartitions;
 import io.lowwater.progress.FutureMessages;
 import io.lowwater.progress.SettledOffsets;
 import io.lowwater.progress.SourceProgress;
-import io.lowwater.sensors.WindowTables;
-import io.lowwater.sensors.derived.AppliedSettings;
-import io.lowwater.sensors.derived.Backlog;
 import io.lowwater.sensors.derived.Deriver;
+import io.lowwater.sensors.derived.WorkQueue;
 import io.lowwater.sensors.rollups.RollupTables;
+import io.lowwater.sensors.store.WindowTables;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,21 +29,6 @@ public final class Pruning {
     private static final Logger LOG = LoggerFactory.getLogger(Pruning.class);
 
     private Pruning() {}
-
-    /** What a role needs for it, beside the reconciler's other privileges. */
-    public static List<Privileges> privileges(Connection connection, Settings settings) {
-        List<Privileges> all = new ArrayList<>(
-                List.of(new Privileges("pipeline", "update"), new Privileges("dead_letters", "select, delete")));
-        Stream.of(
-                        TimePartitions.PRIVILEGES,
-                        WindowTables.PRUNING_PRIVILEGES,
-                        SourceProgress.PRUNING_PRIVILEGES,
-                        SourceTables.PRIVILEGES,
-                        AppliedSettings.PRIVILEGES)
-                .forEach(all::addAll);
-        Join.all(settings).forEach(join -> all.addAll(new JoinTables(connection, join).pruningPrivileges()));
-        return all;
-    }
 
     /** The pruner counts the rows by relation. */
     public static void run(Pruner pruner, Settings settings, Cutoffs cutoffs) throws SQLException {
@@ -86,7 +67,7 @@ public final class Pruning {
 
     private static void pruneDerived(Pruner pruner, Deriver deriver, long time) throws SQLException {
         Connection connection = pruner.connection();
-        Backlog.lock(connection);
+        WorkQueue.lock(connection);
         RollupTables.retainFrom(connection, time);
         deriver.pruneAlerts(connection, time);
         RollupTables.prune(pruner);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
 import java.util.Random;
+import java.util.regex.Pattern;
 
 /** Damages sound messages at random, and checks what a decoder makes of them. */
 public final class Damage {
@@ -35,13 +36,15 @@ public final class Damage {
             "\"\"",
             "\n");
 
+    private static final Pattern UNSTORABLE = Pattern.compile("[\\p{Cc}\\p{Cs}]");
+
     private Damage() {}
 
     /** Asserts that the message had an outcome, and that PostgreSQL could store its dead letters. Returns its records. */
     public static <T> List<T> check(Decoding<T> outcomes) {
         assertThat(outcomes.records.size() + outcomes.letters.size() + outcomes.skipped)
                 .isPositive();
-        outcomes.letters.forEach(letter -> assertThat(letter.detail()).doesNotContainPattern("[\\p{Cc}\\p{Cs}]"));
+        outcomes.letters.forEach(letter -> assertThat(letter.detail()).doesNotContainPattern(UNSTORABLE));
         return outcomes.records;
     }
 

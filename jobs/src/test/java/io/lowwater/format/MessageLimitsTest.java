@@ -10,7 +10,7 @@ import io.lowwater.config.Settings;
 import io.lowwater.core.Limits;
 import io.lowwater.orders.OrderDecoder;
 import io.lowwater.orders.changedata.ChangeDecoder;
-import io.lowwater.sensors.ReadingDecoder;
+import io.lowwater.sensors.decode.ReadingDecoder;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.lowwater.config.ParsedOnce;
 import io.lowwater.config.Secret;
-import io.lowwater.config.Settings;
 import io.lowwater.format.Damage;
 import io.lowwater.format.Decoding;
 import io.lowwater.format.Message;
@@ -23,7 +23,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class OrderDecoderTest {
-    static final Join LINES_JOIN = Join.all(Settings.of(Map.of())).get(0);
+    static final Join LINES_JOIN = Join.all(ParsedOnce.settings(Map.of())).get(0);
     static final PipelineSecret SECRET = new PipelineSecret(new Secret("0123abcd"));
 
     private static final String ROW = "{'order_id':1,'line_id':2,'ts':'2024-05-01 10:00:00','amount':12.50,'tax':3}";
@@ -42,7 +42,7 @@ class OrderDecoderTest {
                             + "'payload':" + DEBEZIUM + "}");
 
     static OrderDecoder decoder() {
-        return new OrderDecoder(Settings.of(Map.of("time-zone", "Asia/Shanghai")), "order-lines");
+        return new OrderDecoder(ParsedOnce.settings(Map.of("time-zone", "Asia/Shanghai")), "order-lines");
     }
 
     /** The records that the message makes, once its outcomes have been checked to be storable. */

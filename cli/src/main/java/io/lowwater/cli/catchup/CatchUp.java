@@ -17,7 +17,7 @@ import io.lowwater.progress.ReaderHealth;
 import io.lowwater.progress.SourceProgress;
 import io.lowwater.progress.TopicStart;
 import io.lowwater.sensors.derived.AppliedSettings;
-import io.lowwater.sensors.derived.Backlog;
+import io.lowwater.sensors.derived.WorkQueue;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -174,8 +174,8 @@ public final class CatchUp {
         if (!AppliedSettings.read(connection).isOn()) {
             return true;
         }
-        long newest = Backlog.newestChange(connection);
-        while (Backlog.waitsThrough(connection, newest) && !isOverdue()) {
+        long newest = WorkQueue.newestChange(connection);
+        while (WorkQueue.waitsThrough(connection, newest) && !isOverdue()) {
             if (!ReaderHealth.isBeingRead(connection, settings.sensors().lateTopic())) {
                 return false;
             }

@@ -6,7 +6,7 @@ import io.lowwater.postgres.Sql;
 import io.lowwater.progress.ReaderHealth;
 import io.lowwater.sensors.alerts.SilenceChecks;
 import io.lowwater.sensors.derived.AppliedSettings;
-import io.lowwater.sensors.derived.Backlog;
+import io.lowwater.sensors.derived.WorkQueue;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Optional;
@@ -23,7 +23,7 @@ final class DerivedGoal {
     DerivedGoal(Connection connection, Settings settings) throws SQLException {
         this.connection = connection;
         this.settings = settings;
-        newestChange = Backlog.newestChange(connection);
+        newestChange = WorkQueue.newestChange(connection);
     }
 
     /** What has yet to happen, as a clause. */
@@ -31,7 +31,7 @@ final class DerivedGoal {
         if (AppliedSettings.mismatch(connection, settings).isPresent()) {
             return Optional.of("the reconciler has not been submitted with these rollups, alert rules and topics");
         }
-        if (Backlog.waitsThrough(connection, newestChange)) {
+        if (WorkQueue.waitsThrough(connection, newestChange)) {
             return Optional.of("the reconciler still has rollups, alerts or messages to derive from the windows");
         }
         // The present stands still without the sensors job, so there is no silence to wait for.

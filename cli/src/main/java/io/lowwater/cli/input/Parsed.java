@@ -3,7 +3,7 @@ package io.lowwater.cli.input;
 import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.orders.OrderRecord;
 import io.lowwater.orders.changedata.SourceChange;
-import io.lowwater.sensors.Reading;
+import io.lowwater.sensors.reading.Reading;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

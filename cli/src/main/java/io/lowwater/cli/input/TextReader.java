@@ -1,9 +1,9 @@
 package io.lowwater.cli.input;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.ibm.icu.text.CharsetDetector;
-import com.ibm.icu.text.CharsetMatch;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -12,8 +12,10 @@ import java.io.Reader;
 import java.nio.charset.Charset;
 import java.nio.charset.CodingErrorAction;
 import java.util.Arrays;
+import java.util.Objects;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.avro.util.UtfTextUtils;
 import org.apache.commons.compress.compressors.gzip.GzipCompressorInputStream;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
@@ -30,13 +32,6 @@ final class TextReader extends Reader {
     private static final char UNDECODABLE = 0xDFFF;
 
     private static final int BUFFER = 64 << 10;
-
-    /** ICU lists UTF-16 for nearly any bytes, with a confidence below this. */
-    private static final int LIKELY = 50;
-
-    /** Western text has its letters beyond ASCII singly, or two within a word. Other scripts, and UTF-8, come in runs. */
-    private static final Pattern NOT_WESTERN = Pattern.compile(
-            "[\\x80-\\xff]{3}|(?<![A-Za-z])[\\x80-\\xff]{2}(?![A-Za-z])|[\\x81\\x8d\\x8f\\x90\\x9d]|[\\xc2\\xc3][\\x80-\\xbf]");
 
     private final BufferedInputStream in;
     private final Consumer<String> notes;
@@ -60,7 +55,10 @@ final class TextReader extends Reader {
                 .get()
                 .getBOMCharsetName();
         Charset charset = marked != null ? Charset.forName(marked) : named;
-        rest = charset == null ? null : decoding(in, charset);
+        Charset unicode = UtfTextUtils.detectUtfCharset(start);
+        if (charset != null || !unicode.equals(UTF_8)) {
+            rest = decoding(in, Objects.requireNonNullElse(charset, unicode));
+        }
     }
 
     /** Whether some of the bytes behind the text did not decode. */
@@ -75,7 +73,7 @@ final class TextReader extends Reader {
         }
         byte[] next = peek(in, Math.min(length, BUFFER));
         for (int i = 0; i < next.length; i++) {
-            if (next[i] <= 0) {
+            if (next[i] < 0) {
                 rest = decoding(in, detect(peek(in, BUFFER)));
                 return rest.read(into, offset, length);
             }
@@ -95,22 +93,13 @@ final class TextReader extends Reader {
         in.close();
     }
 
-    /**
-     * ICU tells Unicode reliably. Among the older encodings it cannot choose on rows that are mostly numbers, where it
-     * takes an umlaut for Big5. So only the usual one is read unasked, and only if the result looks like Western text.
-     */
+    /** ICU tells UTF-8 reliably. Its best guess is of no use, since on rows that are mostly numbers it takes an umlaut for Big5. */
     private Charset detect(byte[] sample) {
-        for (CharsetMatch match : new CharsetDetector().setText(sample).detectAll()) {
-            String name = match.getName();
-            if (name.equals("UTF-8") || (name.startsWith("UTF-16") && match.getConfidence() >= LIKELY)) {
-                return Charset.forName(name);
-            }
+        if (Stream.of(new CharsetDetector().setText(sample).detectAll())
+                .anyMatch(match -> match.getName().equals(UTF_8.name()))) {
+            return UTF_8;
         }
-        if (NOT_WESTERN.matcher(new String(sample, ISO_8859_1)).find()) {
-            throw new Unclear(
-                    "it is neither sound UTF-8 nor Windows-1252; name its encoding, as in --encoding GBK or --encoding UTF-8");
-        }
-        notes.accept("not UTF-8, so read as Windows-1252; --encoding names another");
+        notes.accept("not UTF-8, so read as Windows-1252; name any other encoding, as in --encoding GBK");
         return Charset.forName("windows-1252");
     }
 

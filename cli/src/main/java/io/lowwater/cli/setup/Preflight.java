@@ -11,26 +11,17 @@ import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.orders.Join;
 import io.lowwater.orders.JoinTables;
-import io.lowwater.orders.changedata.SourceTables;
-import io.lowwater.orders.dimensions.DimensionRows;
 import io.lowwater.orders.relations.DwdLayout;
 import io.lowwater.orders.relations.Relations;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PinnedSettings;
-import io.lowwater.postgres.PipelineSecret;
-import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Sql;
 import io.lowwater.progress.ReaderHealth;
-import io.lowwater.progress.SourceProgress;
 import io.lowwater.progress.TopicStart;
-import io.lowwater.retention.Pruning;
-import io.lowwater.retention.topics.CleanupLog;
-import io.lowwater.sensors.WindowTables;
 import io.lowwater.sensors.derived.AppliedSettings;
-import io.lowwater.sensors.kept.KeptReadings;
+import io.lowwater.sensors.store.WindowTables;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -85,54 +76,33 @@ public final class Preflight {
         }
         problems.addAll(PinnedSettings.conflicts(connection, PinnedSettings.owner(settings)));
         checkConnections(connection, where);
-        Set<Privileges> needed = new LinkedHashSet<>(SourceProgress.PRIVILEGES);
-        needed.addAll(List.of(
-                PinnedSettings.PRIVILEGES, PipelineSecret.PRIVILEGES, new Privileges("dead_letters", "insert")));
         if (settings.sensorsEnabled() && (jobs.contains(Job.SENSORS) || jobs.contains(Job.RECONCILE))) {
             problems.addAll(WindowTables.conflicts(connection, settings.sensors()));
-            needed.addAll(WindowTables.PRIVILEGES);
-            if (settings.sensors().devices().keepsReadings()) {
-                needed.addAll(KeptReadings.PRIVILEGES);
-            }
         }
         if (!settings.dwd().isEmpty() && (jobs.contains(Job.ORDERS) || jobs.contains(Job.RECONCILE))) {
-            checkDwd(connection, needed);
+            checkDwd(connection);
         }
-        if (jobs.contains(Job.RECONCILE)) {
-            List<Privileges> deriving = AppliedSettings.privileges(connection, settings);
-            needed.addAll(deriving);
-            needed.add(CleanupLog.PRIVILEGES);
-            needed.addAll(
-                    settings.retention().isOn()
-                                    && Relations.lacking(connection, settings).isEmpty()
-                            ? Pruning.privileges(connection, settings)
-                            : List.of());
-            if (lacks(connection, deriving).isEmpty()) {
-                problems.addAll(AppliedSettings.conflicts(connection, settings));
-            }
+        RoleCheck role = new RoleCheck(connection, settings);
+        if (jobs.contains(Job.RECONCILE) && role.mayDeriveResults()) {
+            problems.addAll(AppliedSettings.conflicts(connection, settings));
         }
-        List<String> denied = lacks(connection, needed);
+        List<String> denied = role.lacksFor(jobs);
         if (!denied.isEmpty()) {
-            problems.add(
-                    where + " denies this role " + String.join(", ", denied) + "; grant it what sql/roles.sql lists");
+            problems.add(where + " denies this role " + String.join(", ", denied)
+                    + "; run sql/roles.sql, and make the role a member of the roles that it defines");
         }
         return connection;
     }
 
-    private void checkDwd(Connection connection, Set<Privileges> needed) throws SQLException {
+    private void checkDwd(Connection connection) throws SQLException {
         List<String> lacking = Relations.lacking(connection, settings);
         problems.addAll(lacking);
         if (!lacking.isEmpty()) {
             return;
         }
         for (Join join : Join.all(settings)) {
-            JoinTables tables = new JoinTables(connection, join);
-            problems.addAll(tables.conflicts());
-            needed.addAll(tables.privileges());
+            problems.addAll(new JoinTables(connection, join).conflicts());
         }
-        settings.dwd().dimensions().forEach(dimension -> needed.add(new DimensionRows(dimension).privileges()));
-        needed.add(DwdLayout.PRIVILEGES);
-        needed.addAll(settings.dwd().hasChanges() ? SourceTables.PRIVILEGES : List.of());
         for (Job other : List.of(Job.ORDERS, Job.RECONCILE)) {
             if (!jobs.contains(other)
                     && other.isEnabled(settings)
@@ -144,14 +114,6 @@ public final class Preflight {
                         + other.word() + " job; upgrade the orders job and the reconciler together");
             }
         }
-    }
-
-    private static List<String> lacks(Connection connection, Collection<Privileges> needed) throws SQLException {
-        List<String> denied = new ArrayList<>();
-        for (Privileges table : needed) {
-            denied.addAll(table.missing(connection));
-        }
-        return denied;
     }
 
     /** Lowwater's own connections to this database count as free, since they are likely those of the jobs to be replaced. */

@@ -9,7 +9,7 @@ import io.lowwater.postgres.Sql;
 import io.lowwater.retention.EnforceRetention;
 import io.lowwater.sensors.alerts.SilenceChecks;
 import io.lowwater.sensors.derived.AppliedSettings;
-import io.lowwater.sensors.derived.Backlog;
+import io.lowwater.sensors.derived.WorkQueue;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -41,8 +41,8 @@ record DerivedHealth(List<String> problems, List<String> notes) {
     }
 
     private void checkBacklog(Connection connection, long patience) throws SQLException {
-        long rebuilds = Backlog.sensorsToRebuild(connection);
-        long waited = Backlog.waitingFor(connection);
+        long rebuilds = WorkQueue.sensorsToRebuild(connection);
+        long waited = WorkQueue.waitingFor(connection);
         if (rebuilds > 0) {
             problems.add("Rollups, alerts or the topic of windows are being built from the stored windows; "
                     + Text.count(rebuilds, "sensor") + " to go.");

@@ -9,11 +9,11 @@ import io.lowwater.config.SensorSettings;
 import io.lowwater.config.WindowShape;
 import io.lowwater.core.Times;
 import io.lowwater.flink.EventClock;
-import io.lowwater.sensors.LateReading;
-import io.lowwater.sensors.MeasureFigures;
-import io.lowwater.sensors.Reading;
-import io.lowwater.sensors.SensorWindows;
-import io.lowwater.sensors.WindowShare;
+import io.lowwater.sensors.decode.LateReading;
+import io.lowwater.sensors.reading.Reading;
+import io.lowwater.sensors.window.MeasureFigures;
+import io.lowwater.sensors.window.SensorWindows;
+import io.lowwater.sensors.window.WindowShare;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -119,28 +119,28 @@ final class SensorTrace implements Consumer<Parsed> {
 
     private void report(String verb) {
         results.sort(
-                Comparator.comparingLong((WindowShare window) -> window.key().start())
-                        .thenComparing(WindowShare::key));
+                Comparator.comparingLong((WindowShare window) -> window.id().start())
+                        .thenComparing(WindowShare::id));
         for (WindowShare window : results) {
-            unexpired.add(shape.last(window.key().start()));
-            window.figures().measures().forEach(figures -> report(window.key(), figures, verb));
+            unexpired.add(shape.last(window.id().start()));
+            Stream.of(window.figures().measures).forEach(figures -> report(window.id(), figures, verb));
         }
         results.clear();
     }
 
     /** The event has the columns of {@code measure_windows} if measures are declared, and else those of {@code sensor_windows}. */
-    private void report(WindowShare.WindowKey key, MeasureFigures figures, String verb) {
+    private void report(WindowShare.WindowId window, MeasureFigures figures, String verb) {
         boolean declared = settings.devices().declaresMeasures();
         String suffix = declared ? "_value" : "_temperature";
         events.event(
                 "result",
-                key.sensorId() + " " + range(key.start()) + " " + verb + ": minimum " + named(figures.measure)
+                window.sensorId() + " " + range(window.start()) + " " + verb + ": minimum " + named(figures.measure)
                         + CsvExport.number(figures.min) + " at " + events.time(figures.minAt) + ", "
                         + Text.count(figures.readings, "reading"),
                 json -> (declared ? json.text("measure", figures.measure) : json)
-                        .text("sensor_id", key.sensorId())
-                        .text("window_start", Times.iso(key.start()))
-                        .text("window_end", Times.iso(key.start() + shape.size()))
+                        .text("sensor_id", window.sensorId())
+                        .text("window_start", Times.iso(window.start()))
+                        .text("window_end", Times.iso(window.start() + shape.size()))
                         .number("min" + suffix, figures.min)
                         .text("min_at", Times.iso(figures.minAt))
                         .number("max" + suffix, figures.max)

@@ -8,6 +8,7 @@ import io.lowwater.core.Position;
 import io.lowwater.orders.changedata.ChangeReplay;
 import io.lowwater.orders.changedata.SourceChange;
 import io.lowwater.postgres.Sql;
+import io.lowwater.postgres.Staging;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.Connection;
@@ -48,7 +49,7 @@ final class ChangeLog {
         Position position = change.place().position();
         try {
             Entry entry = new Entry(
-                    clocks.merge(position.source(), change.place().timestamp(), Math::max),
+                    clocks.merge(position.partitionId(), change.place().timestamp(), Math::max),
                     JSON.writeValueAsBytes(change));
             staging.add(entry, position, pending, entry.change().length);
         } catch (JsonProcessingException e) {

@@ -1,9 +1,11 @@
 package io.lowwater.cli.verify;
+import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.cli.support.Range;
 import io.lowwater.core.Position;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.postgres.Sql;
+import io.lowwater.postgres.Staging;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;

@@ -1,6 +1,8 @@
 package io.lowwater.cli.verify;
+import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.cli.support.Range;
+import io.lowwater.compacted.TopicComparison;
 import io.lowwater.config.DerivedSettings;
 import io.lowwater.config.Setting;
 import io.lowwater.config.Settings;
@@ -11,10 +13,10 @@ import io.lowwater.postgres.Sql;
 import io.lowwater.progress.Generations;
 import io.lowwater.sensors.alerts.BatchAlerts;
 import io.lowwater.sensors.derived.AppliedSettings;
-import io.lowwater.sensors.derived.Backlog;
 import io.lowwater.sensors.derived.Deriver;
+import io.lowwater.sensors.derived.ResultRows;
 import io.lowwater.sensors.derived.ResultTopic;
-import io.lowwater.sensors.derived.TopicComparison;
+import io.lowwater.sensors.derived.WorkQueue;
 import io.lowwater.sensors.rollups.BatchRollups;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -66,9 +68,9 @@ final class DerivedCheck {
         }
         Sql.update(
                 connection,
-                "create temporary table changing_sensors as " + Backlog.SENSORS + "; analyze changing_sensors");
-        if (Backlog.sensorsToRebuild(connection) > 0
-                || Backlog.waitingFor(connection)
+                "create temporary table changing_sensors as " + WorkQueue.SENSORS + "; analyze changing_sensors");
+        if (WorkQueue.sensorsToRebuild(connection) > 0
+                || WorkQueue.waitingFor(connection)
                         > Verification.patience(settings).toMillis()) {
             findings.stalled(
                     "The reconciler is behind with the rollups, the alerts or the topic of windows, so some are not up to date; run `lowwater wait`, and verify again.");
@@ -99,23 +101,23 @@ final class DerivedCheck {
         }
         long mended = 0;
         if (applied.hasRollups()) {
-            Backlog.rebuild(connection, "table rollup_differences", new Backlog.Rebuild(true, false, false));
+            WorkQueue.rebuild(connection, "table rollup_differences", new WorkQueue.Rebuild(true, false, false));
             mended += Scripts.count(connection, "rollup_differences");
         }
         if (!applied.rules().isEmpty()) {
-            Backlog.rebuild(connection, "table alert_differences", new Backlog.Rebuild(false, true, false));
+            WorkQueue.rebuild(connection, "table alert_differences", new WorkQueue.Rebuild(false, true, false));
             // A deriver aligns the alert topic with the table in its first round.
             mended += Scripts.count(connection, "alert_differences")
                     + Scripts.count(connection, "alerts_topic_differences");
         }
         if (applied.resultTopic() != null) {
-            Backlog.resend(connection, "table windows_topic_differences");
+            WorkQueue.resend(connection, "table windows_topic_differences");
             if (Generations.newest(connection, applied.resultTopic())
                     .filter(Generations.Generation::incomplete)
                     .isPresent()) {
                 // The topic has replaced a deleted one, so it also lacks the rows of the sensors that were not
                 // compared.
-                Backlog.rebuild(connection, "table changing_sensors", new Backlog.Rebuild(false, false, true));
+                WorkQueue.rebuild(connection, "table changing_sensors", new WorkQueue.Rebuild(false, false, true));
             }
             mended += Scripts.count(connection, "windows_topic_differences");
         }
@@ -128,7 +130,13 @@ final class DerivedCheck {
 
     /** The topic of windows keeps the rows that are pruned. */
     private void compareTopic(ResultTopic kind, Offsets topic, TopicReader reader, Range range) throws SQLException {
-        String keys = TopicComparison.compare(connection, kind, reader, topic.beginnings(), topic.ends());
+        String keys = TopicComparison.compare(
+                connection,
+                Setting.word(kind),
+                new ResultRows(connection, kind),
+                reader,
+                topic.beginnings(),
+                topic.ends());
         boolean trimmed = kind == ResultTopic.WINDOWS
                 && topic.beginnings().values().stream().anyMatch(offset -> offset > 0);
         Range compared = kind == ResultTopic.WINDOWS ? range.startingAt(Catalog.windowsFrom(connection)) : range;

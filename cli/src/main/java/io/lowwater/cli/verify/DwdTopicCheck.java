@@ -1,4 +1,5 @@
 package io.lowwater.cli.verify;
+import io.lowwater.cli.verify.scripts.Scripts;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -6,9 +7,9 @@ import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.lowwater.cli.support.Range;
+import io.lowwater.compacted.TopicComparison;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Limits;
-import io.lowwater.core.Position;
 import io.lowwater.format.Field;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
@@ -17,10 +18,7 @@ import io.lowwater.orders.DwdKey;
 import io.lowwater.orders.Join;
 import io.lowwater.orders.JoinTables;
 import io.lowwater.orders.relations.TopicFields;
-import io.lowwater.postgres.CopyRows;
 import java.io.IOException;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.DateTimeException;
@@ -34,26 +32,23 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Compares the last message for each key of one DWD topic with the stored rows. */
-final class DwdTopicCheck {
+final class DwdTopicCheck implements TopicComparison.Form {
     /** Writes equal JSON the same way, whatever the order of its members and the zeros after its numbers. */
     private static final JsonMapper JSON = JsonMapper.builder()
             .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
             .enable(JsonNodeFeature.WRITE_PROPERTIES_SORTED)
             .build();
 
-    private static final String COLUMNS =
-            "order_id text collate \"C\", pair_id text collate \"C\", digest bytea, first_time bigint, last_time bigint, sent_at bigint";
-
     private final Connection connection;
     private final Join join;
     private final String name;
     private boolean trimmed;
 
+    /** The table that {@link TopicComparison} has made. */
+    private String compared = "";
+
     /** True while the topic's messages may have other fields than the settings ask for, so that those are not compared. */
     private boolean ignoresOtherFields;
-
-    /** A message, with the digest of its value and the range of its row's times. A tombstone has no digest. */
-    private record Summary(DwdKey key, byte @Nullable [] digest, long firstTime, long lastTime, long sentAt) {}
 
     DwdTopicCheck(Connection connection, Join join) {
         this.connection = connection;
@@ -69,32 +64,26 @@ final class DwdTopicCheck {
         ignoresOtherFields =
                 TopicFields.isOutdated(connection, settings, join) && new JoinTables(connection, join).hasOtherFields();
         Topic topic = topics.require(join.settings().topic());
-        Staging<Summary> sent = new Staging<>(connection, name + "_sent", COLUMNS, DwdTopicCheck::encode);
-        Staging<Summary> due = new Staging<>(connection, name + "_due", COLUMNS, DwdTopicCheck::encode);
         Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
         trimmed = beginnings.values().stream().anyMatch(offset -> offset > 0);
-        try {
-            reader.ends(topic.partitions())
-                    .forEach((partition, end) -> reader.read(
-                            partition, beginnings.getOrDefault(partition, 0L), end, record -> key(record.key())
-                                    .ifPresent(key -> sent.add(
-                                            summary(key, record.value(), record.timestamp()),
-                                            new Position(0, record.partition(), record.offset(), 0),
-                                            false))));
-            new JoinTables(connection, join)
-                    .eachMessage(
-                            (key, value, notDue) -> due.add(summary(key, value, 0), new Position(0, 0, 0, 0), notDue));
-        } catch (Staging.Failed e) {
-            throw e.cause;
-        }
-        sent.finish();
-        due.finish();
+        compared = TopicComparison.compare(connection, name, this, reader, beginnings, reader.ends(topic.partitions()));
+    }
+
+    @Override
+    public Optional<TopicComparison.Row> read(byte @Nullable [] key, byte @Nullable [] value) {
+        return key(key).map(parsed -> row(parsed, value));
+    }
+
+    @Override
+    public void eachStored(TopicComparison.Visitor visitor) throws SQLException {
+        new JoinTables(connection, join).eachMessage((key, value, notDue) -> visitor.visit(row(key, value), notDue));
     }
 
     /** Needs the order records that {@link StagedRecords} has staged. The topic keeps the rows that {@code prune} has removed behind the horizon. */
     void compare(Findings findings, Range range, long horizon) throws SQLException {
         Map<String, Object> values = JoinCheck.names(join);
-        values.putAll(Map.of("from", range.from(), "to", range.to(), "horizon", horizon, "trimmed", trimmed));
+        values.putAll(Map.of(
+                "from", range.from(), "to", range.to(), "horizon", horizon, "trimmed", trimmed, "keys", compared));
         Scripts.run(connection, "dwd-topic.sql", values);
         findings.relation(
                 connection,
@@ -129,7 +118,7 @@ final class DwdTopicCheck {
         return ours ? Optional.of(read) : Optional.empty();
     }
 
-    private Summary summary(DwdKey key, byte @Nullable [] value, long sentAt) {
+    private TopicComparison.Row row(DwdKey key, byte @Nullable [] value) {
         JsonNode row = parse(value);
         if (ignoresOtherFields && row instanceof ObjectNode columns) {
             join.sides().forEach(side -> columns.remove(side.columns().extra()));
@@ -140,12 +129,14 @@ final class DwdTopicCheck {
                 .mapToLong(DwdTopicCheck::millis)
                 .summaryStatistics();
         try {
-            byte[] digest =
-                    value == null ? null : MessageDigest.getInstance("SHA-256").digest(JSON.writeValueAsBytes(row));
-            return times.getCount() == 0
-                    ? new Summary(key, digest, Limits.LATEST_TIME, Limits.EARLIEST_TIME, sentAt)
-                    : new Summary(key, digest, times.getMin(), times.getMax(), sentAt);
-        } catch (IOException | NoSuchAlgorithmException e) {
+            return new TopicComparison.Row(
+                    key.orderId(),
+                    key.pairId(),
+                    0,
+                    value == null ? null : JSON.writeValueAsBytes(row),
+                    times.getCount() == 0 ? Limits.LATEST_TIME : times.getMin(),
+                    times.getCount() == 0 ? Limits.EARLIEST_TIME : times.getMax());
+        } catch (IOException e) {
             throw new IllegalStateException(e);
         }
     }
@@ -164,14 +155,5 @@ final class DwdTopicCheck {
         } catch (IOException notJson) {
             return JSON.missingNode();
         }
-    }
-
-    private static void encode(Summary message, CopyRows out) {
-        out.text(message.key().orderId())
-                .text(message.key().pairId())
-                .bytes(message.digest())
-                .bigint(message.firstTime())
-                .bigint(message.lastTime())
-                .bigint(message.sentAt());
     }
 }

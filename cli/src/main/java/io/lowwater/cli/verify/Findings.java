@@ -1,4 +1,5 @@
 package io.lowwater.cli.verify;
+import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.cli.term.Table;
 import io.lowwater.cli.term.Text;

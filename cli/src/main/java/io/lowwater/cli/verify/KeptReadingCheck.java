@@ -1,16 +1,17 @@
 package io.lowwater.cli.verify;
+import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.support.Range;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.core.Position;
 import io.lowwater.postgres.Sql;
-import io.lowwater.sensors.Reading;
-import io.lowwater.sensors.Recount;
-import io.lowwater.sensors.Stretch;
 import io.lowwater.sensors.kept.KeptReading;
 import io.lowwater.sensors.kept.KeptReadings;
 import io.lowwater.sensors.kept.KeptSince;
+import io.lowwater.sensors.reading.Reading;
+import io.lowwater.sensors.reading.Stretch;
+import io.lowwater.sensors.store.Recount;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -10,6 +10,7 @@ import io.lowwater.format.Message;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
+import io.lowwater.postgres.Staging;
 import io.lowwater.progress.FutureMessages;
 import io.lowwater.progress.SourceProgress;
 import io.lowwater.progress.SourceProgress.Mark;

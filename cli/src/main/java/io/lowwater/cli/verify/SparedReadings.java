@@ -1,4 +1,5 @@
 package io.lowwater.cli.verify;
+import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Fingerprints;
@@ -6,7 +7,7 @@ import io.lowwater.config.SensorSettings;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Times;
 import io.lowwater.postgres.Sql;
-import io.lowwater.sensors.WindowTables;
+import io.lowwater.sensors.store.WindowTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

@@ -1,4 +1,5 @@
 package io.lowwater.cli.verify;
+import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.config.DwdSettings;
 import io.lowwater.config.Settings;
@@ -18,6 +19,7 @@ import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.CopyRows;
 import io.lowwater.postgres.PipelineSecret;
 import io.lowwater.postgres.Sql;
+import io.lowwater.postgres.Staging;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -1,4 +1,5 @@
 package io.lowwater.cli.verify;
+import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.cli.support.Range;
 import io.lowwater.cli.term.Text;
@@ -9,10 +10,11 @@ import io.lowwater.core.Limits;
 import io.lowwater.core.Times;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Sql;
-import io.lowwater.sensors.LateReading;
-import io.lowwater.sensors.Reading;
-import io.lowwater.sensors.ReadingDecoder;
-import io.lowwater.sensors.WindowTables;
+import io.lowwater.postgres.Staging;
+import io.lowwater.sensors.decode.LateReading;
+import io.lowwater.sensors.decode.ReadingDecoder;
+import io.lowwater.sensors.reading.Reading;
+import io.lowwater.sensors.store.WindowTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

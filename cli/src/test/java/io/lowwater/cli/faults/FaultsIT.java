@@ -126,30 +126,7 @@ class FaultsIT {
 
     private void round(Rig rig, int round, List<Strike> strikes, Duration outage, int deliveryTimeoutMillis)
             throws Exception {
-        rig.newPipeline(DeclaredJoin.settings(
-                "claims",
-                "joins.settled.lower=-2s",
-                "joins.settled.upper=" + (round % 3 == 2 ? "unbounded" : "3s"),
-                "dimensions.bank.format=" + (round % 4 == 1 ? "json" : ""),
-                "kafka.partitions=2",
-                "checkpoint-interval=1s",
-                "idle-timeout=2s",
-                "sensors.epoch-unit=auto",
-                "kafka.properties.metadata.max.age.ms=2000",
-                "kafka.properties.partition.discovery.interval.ms=2000",
-                "kafka.properties.delivery.timeout.ms=" + deliveryTimeoutMillis,
-                "orders.join-type=full",
-                "orders.format=" + FORMATS.get(round % FORMATS.size()),
-                "sensors.window.slide=" + (round % 3 == 1 ? "5s" : "15s"),
-                "sensors.measures.temperature.field=" + (round % 2 == 0 ? "" : "temperature"),
-                "sensors.measures.humidity.field=" + (round % 2 == 0 ? "" : "humidity"),
-                "sensors.duplicates=" + (round % 4 == 1 ? "drop" : "count"),
-                "sensors.result-topic=windows",
-                "sensors.rollups=" + (round % 3 == 1 ? "" : "hour,day,month"),
-                "sensors.alerts.warm.above=-20",
-                "sensors.alerts.warm.for=30s",
-                "sensors.alerts.warm.max-gap=15s",
-                "sensors.alerts.quiet.silent-for=15s"));
+        rig.newPipeline(settings(round, deliveryTimeoutMillis));
         Readings readings = new Readings(rig.pipeline, random.nextLong());
         Orders orders = new Orders(rig.pipeline, random.nextLong());
         DeclaredJoin declared = new DeclaredJoin(rig.pipeline, random.nextLong());
@@ -207,5 +184,32 @@ class FaultsIT {
         rig.pipeline.await();
         declared.assertPublished();
         rig.pipeline.settings().orders().joins().forEach(join -> Orders.assertPublished(rig.pipeline, join));
+    }
+
+    private static String[] settings(int round, int deliveryTimeoutMillis) {
+        return DeclaredJoin.settings(
+                "claims",
+                "joins.settled.lower=-2s",
+                "joins.settled.upper=" + (round % 3 == 2 ? "unbounded" : "3s"),
+                "dimensions.bank.format=" + (round % 4 == 1 ? "json" : ""),
+                "kafka.partitions=2",
+                "checkpoint-interval=1s",
+                "idle-timeout=2s",
+                "sensors.epoch-unit=auto",
+                "kafka.properties.metadata.max.age.ms=2000",
+                "kafka.properties.partition.discovery.interval.ms=2000",
+                "kafka.properties.delivery.timeout.ms=" + deliveryTimeoutMillis,
+                "orders.join-type=full",
+                "orders.format=" + FORMATS.get(round % FORMATS.size()),
+                "sensors.window.slide=" + (round % 3 == 1 ? "5s" : "15s"),
+                "sensors.measures.temperature.field=" + (round % 2 == 0 ? "" : "temperature"),
+                "sensors.measures.humidity.field=" + (round % 2 == 0 ? "" : "humidity"),
+                "sensors.duplicates=" + (round % 4 == 1 ? "drop" : "count"),
+                "sensors.result-topic=windows",
+                "sensors.rollups=" + (round % 3 == 1 ? "" : "hour,day,month"),
+                "sensors.alerts.warm.above=-20",
+                "sensors.alerts.warm.for=30s",
+                "sensors.alerts.warm.max-gap=15s",
+                "sensors.alerts.quiet.silent-for=15s");
     }
 }

@@ -1,5 +1,4 @@
 package io.lowwater.cli.testing;
-import org.postgresql.PGConnection;
 
 import io.lowwater.config.PostgresSettings;
 import io.lowwater.postgres.Database;
@@ -10,6 +9,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.StringJoiner;
 import org.apache.flink.util.IOUtils;
+import org.postgresql.PGConnection;
 
 /** Runs a test's queries on one connection, which it replaces when the settings change or the server has restarted. */
 final class Queries implements AutoCloseable {

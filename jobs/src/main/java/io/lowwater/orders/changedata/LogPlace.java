@@ -23,7 +23,7 @@ public record LogPlace(long timestamp, Position position, long sourceTime, long 
      * Across partitions the source's log decides, and where that does not tell, Kafka's timestamps.
      */
     boolean precedes(LogPlace other) {
-        if (position.source() == other.position.source()) {
+        if (position.partitionId() == other.position.partitionId()) {
             return position.compareTo(other.position) < 0;
         }
         int order = inSourceLog(other);
@@ -41,7 +41,7 @@ public record LogPlace(long timestamp, Position position, long sourceTime, long 
         if (earlier == null) {
             return this;
         }
-        long least = earlier.timestamp + (position.source() == earlier.position.source() ? 0 : 1);
+        long least = earlier.timestamp + (position.partitionId() == earlier.position.partitionId() ? 0 : 1);
         return new LogPlace(Math.max(timestamp, least), position, sourceTime, sourcePosition);
     }
 

@@ -3,23 +3,13 @@ package io.lowwater.orders.changedata;
 import io.lowwater.config.Settings;
 import io.lowwater.config.StreamId;
 import io.lowwater.orders.StoredRecords;
-import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.List;
 
 /** What the commands do to the tables of change data, beside the jobs' own writing. */
 public final class SourceTables {
-    /** What the orders job and the reconciler do to these tables. */
-    public static final List<Privileges> PRIVILEGES = List.of(
-            new Privileges(SourceRows.TABLE, "select, insert, update, delete"),
-            new Privileges("source_floors", "select, insert, delete"),
-            new Privileges("source_keys", "select, insert"),
-            new Privileges("unadopted_orders", "select, insert, delete"),
-            new Privileges("source_tables", "select, insert, update"));
-
     private static final int KEYS_AT_ONCE = 2000;
 
     private SourceTables() {}

@@ -46,7 +46,7 @@ public final class TableCounts {
     static void add(Connection connection, List<SourceChange> changes) throws SQLException {
         Map<List<Object>, List<SourceChange>> groups = changes.stream()
                 .collect(Collectors.groupingBy(
-                        change -> List.of(change.place().position().source(), change.table(), change.outcome())));
+                        change -> List.of(change.place().position().partitionId(), change.table(), change.outcome())));
         List<SourceChange> firsts =
                 groups.values().stream().map(group -> group.get(0)).toList();
         Sql.update(
@@ -63,7 +63,7 @@ public final class TableCounts {
                 on conflict (source, database_name, schema_name, table_name, outcome)
                 do update set records = t.records + excluded.records, last_offset = excluded.last_offset
                 where excluded.last_offset > t.last_offset""",
-                Sql.longs(firsts, change -> change.place().position().source()),
+                Sql.longs(firsts, change -> change.place().position().partitionId()),
                 Sql.texts(firsts, change -> change.table().database()),
                 Sql.texts(firsts, change -> change.table().schema()),
                 Sql.texts(firsts, change -> change.table().table()),

@@ -7,7 +7,6 @@ import io.lowwater.core.Position;
 import io.lowwater.orders.OrderRecord;
 import io.lowwater.orders.RecordQueries;
 import io.lowwater.orders.fields.TypedColumns;
-import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Sql;
 import java.io.Serializable;
 import java.nio.ByteBuffer;
@@ -36,10 +35,6 @@ public record DimensionRows(StreamSettings dimension) implements Serializable {
 
     public List<Typed> columns() {
         return SideColumns.typed(dimension, "");
-    }
-
-    public Privileges privileges() {
-        return new Privileges(table(), "select, insert, update");
     }
 
     /** A query for its rows and its marks of deleted ones, as {@code id}, {@code row_key}, {@code row_version}, {@code row_deleted} and the {@code TypedValues} as {@code typed}. The version is also there as {@code kafka_timestamp, generation, part, kafka_offset, record_index}. */

@@ -4,7 +4,6 @@ import io.lowwater.config.DwdSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.PinnedSettings;
-import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Sql;
 import io.lowwater.progress.SourceProgress;
 import java.sql.Connection;
@@ -19,8 +18,6 @@ import java.util.TreeMap;
  * unfilled, until {@code verify --repair} has given it the earlier records.
  */
 public final class DwdLayout {
-    public static final Privileges PRIVILEGES = new Privileges("dwd_layout", "select, insert, update, delete");
-
     private DwdLayout() {}
 
     /** Records the settings' layout. A job that runs with another one can write no more. */

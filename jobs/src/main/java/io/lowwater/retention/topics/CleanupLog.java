@@ -3,7 +3,6 @@ package io.lowwater.retention.topics;
 import io.lowwater.config.Settings;
 import io.lowwater.orders.Join;
 import io.lowwater.orders.relations.TopicFields;
-import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -15,8 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The statements on {@code topic_cleanup}, which has a row for each late topic and each DWD topic. */
 public final class CleanupLog {
-    public static final Privileges PRIVILEGES = new Privileges("topic_cleanup", "select, insert, update");
-
     private CleanupLog() {}
 
     /**

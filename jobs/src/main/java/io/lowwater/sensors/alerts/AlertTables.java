@@ -2,7 +2,6 @@ package io.lowwater.sensors.alerts;
 
 import io.lowwater.config.AlertRule;
 import io.lowwater.postgres.Catalog;
-import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -14,13 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What a change of the rules, retention and the commands do to the tables of alerts. */
 public final class AlertTables {
-    /** What the reconciler does to these tables. */
-    public static final List<Privileges> PRIVILEGES = List.of(
-            new Privileges("alert_rows", "select, insert, update, delete"),
-            new Privileges("pruned_spells", "select, insert, update, delete"),
-            new Privileges("silence_checks", "select, insert, update, delete"),
-            new Privileges("pruned_sensors", "select"));
-
     private static final String ORPHANED = "rule = ? and not sensor_id like any (?)";
 
     /** An ongoing silence can always be found again. */

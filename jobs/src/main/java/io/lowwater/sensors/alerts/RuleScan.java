@@ -1,6 +1,6 @@
 package io.lowwater.sensors.alerts;
 
-import io.lowwater.sensors.StoredWindow;
+import io.lowwater.sensors.store.StoredWindow;
 import java.util.List;
 
 /** Finds one rule's alerts around a stretch of one sensor's windows that have changed. It is given the windows from the stretch's start on. */

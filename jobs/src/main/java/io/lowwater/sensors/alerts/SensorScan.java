@@ -1,7 +1,7 @@
 package io.lowwater.sensors.alerts;
 
-import io.lowwater.sensors.StoredWindow;
-import io.lowwater.sensors.Stretch;
+import io.lowwater.sensors.reading.Stretch;
+import io.lowwater.sensors.store.StoredWindow;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

@@ -9,7 +9,6 @@ import io.lowwater.core.Times;
 import io.lowwater.kafka.Topics;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.PinnedSettings;
-import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Sql;
 import io.lowwater.progress.Generations;
 import io.lowwater.sensors.alerts.AlertTables;
@@ -31,18 +30,6 @@ import org.jspecify.annotations.Nullable;
  * of the job, or a command with another settings file, never undo each other's work.
  */
 public final class AppliedSettings {
-    /** What whoever derives results does to their tables. */
-    public static final List<Privileges> PRIVILEGES = Stream.of(
-                    List.of(
-                            new Privileges("derived_settings", "insert, delete"),
-                            new Privileges("derived_state", "select, update"),
-                            Generations.MARKING),
-                    Backlog.PRIVILEGES,
-                    RollupTables.PRIVILEGES,
-                    AlertTables.PRIVILEGES)
-            .flatMap(List::stream)
-            .toList();
-
     /** What release 0.2.0 stored as the {@code max-gap} of a rule that did not set it. */
     private static final long FORMER_MAX_GAP = 600_000;
 
@@ -67,14 +54,6 @@ public final class AppliedSettings {
                 .findFirst()
                 .map(key -> "The reconciler was not submitted with these settings of "
                         + key.replaceFirst("(sensors\\.alerts\\.[^.]+).*", "$1") + "; restart it with them.");
-    }
-
-    /** What the reconciler's role needs in order to derive results, or to stop doing so. */
-    public static List<Privileges> privileges(Connection connection, Settings settings) throws SQLException {
-        if (!settings.derived().isOn() && !read(connection).isOn()) {
-            return List.of();
-        }
-        return PRIVILEGES;
     }
 
     /** A message for each kind of result of which {@link #apply} would have to delete some that cannot be computed again, and for each rule whose alerts a changed default would change. */
@@ -111,7 +90,7 @@ public final class AppliedSettings {
     /** Deletes just the rollups and alerts for whose sake {@link #apply} would refuse the settings. The connection must be in auto-commit mode. */
     public static void discardHistory(Connection connection, Settings settings) throws SQLException {
         connection.setAutoCommit(false);
-        Backlog.lock(connection);
+        WorkQueue.lock(connection);
         DerivedSettings old = read(connection);
         List<CalendarPeriod> lost = lostPeriods(old, settings.derived());
         RollupTables.discard(connection, lost, Catalog.windowsFrom(connection));
@@ -141,7 +120,7 @@ public final class AppliedSettings {
         }
         connection.setNetworkTimeout(Runnable::run, 0);
         connection.setAutoCommit(false);
-        Backlog.lock(connection);
+        WorkQueue.lock(connection);
         DerivedSettings old = read(connection);
         PinnedSettings.refuseAny(conflicts(connection, settings));
         boolean rollups = applyRollups(connection, old, now);
@@ -149,13 +128,13 @@ public final class AppliedSettings {
             AlertTables.retire(connection, rule, successor(rule, now));
         }
         boolean topic = applyTopics(connection, settings.kafka(), old, now);
-        Backlog.Rebuild rebuild = new Backlog.Rebuild(rollups, !old.rules().containsAll(now.rules()), topic);
+        WorkQueue.Rebuild rebuild = new WorkQueue.Rebuild(rollups, !old.rules().containsAll(now.rules()), topic);
         // Each window is then either committed before the rebuild, or noted by the triggers.
         Catalog.excludeWriters(connection);
         if (!now.isOn()) {
-            Backlog.clear(connection);
+            WorkQueue.clear(connection);
         } else if (rebuild.rollups() || rebuild.alerts() || rebuild.topic()) {
-            Backlog.rebuild(connection, "table window_sensors", rebuild);
+            WorkQueue.rebuild(connection, "table window_sensors", rebuild);
         }
         Map<String, String> entries = now.asSettings();
         Sql.update(
@@ -202,7 +181,7 @@ public final class AppliedSettings {
                     .filter(name ->
                             !now.topics().contains(name) && topics.find(name).isPresent());
             if (left.isPresent()) {
-                writer.withdrawAlerts(connection, left.get());
+                writer.deleteAllAlerts(connection, left.get());
                 writer.flush();
             }
             String name = now.resultTopic();

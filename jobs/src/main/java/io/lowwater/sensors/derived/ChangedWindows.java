@@ -1,6 +1,6 @@
 package io.lowwater.sensors.derived;
 
-import io.lowwater.sensors.Stretch;
+import io.lowwater.sensors.reading.Stretch;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;

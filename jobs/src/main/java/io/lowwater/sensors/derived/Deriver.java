@@ -4,16 +4,16 @@ import io.lowwater.config.DerivedSettings;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.postgres.Catalog;
-import io.lowwater.sensors.WindowTables;
 import io.lowwater.sensors.alerts.AlertTables;
 import io.lowwater.sensors.alerts.Alerts;
 import io.lowwater.sensors.rollups.Rollups;
+import io.lowwater.sensors.store.WindowTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Map;
 
-/** Works off the {@link Backlog} in rounds. The reconciler does so all the time, and {@code prune} and {@code verify --repair} when they need it done. */
+/** Works off the {@link WorkQueue} in rounds. The reconciler does so all the time, and {@code prune} and {@code verify --repair} when they need it done. */
 public final class Deriver implements AutoCloseable {
     /** The more changes of a sensor one round takes, the less each costs. So many take about 40 MB. */
     private static final int WINDOWS_AT_ONCE = 400_000;
@@ -42,15 +42,15 @@ public final class Deriver implements AutoCloseable {
 
     /** Does one round, and commits it. Returns whether more waits. */
     public boolean round(Connection connection) throws SQLException {
-        Backlog.lock(connection);
+        WorkQueue.lock(connection);
         DerivedSettings settings = AppliedSettings.read(connection);
         if ((alertTopicInDoubt || writer.hasUnconfirmedAlerts())
                 && !settings.rules().isEmpty()) {
             writer.alignAlerts(connection, settings.alertTopic());
         }
         Round round = new Round(connection, settings, sensors.window(), writer);
-        boolean more =
-                unconfirmed.size() >= WINDOWS_AT_ONCE || Backlog.takeChanges(connection, unconfirmed, WINDOWS_AT_ONCE);
+        boolean more = unconfirmed.size() >= WINDOWS_AT_ONCE
+                || WorkQueue.takeChanges(connection, unconfirmed, WINDOWS_AT_ONCE);
         // What was derived from a pruned window must stay, also if the window was pruned after a failed round took its
         // change.
         unconfirmed.removeBefore(Catalog.windowsFrom(connection));
@@ -68,10 +68,10 @@ public final class Deriver implements AutoCloseable {
 
     /** Does rounds until all that waits now is derived. */
     public void catchUp(Connection connection) throws SQLException {
-        long newest = Backlog.newestChange(connection);
+        long newest = WorkQueue.newestChange(connection);
         do {
             round(connection);
-        } while (Backlog.waitsThrough(connection, newest));
+        } while (WorkQueue.waitsThrough(connection, newest));
     }
 
     /**
@@ -79,11 +79,11 @@ public final class Deriver implements AutoCloseable {
      * lie behind the horizon, so that they change no more.
      */
     public void releaseWindows(Connection connection, long time) throws SQLException {
-        long newest = Backlog.newestChange(connection);
-        Backlog.lock(connection);
-        while (Backlog.waitsThrough(connection, newest) || closePeriods(connection, time)) {
+        long newest = WorkQueue.newestChange(connection);
+        WorkQueue.lock(connection);
+        while (WorkQueue.waitsThrough(connection, newest) || closePeriods(connection, time)) {
             round(connection);
-            Backlog.lock(connection);
+            WorkQueue.lock(connection);
         }
         Alerts alerts = new Alerts(connection, AppliedSettings.read(connection).rules(), sensors.window());
         WindowTables.inPagesOfSensors(connection, page -> alerts.rememberSpells(page, time));
@@ -94,7 +94,7 @@ public final class Deriver implements AutoCloseable {
 
     /** Deletes the alerts that ended before the time and whose windows are gone, sends their tombstones, and commits. */
     public void pruneAlerts(Connection connection, long time) throws SQLException {
-        Backlog.lock(connection);
+        WorkQueue.lock(connection);
         if (AlertTables.prune(connection, time) > 0) {
             alertTopicInDoubt = true;
             round(connection);
@@ -119,7 +119,7 @@ public final class Deriver implements AutoCloseable {
         int most = rebuildsAtOnce;
         // If this round fails, the next starts small.
         rebuildsAtOnce = 1;
-        Map<String, Backlog.Rebuild> taken = Backlog.takeRebuilds(connection, most);
+        Map<String, WorkQueue.Rebuild> taken = WorkQueue.takeRebuilds(connection, most);
         round.rebuild(taken);
         boolean more = taken.size() == most;
         boolean quick = more && System.nanoTime() - started < REBUILD_NANOS;

@@ -1,17 +1,18 @@
 package io.lowwater.sensors.derived;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.compacted.TopicComparison;
+import io.lowwater.compacted.TopicWriter;
 import io.lowwater.config.KafkaSettings;
 import io.lowwater.format.JsonObject;
 import io.lowwater.kafka.TopicReader;
-import io.lowwater.kafka.TopicWriter;
 import io.lowwater.kafka.Topics;
 import io.lowwater.postgres.Sql;
-import io.lowwater.sensors.MeasureFigures;
-import io.lowwater.sensors.StoredWindow;
 import io.lowwater.sensors.alerts.Alert;
 import io.lowwater.sensors.alerts.AlertTables;
 import io.lowwater.sensors.alerts.Alerts;
+import io.lowwater.sensors.store.StoredWindow;
+import io.lowwater.sensors.window.MeasureFigures;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -21,7 +22,7 @@ import java.util.Optional;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.KafkaException;
 
-/** Writes the two result topics. The caller holds {@link Backlog#lock}, and flushes before it commits, so that the last message for a key is the newest. */
+/** Writes the two result topics. The caller holds {@link WorkQueue#lock}, and flushes before it commits, so that the last message for a key is the newest. */
 final class ResultWriter implements AutoCloseable {
     private final KafkaSettings kafka;
     private final Map<String, TopicWriter> writers = new HashMap<>();
@@ -58,26 +59,23 @@ final class ResultWriter implements AutoCloseable {
      */
     void alignAlerts(Connection connection, String name) throws SQLException {
         String table = compareAlerts(connection, name);
-        Sql.each(
-                connection,
-                "select sensor_id, name, time from " + table + " where stored is distinct from sent",
-                row -> {
-                    ResultTopic.Key key = key(row);
-                    Optional<Alert> stored = AlertTables.find(connection, key.sensorId(), key.name(), key.time());
-                    if (stored.isPresent()) {
-                        sendAlert(name, stored.get());
-                    } else {
-                        sendTombstone(name, ResultTopic.ALERTS, key);
-                    }
-                });
+        Sql.each(connection, "select id, name, time from " + table + " where stored is distinct from sent", row -> {
+            ResultTopic.Key key = key(row);
+            Optional<Alert> stored = AlertTables.find(connection, key.sensorId(), key.name(), key.time());
+            if (stored.isPresent()) {
+                sendAlert(name, stored.get());
+            } else {
+                sendTombstone(name, ResultTopic.ALERTS, key);
+            }
+        });
         Sql.update(connection, "drop table " + table);
     }
 
     /** Sends a tombstone for every alert that the topic has. */
-    void withdrawAlerts(Connection connection, String name) throws SQLException {
+    void deleteAllAlerts(Connection connection, String name) throws SQLException {
         Sql.each(
                 connection,
-                "select sensor_id, name, time from " + compareAlerts(connection, name) + " where sent is not null",
+                "select id, name, time from " + compareAlerts(connection, name) + " where sent is not null",
                 row -> sendTombstone(name, ResultTopic.ALERTS, key(row)));
     }
 
@@ -108,7 +106,8 @@ final class ResultWriter implements AutoCloseable {
             Topics.Topic topic = topics.require(name);
             return TopicComparison.compare(
                     connection,
-                    ResultTopic.ALERTS,
+                    "alerts",
+                    new ResultRows(connection, ResultTopic.ALERTS),
                     reader,
                     topics.offsets(topic, OffsetSpec.earliest()),
                     topics.stableEnds(topic));

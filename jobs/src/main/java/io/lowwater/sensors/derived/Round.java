@@ -4,11 +4,11 @@ import io.lowwater.config.DerivedSettings;
 import io.lowwater.config.WindowShape;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Sql;
-import io.lowwater.sensors.MeasureFigures;
-import io.lowwater.sensors.StoredWindow;
-import io.lowwater.sensors.Stretch;
 import io.lowwater.sensors.alerts.Alerts;
+import io.lowwater.sensors.reading.Stretch;
 import io.lowwater.sensors.rollups.Rollups;
+import io.lowwater.sensors.store.StoredWindow;
+import io.lowwater.sensors.window.MeasureFigures;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -21,7 +21,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** One transaction's work on the {@link Backlog}. The caller holds its lock. */
+/** One transaction's work on the {@link WorkQueue}. The caller holds its lock. */
 final class Round {
     private static final int SENSORS_AT_ONCE = 5_000;
 
@@ -72,7 +72,7 @@ final class Round {
     }
 
     /** Derives results from all windows of the sensors. */
-    void rebuild(Map<String, Backlog.Rebuild> sensors) throws SQLException {
+    void rebuild(Map<String, WorkQueue.Rebuild> sensors) throws SQLException {
         if (sensors.isEmpty()) {
             return;
         }
@@ -84,7 +84,7 @@ final class Round {
         }
         String topic = settings.resultTopic();
         long from = Sql.atLeastEarliest(Catalog.windowsFrom(connection));
-        boolean withAlerts = sensors.values().stream().anyMatch(Backlog.Rebuild::alerts);
+        boolean withAlerts = sensors.values().stream().anyMatch(WorkQueue.Rebuild::alerts);
         update(
                 withAlerts ? alerts : new Alerts(connection, List.of(), shape),
                 sensors.keySet().stream()
@@ -92,7 +92,7 @@ final class Round {
                         .toList(),
                 sensorId -> false,
                 (sensorId, window) -> {
-                    Backlog.Rebuild what = Objects.requireNonNull(sensors.get(sensorId));
+                    WorkQueue.Rebuild what = Objects.requireNonNull(sensors.get(sensorId));
                     if (rollups != null && what.rollups()) {
                         rollups.touch(sensorId, window.start());
                     }

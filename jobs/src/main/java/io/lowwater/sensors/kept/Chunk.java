@@ -3,7 +3,7 @@ package io.lowwater.sensors.kept;
 import io.lowwater.core.Position;
 import io.lowwater.postgres.CopyRows;
 import io.lowwater.postgres.Sql;
-import io.lowwater.sensors.Reading;
+import io.lowwater.sensors.reading.Reading;
 import java.nio.ByteBuffer;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -33,7 +33,7 @@ record Chunk(long id, List<KeptReading> readings) {
     // These flags take the lowest bits of each position's first number.
     private static final int LATE = 1;
     private static final int HAS_INDEX = 2;
-    private static final int HAS_SOURCE = 4;
+    private static final int HAS_PARTITION = 4;
     private static final int FLAG_BITS = 3;
 
     /** The most bytes of one position: three numbers of seven bits to a byte. */
@@ -75,18 +75,18 @@ record Chunk(long id, List<KeptReading> readings) {
         double[] numbers = Sql.doubles(row.getArray(6));
         ByteBuffer positions = ByteBuffer.wrap(row.getBytes(7));
         List<KeptReading> readings = new ArrayList<>(millis.length);
-        long source = 0;
+        long partitionId = 0;
         long offset = 0;
         for (int i = 0; i < millis.length; i++) {
             long head = getNumber(positions);
             long step = head >>> FLAG_BITS;
             offset += (step >>> 1) ^ -(step & 1);
-            source = (head & HAS_SOURCE) == 0 ? source : getNumber(positions);
+            partitionId = (head & HAS_PARTITION) == 0 ? partitionId : getNumber(positions);
             int index = (head & HAS_INDEX) == 0 ? 0 : (int) getNumber(positions);
             Reading.Value[] values = Reading.present(
                     measures, Arrays.copyOfRange(numbers, i * measures.length, (i + 1) * measures.length));
             readings.add(new KeptReading(
-                    new Reading(sensorId, first + millis[i], values, Position.in(source, offset, index)),
+                    new Reading(sensorId, first + millis[i], values, Position.in(partitionId, offset, index)),
                     (head & LATE) != 0));
         }
         return new Chunk(row.getLong(1), readings);
@@ -147,10 +147,10 @@ record Chunk(long id, List<KeptReading> readings) {
             long step = position.offset() - before.offset();
             int flags = (kept.late() ? LATE : 0)
                     | (position.index() == 0 ? 0 : HAS_INDEX)
-                    | (position.source() == before.source() ? 0 : HAS_SOURCE);
+                    | (position.partitionId() == before.partitionId() ? 0 : HAS_PARTITION);
             putNumber(out, (((step << 1) ^ (step >> (Long.SIZE - 1))) << FLAG_BITS) | flags);
-            if ((flags & HAS_SOURCE) != 0) {
-                putNumber(out, position.source());
+            if ((flags & HAS_PARTITION) != 0) {
+                putNumber(out, position.partitionId());
             }
             if ((flags & HAS_INDEX) != 0) {
                 putNumber(out, position.index());

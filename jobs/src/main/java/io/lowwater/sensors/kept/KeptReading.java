@@ -1,6 +1,6 @@
 package io.lowwater.sensors.kept;
 
-import io.lowwater.sensors.Reading;
+import io.lowwater.sensors.reading.Reading;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 

@@ -4,12 +4,11 @@ import io.lowwater.core.Position;
 import io.lowwater.flink.ShardBundle;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.CopyRows;
-import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
 import io.lowwater.postgres.TimePartitions;
-import io.lowwater.sensors.Reading;
-import io.lowwater.sensors.Stretch;
+import io.lowwater.sensors.reading.Reading;
+import io.lowwater.sensors.reading.Stretch;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -31,16 +30,6 @@ import java.util.stream.Stream;
  * changes a sensor's readings, or its withdrawals, first takes its {@link #lock}.
  */
 public final class KeptReadings {
-    /** What the sensors job does to these tables. */
-    public static final List<Privileges> PRIVILEGES = List.of(
-            new Privileges("reading_chunks", "select, insert, delete"),
-            new Privileges("kept_since", "select, insert"),
-            new Privileges("withdrawals", "select"));
-
-    /** What retention does to these tables. */
-    public static final List<Privileges> PRUNING_PRIVILEGES =
-            List.of(new Privileges("reading_chunks", "select, delete"), new Privileges("kept_since", "select, update"));
-
     public static final TimePartitions PARTITIONS = new TimePartitions("reading_chunks", "last_at");
 
     /** Each hour of a sensor brings its small chunks into memory, so only so many are written together. */
@@ -148,11 +137,11 @@ public final class KeptReadings {
      * Replaces stored values by the right ones.
      *
      * @param stretches where values are replaced; none overlaps another
-     * @param isJudged whether a stored value there would be among the right ones if it were right. Any other stays.
+     * @param isRecomputed true for the stored values that this repair has recomputed, and so may delete
      */
     public void replace(
             List<Stretch> stretches,
-            BiPredicate<Reading, Reading.Value> isJudged,
+            BiPredicate<Reading, Reading.Value> isRecomputed,
             List<KeptReading> right,
             boolean dropsRepeats)
             throws SQLException {
@@ -164,7 +153,7 @@ public final class KeptReadings {
             for (KeptReading kept : chunk.readings()) {
                 boolean inside = bySensor.getOrDefault(chunk.sensorId(), List.of()).stream()
                         .anyMatch(stretch -> stretch.holds(kept.reading().ts()));
-                KeptReading rest = kept.only(value -> !inside || !isJudged.test(kept.reading(), value));
+                KeptReading rest = kept.only(value -> !inside || !isRecomputed.test(kept.reading(), value));
                 if (rest != null) {
                     all.add(rest);
                 }

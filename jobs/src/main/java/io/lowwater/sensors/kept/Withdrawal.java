@@ -1,8 +1,8 @@
 package io.lowwater.sensors.kept;
 
 import io.lowwater.postgres.Sql;
-import io.lowwater.sensors.Reading;
-import io.lowwater.sensors.Stretch;
+import io.lowwater.sensors.reading.Reading;
+import io.lowwater.sensors.reading.Stretch;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

@@ -4,11 +4,10 @@ import io.lowwater.config.CalendarPeriod;
 import io.lowwater.config.DerivedSettings;
 import io.lowwater.core.Times;
 import io.lowwater.postgres.Catalog;
-import io.lowwater.postgres.Privileges;
 import io.lowwater.postgres.Pruner;
 import io.lowwater.postgres.Sql;
 import io.lowwater.postgres.TimePartitions;
-import io.lowwater.sensors.WindowTables;
+import io.lowwater.sensors.store.WindowTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -16,14 +15,6 @@ import java.util.stream.Stream;
 
 /** Which rollups exist, and what a change of the settings and retention do to their tables. */
 public final class RollupTables {
-    /** What the reconciler does to these tables. */
-    public static final List<Privileges> PRIVILEGES = List.of(
-            new Privileges("open_periods", "select, insert, delete"),
-            new Privileges("rollup_rows", "select, insert, delete"),
-            new Privileges("open_hours", "select"),
-            new Privileges("open_days", "select"),
-            new Privileges("open_months", "select"));
-
     public static final TimePartitions PARTITIONS = new TimePartitions("rollup_rows", "period_start");
 
     private RollupTables() {}

@@ -5,7 +5,7 @@ import io.lowwater.config.DerivedSettings;
 import io.lowwater.core.Times;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Sql;
-import io.lowwater.sensors.Stretch;
+import io.lowwater.sensors.reading.Stretch;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;

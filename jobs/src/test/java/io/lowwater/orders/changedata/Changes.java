@@ -1,4 +1,5 @@
 package io.lowwater.orders.changedata;
+import io.lowwater.config.ParsedOnce;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -31,7 +32,7 @@ public final class Changes {
     public Changes(String format, String... more) {
         Map<String, String> given = new HashMap<>(Map.of("orders.format", format));
         Stream.of(more).forEach(setting -> given.put(setting.split("=", 2)[0], setting.split("=", 2)[1]));
-        settings = Settings.of(given);
+        settings = ParsedOnce.settings(given);
         decoder = ChangeDecoder.of(
                 settings, settings.orders().stream(OrderStream.LINES).topic());
         rows = new ChangesInMemory(settings);

@@ -3,7 +3,7 @@ package io.lowwater.sensors.kept;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.core.Position;
-import io.lowwater.sensors.Reading;
+import io.lowwater.sensors.reading.Reading;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Random;

@@ -1,4 +1,5 @@
 package io.lowwater.cli.verify.source;
+import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.Job;
 import io.lowwater.cli.catchup.CatchUp;
@@ -6,8 +7,6 @@ import io.lowwater.cli.support.Pause;
 import io.lowwater.cli.support.Range;
 import io.lowwater.cli.term.Progress;
 import io.lowwater.cli.term.Text;
-import io.lowwater.cli.verify.Scripts;
-import io.lowwater.cli.verify.Staging;
 import io.lowwater.cli.verify.source.JoinComparison.Round;
 import io.lowwater.cli.verify.source.JoinComparison.Scope;
 import io.lowwater.config.Durations;
@@ -19,6 +18,7 @@ import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Sql;
+import io.lowwater.postgres.Staging;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;

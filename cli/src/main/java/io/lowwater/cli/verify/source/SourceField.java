@@ -1,9 +1,11 @@
 package io.lowwater.cli.verify.source;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lowwater.format.JsonSelection;
+import io.lowwater.format.JsonValue;
+import io.lowwater.format.Refusal;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -14,9 +16,6 @@ import org.jspecify.annotations.Nullable;
  * @param path the dotted path to it within a column of JSON; empty if it is the whole column
  */
 record SourceField(Column column, String path) {
-    private static final ObjectMapper JSON =
-            new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
-
     /** Finds the column of that name, or else the one that the name's dots lead into. */
     static Optional<SourceField> find(List<Column> columns, String name) {
         return columns.stream()
@@ -37,21 +36,19 @@ record SourceField(Column column, String path) {
             return value;
         }
         try {
-            JsonNode node = descend(JSON.readTree(value.toString()), path);
-            if (node.isNumber()) {
-                return node.decimalValue();
+            JsonValue found = JsonSelection.EVERYTHING
+                    .read(value.toString().getBytes(UTF_8))
+                    .find(path);
+            if (found.isNumber()) {
+                return new BigDecimal(found.text());
             }
-            return node.isBoolean() ? (Object) node.booleanValue() : node.textValue();
-        } catch (JsonProcessingException e) {
-            // The parser's limits are wider than the pipeline's, so this row is in no result either.
+            if (found.isAbsent() || found.isNull() || found.isContainer()) {
+                return null;
+            }
+            return found.isString() ? found.text() : Boolean.valueOf(found.text());
+        } catch (Refusal beyondLimits) {
+            // The jobs refuse such JSON too, so this row is in no result.
             return null;
         }
-    }
-
-    private static JsonNode descend(JsonNode node, String path) {
-        int dot = path.indexOf('.');
-        return dot < 0 || node.has(path)
-                ? node.path(path)
-                : descend(node.path(path.substring(0, dot)), path.substring(dot + 1));
     }
 }

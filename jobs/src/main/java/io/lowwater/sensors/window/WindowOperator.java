@@ -1,0 +1,283 @@
+package io.lowwater.sensors.window;
+
+import io.lowwater.LowwaterException;
+import io.lowwater.config.SensorSettings;
+import io.lowwater.core.Position;
+import io.lowwater.core.Times;
+import io.lowwater.flink.ChainedOperator;
+import io.lowwater.flink.FlinkRuntime;
+import io.lowwater.flink.HeapShare;
+import io.lowwater.flink.ShardBundle;
+import io.lowwater.progress.TaskWatermark;
+import io.lowwater.sensors.decode.LateReading;
+import io.lowwater.sensors.decode.PackedReadings;
+import io.lowwater.sensors.kept.KeptReading;
+import io.lowwater.sensors.reading.Reading;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.DataInput;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import org.apache.flink.api.common.typeinfo.TypeInformation;
+import org.apache.flink.metrics.Counter;
+import org.apache.flink.util.OutputTag;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs {@link SensorWindows} for each shard of a task. The windows live on the heap, and are copied into Flink's keyed
+ * state, with their watermark, at each checkpoint.
+ */
+public final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowOperator.Update> {
+    public static final OutputTag<LateReading> LATE = new OutputTag<>("late", TypeInformation.of(LateReading.class));
+
+    private static final long serialVersionUID = 1;
+    private static final String STATE_NAME = "windows";
+
+    /** The versions of saved state. A pipeline of temperatures alone saves the first. */
+    private static final int TEMPERATURE_STATE = 1;
+
+    private static final int MEASURES_STATE = 2;
+
+    /** The more values of one sensor are stored together, the less room each takes. */
+    private static final int KEPT_VALUES_PER_UPDATE = 100_000;
+
+    private static final int SHARES_PER_UPDATE = 4096;
+
+    /** Corrections to one window within this time become one write. */
+    private static final long CORRECTION_MILLIS = 500;
+
+    /** Event time that runs this much faster than the clock is a backlog. A window is then written once, as it expires. */
+    private static final long BACKLOG_SPEED = 5;
+
+    /** What to store, in this order: the readings to keep, the windows, and the watermark. It is public because Flink serializes it. */
+    public record Update(KeptReading[] readings, WindowShare[] windows, TaskWatermark watermark) {}
+
+    private final SensorSettings settings;
+    private final long lastPruned;
+    private final long lastBeforeStart;
+
+    private transient List<SensorWindows> shards;
+    private transient int firstShard;
+    private transient @Nullable HeapShare heap;
+    private transient PackedReadings.Unpacker unpacker;
+    private transient List<WindowShare> results;
+    private transient String[] measures;
+    private transient List<KeptReading> toKeep;
+    private transient int weightToKeep;
+    private transient long emittedWatermark;
+    private transient long lastTick;
+    private transient long watermarkAtLastTick;
+    private transient boolean backlog;
+
+    /** With its first update, even an empty one, the writer records from when on readings are kept. */
+    private transient boolean owesFirstUpdate;
+
+    private transient volatile long panes;
+
+    /**
+     * Either time may be {@link Times#NONE}.
+     *
+     * @param horizon windows that start before this time are pruned, and so count as expired
+     * @param newestStored the greatest event time that PostgreSQL holds. A job without saved state lacks the figures of
+     *     the readings up to there, and must not replace a stored share by a part of it. So it counts every window that
+     *     they may lie in as expired, and leaves those to the reconciler.
+     */
+    public WindowOperator(SensorSettings settings, long horizon, long newestStored) {
+        super(TypeInformation.of(Update.class));
+        this.settings = settings;
+        lastPruned = settings.window().last(horizon) - 1;
+        lastBeforeStart = Math.max(lastPruned, settings.window().last(newestStored));
+    }
+
+    @Override
+    public void open() throws Exception {
+        super.open();
+        Counter lateRecords = metrics().counter("lateRecords");
+        metrics().gauge("heldPanes", () -> panes);
+        metrics().gauge("watermark", () -> Math.max(0, emittedWatermark));
+        results = new ArrayList<>();
+        shards = new ArrayList<>();
+        measures = settings.measureNames().toArray(String[]::new);
+        toKeep = new ArrayList<>();
+        owesFirstUpdate = settings.devices().keepsReadings();
+        unpacker = new PackedReadings.Unpacker(measures.length);
+        heap = HeapShare.ofWindows();
+        emittedWatermark = Times.NONE;
+        firstShard = ownShards().get(0);
+        for (int shard : ownShards()) {
+            SensorWindows windows = new SensorWindows(settings, this::collect, late -> {
+                lateRecords.inc();
+                emit(LATE, late);
+            });
+            byte[] saved = shardState(STATE_NAME, shard).value();
+            boolean restored = saved != null && restore(windows, saved);
+            windows.expireThrough(restored ? lastPruned : lastBeforeStart);
+            shards.add(windows);
+        }
+        watermarkAtLastTick = watermark();
+        lastTick = now();
+        every(CORRECTION_MILLIS, this::tick);
+    }
+
+    @Override
+    protected void process(ShardBundle<Reading> bundle) {
+        SensorWindows windows = shards.get(bundle.shard() - firstShard);
+        unpacker.unpack(
+                bundle.records(),
+                settings.devices().keepsReadings() ? addingAndKeeping(windows) : windows::add,
+                windows::advance);
+        while (heap != null && bytes() > heap.bytes()) {
+            Collections.max(shards, Comparator.comparingLong(SensorWindows::bytes))
+                    .expireOlderHalf();
+        }
+        if ((!results.isEmpty() && settings.isPunctuated()) || weightToKeep >= KEPT_VALUES_PER_UPDATE) {
+            emitResults();
+        }
+    }
+
+    /** Every reading is kept, whether or not it is late. */
+    private PackedReadings.ReadingConsumer addingAndKeeping(SensorWindows windows) {
+        return (sensorId, time, values, partitionId, offset, index) -> {
+            boolean late = windows.add(sensorId, time, values, partitionId, offset, index);
+            KeptReading kept = new KeptReading(
+                    new Reading(
+                            sensorId, time, Reading.present(measures, values), Position.in(partitionId, offset, index)),
+                    late);
+            toKeep.add(kept);
+            weightToKeep += kept.weight();
+        };
+    }
+
+    @Override
+    public void close() throws Exception {
+        if (heap != null) {
+            heap.close();
+            heap = null;
+        }
+        super.close();
+    }
+
+    private long bytes() {
+        long bytes = 0;
+        for (SensorWindows windows : shards) {
+            bytes += windows.bytes();
+        }
+        return bytes;
+    }
+
+    @Override
+    protected boolean onWatermark(long watermark) {
+        if (backlog) {
+            shards.forEach(windows -> windows.expireWithoutFiring(watermark));
+        } else {
+            shards.forEach(windows -> windows.advance(watermark));
+            if (!results.isEmpty()) {
+                emitResultsAndWatermark();
+            }
+        }
+        return false;
+    }
+
+    @Override
+    protected void flush() {
+        shards.forEach(SensorWindows::writeAll);
+        emitResultsAndWatermark();
+    }
+
+    @Override
+    public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
+        flush();
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        DataOutputStream out = new DataOutputStream(bytes);
+        for (int i = 0; i < shards.size(); i++) {
+            bytes.reset();
+            out.writeInt(shards.get(i).savesOtherMeasures() ? MEASURES_STATE : TEMPERATURE_STATE);
+            for (String value : settings.pinned().values()) {
+                out.writeUTF(value);
+            }
+            shards.get(i).save(out);
+            shardState(STATE_NAME, firstShard + i).update(bytes.toByteArray());
+        }
+        panes = shards.stream().mapToLong(SensorWindows::panes).sum();
+    }
+
+    /** Finds out whether the job is in a backlog and, if it is not, writes the closed windows that have changed. */
+    private void tick() {
+        long now = now();
+        backlog = watermark() > watermarkAtLastTick + BACKLOG_SPEED * (now - lastTick);
+        watermarkAtLastTick = watermark();
+        lastTick = now;
+        if (!backlog) {
+            for (SensorWindows windows : shards) {
+                windows.advance(windows.watermark());
+                windows.writeCorrections();
+            }
+            emitResultsAndWatermark();
+        } else if (!results.isEmpty()) {
+            emitResults();
+        }
+    }
+
+    private long watermark() {
+        return shards.stream().mapToLong(SensorWindows::watermark).min().orElseThrow();
+    }
+
+    /**
+     * Returns false for state that was saved under another window shape but holds no window. A pipeline that has had no
+     * reading yet may change its shape, and then starts as if without state.
+     */
+    private boolean restore(SensorWindows windows, byte[] saved) throws IOException {
+        DataInput in = new DataInputStream(new ByteArrayInputStream(saved));
+        int version = in.readInt();
+        if (version > MEASURES_STATE) {
+            throw FlinkRuntime.withoutRestart(
+                    new LowwaterException("the saved state is from a newer release; run that release"));
+        }
+        String conflict = null;
+        for (Map.Entry<String, String> setting : settings.pinned().entrySet()) {
+            String value = in.readUTF();
+            if (conflict == null && !value.equals(setting.getValue())) {
+                conflict = setting.getKey() + " is " + setting.getValue() + ", but the saved state was made with "
+                        + value + "; set it back, or start a second pipeline with its own name and postgres.schema";
+            }
+        }
+        if (conflict == null) {
+            windows.restore(in, version == MEASURES_STATE);
+        } else if (SensorWindows.holdsAny(in)) {
+            throw FlinkRuntime.withoutRestart(new LowwaterException(conflict));
+        }
+        return conflict == null;
+    }
+
+    private void collect(WindowShare window) {
+        results.add(window);
+        if (results.size() >= SHARES_PER_UPDATE) {
+            emitResults();
+        }
+    }
+
+    /** Only call this once every window that the watermark has closed is among the results. */
+    private void emitResultsAndWatermark() {
+        long watermark = watermark();
+        if (watermark > emittedWatermark || !results.isEmpty() || !toKeep.isEmpty() || owesFirstUpdate) {
+            owesFirstUpdate = false;
+            emittedWatermark = watermark;
+            emitResults();
+        }
+    }
+
+    private void emitResults() {
+        WindowShare[] windows = results.toArray(WindowShare[]::new);
+        KeptReading[] readings = toKeep.toArray(KeptReading[]::new);
+        results.clear();
+        toKeep.clear();
+        weightToKeep = 0;
+        emit(new Update(readings, windows, asTaskWatermark(emittedWatermark)));
+    }
+}

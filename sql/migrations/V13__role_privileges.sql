@@ -1,0 +1,55 @@
+-- The one list of what each role needs. roles.sql grants all of it, and `lowwater check` asks for the part that the settings use.
+
+create view role_privileges (role, needed_for, privileges, object) as
+with made as (
+    select relname::text, relkind from pg_class
+    where relnamespace = (select relnamespace from pg_class where oid = 'pipeline'::regclass)
+      and (obj_description(oid, 'pg_class') like 'Made by lowwater init%' or relname ~ '^(order_detail|payment)_(rows|heads)$')
+), listed (role, needed_for, privileges, objects) as (values
+    ('writer', 'all', 'select', 'lowwater_migrations pipeline pipeline_secret'),
+    ('writer', 'all', 'insert', 'dead_letters progress_marks'),
+    ('writer', 'all', 'select, insert', 'source_topics future_messages'),
+    ('writer', 'all', 'select, insert, update', 'pinned_settings source_progress input_settings'),
+    ('writer', 'all', 'select, insert, update, delete', 'watermarks'),
+    ('writer', 'windows', 'select, insert', 'late_readings'),
+    ('writer', 'windows', 'select, insert, update', 'window_rows'),
+    ('writer', 'kept readings', 'select', 'withdrawals'),
+    ('writer', 'kept readings', 'select, insert', 'kept_since'),
+    ('writer', 'kept readings', 'select, insert, delete', 'reading_chunks'),
+    ('writer', 'dwd', 'select, insert, update', 'join_bounds'),
+    ('writer', 'dwd', 'select, insert, update, delete', 'dwd_layout'),
+    ('writer', 'change data', 'select, insert', 'source_keys'),
+    ('writer', 'change data', 'select, insert, update', 'source_tables'),
+    ('writer', 'change data', 'select, insert, delete', 'source_floors unadopted_orders'),
+    ('writer', 'change data', 'select, insert, update, delete', 'source_rows'),
+    ('writer', 'topic cleanup', 'select, insert, update', 'topic_cleanup'),
+    ('writer', 'derived results', 'select', 'window_sensors pruned_sensors open_hours open_days open_months'),
+    ('writer', 'derived results', 'select, update', 'derived_state source_topics'),
+    ('writer', 'derived results', 'select, delete', 'window_changes'),
+    ('writer', 'derived results', 'select, insert, delete', 'derived_settings open_periods rollup_rows'),
+    ('writer', 'derived results', 'select, insert, update, delete', 'sensor_rebuilds alert_rows pruned_spells silence_checks'),
+
+    ('pruner', 'all', 'select', 'time_partitions'),
+    ('pruner', 'all', 'select, update', 'pipeline kept_since'),
+    ('pruner', 'all', 'select, insert, update', 'pruned_sensors'),
+    ('pruner', 'all', 'select, delete', 'window_rows late_readings reading_chunks dead_letters progress_marks future_messages'),
+    ('pruner', 'all', 'execute', 'split_last_partition(text,timestamptz[]) drop_partitions(text,timestamptz)'),
+
+    ('reader', 'queries', 'select', 'sensor_windows measure_windows sensor_latest sensor_measures sensor_readings withdrawals'),
+    ('reader', 'queries', 'select', 'sensor_rollups sensor_alerts late_readings dead_letters'),
+    ('reader', 'queries', 'select', 'dwd_order_detail dwd_order_detail_outer dwd_payment dwd_payment_outer'),
+    ('reader', 'commands and dashboards', 'select', 'lowwater_migrations source_topics source_progress watermarks dwd_layout'),
+    ('reader', 'commands and dashboards', 'select', 'window_changes sensor_rebuilds derived_state silence_checks')
+)
+select role, needed_for, privileges, string_to_table(objects, ' ') from listed
+union all
+-- A table of a join or a dimension is needed for itself.
+select 'writer', relname, 'select, insert, update' || case when relname ~ '^dim_.*_rows$|_heads$' then '' else ', delete' end, relname
+from made where relkind <> 'v'
+union all
+select 'pruner', relname, 'select, delete', relname from made where relkind <> 'v' and relname ~ '_heads$'
+union all
+select 'reader', 'queries', 'select', relname from made where relkind = 'v';
+
+comment on view role_privileges is 'What the roles of sql/roles.sql may do, and the feature or table that needs it.';
+grant select on role_privileges to public;
