@@ -26,8 +26,8 @@
     <!-- JUnit tag expressions. For one tag alone: -Dtags=long -Dtags.excluded=none -->
     <tags/>
     <tags.excluded>shared-data | ci | long</tags.excluded>
-    <!-- Short runs on few cores finish sooner without the optimizing compiler. -->
-    <test.jvm>-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -Xmx4g</test.jvm>
+    <!-- Short runs on few cores finish sooner without the optimizing compiler. Java's code cache is then too small by default. -->
+    <test.jvm>-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseParallelGC -Xmx4g</test.jvm>
     <test.threads>4</test.threads>
     <argLine>${test.jvm} --add-opens=java.base/java.lang=ALL-UNNAMED --add-opens=java.base/java.util=ALL-UNNAMED</argLine>
   </properties>
@@ -195,6 +195,8 @@
       <id>ci</id>
       <properties>
         <tags.excluded>long</tags.excluded>
+        <!-- Many of these tests start several JVMs at once. -->
+        <test.threads>3</test.threads>
       </properties>
     </profile>
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
+import io.lowwater.cli.testing.DeclaredJoin;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.OrderStream;
 import java.util.List;
@@ -63,6 +64,29 @@ class CheckIT {
                             .exits(1)
                             .out())
                     .contains("unknown setting");
+        }
+    }
+
+    @Test
+    void withEverythingSwitchedOnCheckAsksForAllThatTheRolesOfTheJobsGet() {
+        try (Pipeline pipeline = Pipeline.with(DeclaredJoin.settings(
+                "claims",
+                "orders.format=maxwell",
+                "sensors.keep-readings=true",
+                "sensors.rollups=day",
+                "retention.windows=10d"))) {
+            List<String> writes = pipeline.rows("""
+                    select privilege || ' on ' || object from role_privileges, string_to_table(privileges, ', ') as privilege
+                    where role <> 'reader' and privilege not in ('select', 'execute')""");
+            String role = pipeline.settings().name() + "_viewer";
+            pipeline.execute("create role " + role + " login password 'viewer' in role pg_read_all_data");
+            assertThat(writes)
+                    .contains("insert on dwd_settled_rows", "update on dim_bank_rows", "delete on dwd_settled_heads");
+            assertThat(pipeline.set("postgres.user=" + role, "postgres.password=viewer")
+                            .cli("check")
+                            .exits(1)
+                            .out())
+                    .contains(writes);
         }
     }
 

@@ -72,9 +72,9 @@ class FileInputTest {
     }
 
     @Test
-    void anotherEncodingMustBeNamed() throws IOException {
+    void theNoteOnAnotherEncodingLeadsToTheRightText() throws IOException {
         byte[] bytes = "冷库,1715590800,-18.5\n".getBytes(Charset.forName("GBK"));
-        assertThat(send("readings", bytes).err()).contains("--encoding GBK");
+        assertThat(send("readings", bytes).ok().err()).contains("read as Windows-1252", "--encoding GBK");
         assertThat(send("readings", bytes, "--encoding=GBK").ok().out()).contains("冷库");
     }
 
@@ -97,7 +97,7 @@ class FileInputTest {
     @Test
     void oneDeepRowInAnotherScriptIsPointedOut() throws IOException {
         String text = "a,1715590800,1\n".repeat(5000) + "冷库,1715590800,2\n";
-        assertThat(send("readings", text.getBytes(Charset.forName("GBK"))).err())
+        assertThat(send("readings", text.getBytes(Charset.forName("GBK"))).ok().err())
                 .contains("--encoding GBK");
     }
 

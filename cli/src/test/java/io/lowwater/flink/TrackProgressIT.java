@@ -192,9 +192,8 @@ class TrackProgressIT {
     }
 
     private void awaitStored(String... partitions) {
-        eventually().atMost(Duration.ofSeconds(30)).untilAsserted(() -> assertThat(pipeline.rows("""
+        eventually().untilAsserted(() -> assertThat(pipeline.rows("""
         select kafka_partition, next_offset, to_millis(newest_time), accepted, skipped, refused
-        from source_progress where generation = 1 order by 1"""))
-                .containsExactly(partitions));
+        from source_progress where generation = 1 order by 1""")).containsExactly(partitions));
     }
 }

@@ -23,7 +23,7 @@ record DerivedHealth(List<String> problems, List<String> notes) {
         AppliedSettings.mismatch(connection, settings).ifPresent(health.problems::add);
         DerivedSettings applied = AppliedSettings.read(connection);
         if (applied.isOn()) {
-            health.checkBacklog(connection, Diagnosis.patience(settings));
+            health.checkQueue(connection, Diagnosis.patience(settings));
         }
         if (!applied.rules().isEmpty()) {
             health.checkAlerts(connection, applied, Diagnosis.patience(settings));
@@ -40,7 +40,7 @@ record DerivedHealth(List<String> problems, List<String> notes) {
         return health;
     }
 
-    private void checkBacklog(Connection connection, long patience) throws SQLException {
+    private void checkQueue(Connection connection, long patience) throws SQLException {
         long rebuilds = WorkQueue.sensorsToRebuild(connection);
         long waited = WorkQueue.waitingFor(connection);
         if (rebuilds > 0) {

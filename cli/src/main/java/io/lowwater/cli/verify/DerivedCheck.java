@@ -1,7 +1,7 @@
 package io.lowwater.cli.verify;
-import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.cli.support.Range;
+import io.lowwater.cli.verify.scripts.Scripts;
 import io.lowwater.compacted.TopicComparison;
 import io.lowwater.config.DerivedSettings;
 import io.lowwater.config.Setting;

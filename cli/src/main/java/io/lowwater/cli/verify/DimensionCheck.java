@@ -1,6 +1,6 @@
 package io.lowwater.cli.verify;
-import io.lowwater.cli.verify.scripts.Scripts;
 
+import io.lowwater.cli.verify.scripts.Scripts;
 import io.lowwater.config.StreamId;
 import io.lowwater.core.Times;
 import io.lowwater.orders.changedata.ChangeReplay;

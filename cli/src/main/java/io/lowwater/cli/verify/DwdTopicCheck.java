@@ -1,5 +1,4 @@
 package io.lowwater.cli.verify;
-import io.lowwater.cli.verify.scripts.Scripts;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -7,6 +6,7 @@ import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.lowwater.cli.support.Range;
+import io.lowwater.cli.verify.scripts.Scripts;
 import io.lowwater.compacted.TopicComparison;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Limits;

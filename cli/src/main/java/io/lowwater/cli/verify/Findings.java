@@ -1,8 +1,8 @@
 package io.lowwater.cli.verify;
-import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.cli.term.Table;
 import io.lowwater.cli.term.Text;
+import io.lowwater.cli.verify.scripts.Scripts;
 import io.lowwater.postgres.Sql;
 import java.io.PrintWriter;
 import java.sql.Connection;

@@ -1,7 +1,7 @@
 package io.lowwater.cli.verify;
-import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.cli.support.Range;
+import io.lowwater.cli.verify.scripts.Scripts;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SideColumns;
 import io.lowwater.core.Limits;

@@ -1,8 +1,8 @@
 package io.lowwater.cli.verify;
-import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.support.Range;
+import io.lowwater.cli.verify.scripts.Scripts;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.core.Position;
 import io.lowwater.postgres.Sql;

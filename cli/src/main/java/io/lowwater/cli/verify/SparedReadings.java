@@ -1,7 +1,7 @@
 package io.lowwater.cli.verify;
-import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.cli.term.Text;
+import io.lowwater.cli.verify.scripts.Scripts;
 import io.lowwater.config.Fingerprints;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.core.Limits;

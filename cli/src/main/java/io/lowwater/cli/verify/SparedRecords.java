@@ -1,6 +1,6 @@
 package io.lowwater.cli.verify;
-import io.lowwater.cli.verify.scripts.Scripts;
 
+import io.lowwater.cli.verify.scripts.Scripts;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SideColumns;
 import io.lowwater.config.StreamId;

@@ -1,8 +1,8 @@
 package io.lowwater.cli.verify;
-import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.cli.support.Range;
 import io.lowwater.cli.term.Text;
+import io.lowwater.cli.verify.scripts.Scripts;
 import io.lowwater.config.DeviceSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.config.WindowShape;

@@ -43,7 +43,7 @@ final class Scenario {
     static Pipeline pipeline(String example, String... more) throws IOException {
         Pipeline pipeline = Pipeline.ofOrders(Stream.of(
                         Examples.settings(example),
-                        Stream.of("orders.join-type=full", "time-zone=" + ShopDatabase.ZONE),
+                        Stream.of("orders.join-type=full", Pipeline.FEW_CHECKPOINTS, "time-zone=" + ShopDatabase.ZONE),
                         Stream.of("orders.keep=*", "orders.lines.keep=*", "orders.payments.keep=*"),
                         Stream.of("orders.lines.lower=-5s", "orders.lines.upper=5s"),
                         Stream.of(more))

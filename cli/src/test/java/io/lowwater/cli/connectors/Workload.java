@@ -174,8 +174,12 @@ final class Workload {
 
     /** Picks one of the newest ten rows half of the time, so that some rows change many times in quick succession. */
     private Row any(String key, String table) throws SQLException {
-        List<List<String>> rows = shop.rows("select %s, ts from %s order by 1 desc".formatted(key, table));
-        List<String> row = rows.get(random.nextInt(random.nextBoolean() ? Math.min(10, rows.size()) : rows.size()));
+        int rows = Integer.parseInt(
+                shop.rows("select count(*) from " + table).get(0).get(0));
+        int age = random.nextInt(random.nextBoolean() ? Math.min(10, rows) : rows);
+        List<String> row = shop.rows(
+                        "select %s, ts from %s order by 1 desc limit 1 offset %d".formatted(key, table, age))
+                .get(0);
         return new Row(
                 Long.parseLong(row.get(0)), LocalDateTime.ofInstant(Cells.instant(row.get(1)), ShopDatabase.ZONE));
     }

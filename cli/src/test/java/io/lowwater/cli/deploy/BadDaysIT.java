@@ -34,7 +34,7 @@ class BadDaysIT {
 
     @Test
     void anUpgradeStopsNothingThatItKnowsWouldStayDownAndNamesWhatIsDown() throws Exception {
-        try (Pipeline pipeline = Pipeline.with()) {
+        try (Pipeline pipeline = Pipeline.with(Pipeline.FEW_CHECKPOINTS)) {
             String schema = "postgres.schema=" + pipeline.settings().name();
             pipeline.set(schema + "_other").cli("init").ok();
             pipeline.set(schema);
@@ -86,7 +86,7 @@ class BadDaysIT {
 
     @Test
     void cancelEndsARestartLoopAndKeepResumesAllButTheJobsThatEnded() throws Exception {
-        try (Pipeline pipeline = Pipeline.with();
+        try (Pipeline pipeline = Pipeline.with(Pipeline.FEW_CHECKPOINTS);
                 Lifetime lifetime = new Lifetime()) {
             FlinkHome flink = flink(pipeline);
             String name = pipeline.settings().name();

@@ -38,6 +38,14 @@ public final class FlinkHome {
         home = folder.resolve("flink");
         Cli.exec(Map.of(), "cp", "-R", install("flink-" + VERSION).toString(), home.toString())
                 .ok();
+        // Each of Flink's scripts first starts a JVM to read the configuration, and takes no options for that one.
+        Path helper = home.resolve("bin/bash-java-utils.sh");
+        Files.writeString(
+                helper,
+                Files.readString(helper)
+                        .replace(
+                                "\"${JAVA_RUN}\" -classpath",
+                                "\"${JAVA_RUN}\" " + ShortLivedJvm.WORDS + " -classpath"));
         Path file = home.resolve("conf/config.yaml");
         Map<String, Map<String, Map<String, Map<String, String>>>> shipped = new Yaml().load(Files.readString(file));
         Map<String, Object> config = new HashMap<>(Map.of(

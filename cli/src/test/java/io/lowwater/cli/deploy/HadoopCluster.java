@@ -108,7 +108,7 @@ final class HadoopCluster {
                 "yarn.nodemanager.vmem-check-enabled", "false",
                 "yarn.nodemanager.disk-health-checker.enable", "false",
                 "yarn.nodemanager.log-dirs", folder + "/containers",
-                "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", "200"));
+                "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms", "500"));
         for (String daemon : List.of("resourcemanager", "nodemanager")) {
             yarn.put("yarn." + daemon + ".hostname", "127.0.0.1");
             yarn.put("yarn." + daemon + ".bind-host", "127.0.0.1");

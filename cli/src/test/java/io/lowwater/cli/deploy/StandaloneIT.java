@@ -48,8 +48,8 @@ class StandaloneIT {
     void theJobsRunSecurelyResumeAndExportTheirMetrics() throws Exception {
         try (Lifetime lifetime = new Lifetime()) {
             Map<String, String> servers = SecureServers.start(lifetime, folder);
-            Pipeline pipeline =
-                    lifetime.own(() -> new Pipeline(servers, "kafka.partitions=2", "orders.join-type=full"));
+            Pipeline pipeline = lifetime.own(() ->
+                    new Pipeline(servers, "kafka.partitions=2", Pipeline.FEW_CHECKPOINTS, "orders.join-type=full"));
             pipeline.execute(Files.readString(Cli.ROOT.resolve("sql/roles.sql")));
             pipeline.execute("create role flink login password '" + WRITER_PASSWORD + "' in role lowwater_writer");
             SecureServers.grantDocumentedAcls(pipeline);

@@ -114,7 +114,7 @@ class YarnIT {
     }
 
     private Pipeline pipeline(Lifetime lifetime) throws Exception {
-        Pipeline pipeline = lifetime.own(() -> Pipeline.with("kafka.partitions=2"));
+        Pipeline pipeline = lifetime.own(() -> Pipeline.with("kafka.partitions=2", Pipeline.FEW_CHECKPOINTS));
         pipeline.writeConfig(folder.resolve("lowwater.yaml"));
         return pipeline;
     }

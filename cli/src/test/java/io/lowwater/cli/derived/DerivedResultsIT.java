@@ -201,7 +201,7 @@ class DerivedResultsIT {
         try (Pipeline pipeline = Pipeline.ofSensors(
                         "sensors.epoch-unit=ms", "sensors.window.size=100ms", "sensors.alerts.quiet.silent-for=1h")
                 .start(Job.SENSORS, Job.RECONCILE)) {
-            long almostSilent = System.currentTimeMillis() - Duration.ofHours(1).toMillis() + 5000;
+            long almostSilent = System.currentTimeMillis() - Duration.ofHours(1).toMillis() + 15_000;
             pipeline.readings("a," + almostSilent + ",1", "b," + almostSilent + ",1")
                     .await()
                     .stop(Job.SENSORS);

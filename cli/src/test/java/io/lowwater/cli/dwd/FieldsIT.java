@@ -22,7 +22,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Typed columns, and fields that are stored nowhere. */
 @Tag("ci")
 class FieldsIT {
-    private static final String MARKER = "PLANTED";
+    private static final String MARKER = "NOWHERE_ELSE";
 
     @Test
     void eachTypeGetsAColumnAndAValueThatDoesNotFitIsADeadLetterThatNamesIt() {
@@ -173,7 +173,9 @@ class FieldsIT {
             }
             assertThat(pipeline.cli("verify").verifiedRows().toString() + pipeline.cli("status"))
                     .doesNotContain(MARKER);
-            assertThat(log.text()).contains("RUNNING").doesNotContain(MARKER);
+            assertThat(log.text())
+                    .containsPattern("Job " + Job.ORDERS.jobName(pipeline.settings()) + " .*RUNNING")
+                    .doesNotContain(MARKER);
         }
     }
 

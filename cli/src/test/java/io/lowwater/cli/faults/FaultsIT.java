@@ -34,8 +34,8 @@ class FaultsIT {
     /** Two measures, dropped repeats, rollups, and a declared join without an upper bound. */
     private static final int MAXWELL_ROUND = 5;
 
-    /** Two measures, sliding windows, and bounded joins. */
-    private static final int DEBEZIUM_ROUND = 7;
+    /** The same in Debezium's format. */
+    private static final int DEBEZIUM_ROUND = 11;
 
     /** The formats that the rounds take in turn. */
     private static final List<String> FORMATS = List.of("json", "maxwell", "json", "debezium");
@@ -204,7 +204,7 @@ class FaultsIT {
                 "sensors.window.slide=" + (round % 3 == 1 ? "5s" : "15s"),
                 "sensors.measures.temperature.field=" + (round % 2 == 0 ? "" : "temperature"),
                 "sensors.measures.humidity.field=" + (round % 2 == 0 ? "" : "humidity"),
-                "sensors.duplicates=" + (round % 4 == 1 ? "drop" : "count"),
+                "sensors.duplicates=" + (round % 4 == 1 || round % 8 == 3 ? "drop" : "count"),
                 "sensors.result-topic=windows",
                 "sensors.rollups=" + (round % 3 == 1 ? "" : "hour,day,month"),
                 "sensors.alerts.warm.above=-20",

@@ -32,7 +32,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Order(Slow.FIRST)
 class SmallHeapIT {
     private final ProcessHost host = new ProcessHost("512m");
-    private final Pipeline pipeline = Pipeline.with();
+    private final Pipeline pipeline = Pipeline.with(Pipeline.FEW_CHECKPOINTS);
 
     @TempDir(cleanup = CleanupMode.ON_SUCCESS)
     private Path folder;

@@ -11,7 +11,6 @@ import io.lowwater.config.JoinSettings;
 import io.lowwater.config.StreamId;
 import io.lowwater.config.StreamSettings;
 import java.io.IOException;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -130,9 +129,7 @@ public final class DeclaredJoin {
                 .filter(row -> (!row.split(" ")[1].equals("null") || type.padsSide(false))
                         && (!row.split(" ")[4].equals("null") || type.padsSide(true)))
                 .toList();
-        Pipeline.eventually()
-                .atMost(Duration.ofSeconds(40))
-                .untilAsserted(() -> Rows.assertSame(published(), expected));
+        Pipeline.eventually().untilAsserted(() -> Rows.assertSame(published(), expected));
     }
 
     private JoinSettings join() {

@@ -11,7 +11,6 @@ import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
 import io.lowwater.orders.Join;
 import java.io.IOException;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -111,9 +110,7 @@ public final class Orders {
                 + join.partners().idField() + " is not null or " + join.type().padsSide(true) + ")";
         String query = "select " + columns(join) + " from "
                 + Join.of(Settings.of(Map.of()), join).outerView() + " where order_id not like 'last%' and " + kept;
-        Pipeline.eventually()
-                .atMost(Duration.ofSeconds(40))
-                .untilAsserted(() -> Rows.assertSame(published(pipeline, join), pipeline.rows(query)));
+        Pipeline.eventually().untilAsserted(() -> Rows.assertSame(published(pipeline, join), pipeline.rows(query)));
     }
 
     private static List<String> published(Pipeline pipeline, JoinSettings join) throws IOException {

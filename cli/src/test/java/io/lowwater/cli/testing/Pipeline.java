@@ -50,8 +50,11 @@ import org.yaml.snakeyaml.Yaml;
  * them here.
  */
 public final class Pipeline implements AutoCloseable {
+    /** For a test that takes minutes and seldom waits for a checkpoint, in which idle jobs would otherwise use much of the CPU. */
+    public static final String FEW_CHECKPOINTS = "checkpoint-interval=3s";
+
     private static final AtomicInteger COUNT = new AtomicInteger();
-    private static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("test.patience", 240));
+    private static final Duration PATIENCE = Duration.ofMinutes(4);
 
     private final Map<String, String> given;
     private final RunningJobs running = new RunningJobs();

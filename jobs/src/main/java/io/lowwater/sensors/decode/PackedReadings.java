@@ -35,7 +35,7 @@ public record PackedReadings(byte[] bytes, int[] ends, int[] idHashes, int size)
     private static final int INDEX_AND_ID_LENGTH = 24;
     private static final int ID = WATERMARK_BYTES;
 
-    /** Takes a reading's parts, with its partition as {@link Position#source()} gives it. The array of values is reused. */
+    /** Takes a reading's parts, with its partition as {@link Position#partitionId()} gives it. The array of values is reused. */
     public interface ReadingConsumer {
         void accept(String sensorId, long time, double[] values, long partitionId, long offset, int index);
     }

@@ -136,7 +136,7 @@ record Chunk(long id, List<KeptReading> readings) {
     }
 
     /**
-     * Each position is its offset's distance from the one before, in zigzag form above the flags, then its source if that has changed, and then
+     * Each position is its offset's distance from the one before, in zigzag form above the flags, then its partition if that has changed, and then
      * its index unless that is 0. Most take two bytes. A release fixes this form.
      */
     private byte[] positions() {

@@ -1,9 +1,9 @@
 package io.lowwater.orders.changedata;
-import io.lowwater.config.ParsedOnce;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lowwater.config.OrderStream;
+import io.lowwater.config.ParsedOnce;
 import io.lowwater.config.Settings;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.format.Decoder;

@@ -1,7 +1,6 @@
 package io.lowwater.sensors.window;
-import io.lowwater.config.Measure;
-import java.util.Objects;
 
+import io.lowwater.config.Measure;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Position;
@@ -14,6 +13,7 @@ import io.lowwater.sensors.reading.Reading;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Queue;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.common.typeinfo.Types;
@@ -126,7 +126,8 @@ final class WindowTask implements AutoCloseable {
                         .formatted(
                                 window.id().sensorId(),
                                 window.id().start(),
-                                temperature(window).readings, temperature(window).min))
+                                temperature(window).readings,
+                                temperature(window).min))
                 .toList();
     }
 

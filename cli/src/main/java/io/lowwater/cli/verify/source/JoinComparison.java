@@ -1,7 +1,7 @@
 package io.lowwater.cli.verify.source;
-import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.cli.support.Range;
+import io.lowwater.cli.verify.scripts.Scripts;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.StreamId;
 import io.lowwater.core.Limits;

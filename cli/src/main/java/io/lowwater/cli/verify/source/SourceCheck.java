@@ -1,5 +1,4 @@
 package io.lowwater.cli.verify.source;
-import io.lowwater.cli.verify.scripts.Scripts;
 
 import io.lowwater.Job;
 import io.lowwater.cli.catchup.CatchUp;
@@ -7,6 +6,7 @@ import io.lowwater.cli.support.Pause;
 import io.lowwater.cli.support.Range;
 import io.lowwater.cli.term.Progress;
 import io.lowwater.cli.term.Text;
+import io.lowwater.cli.verify.scripts.Scripts;
 import io.lowwater.cli.verify.source.JoinComparison.Round;
 import io.lowwater.cli.verify.source.JoinComparison.Scope;
 import io.lowwater.config.Durations;
