@@ -100,7 +100,10 @@ class CheckIT {
                             .exits(1)
                             .out())
                     .contains(
-                            "denies this role", "insert on window_rows", "update on pinned_settings", "sql/roles.sql");
+                            "denies this role, " + role,
+                            "insert on window_rows",
+                            "update on pinned_settings",
+                            "sql/roles.sql");
         }
     }
 }

@@ -39,6 +39,7 @@ class FileInputTest {
                 "sep=|\nid|time|value|\n kühl | 2024/05/13 09:00 | \u221218.5 |\nid|time|value|\nb|2024/05/01 13:30|+4|\n",
                 "'id','time','temp','note'\n'kühl','13/05/2024 09:00','-18,5','two\nlines, quoted'\n'b','01/05/2024 13:30','4',''\n",
                 "Exported,2024-06-01\nsensor,time,temperature\nkühl,1715590800000,-1.85E+01\nb,1714570200000,4.00\n",
+                "Sensor;Zeitstempel;Temperatur (°C)\nkühl;13.05.2024 09:00;-18,5\nb;01.05.2024 13:30;4\n",
                 "id   time        value\nkühl 1715590800  -18.5\nb    1714570200  4\n",
                 "{'device_id':'kühl','time':1715590800,'temp':'-18.5'}\n\n{'temp':4,'device_id':'b','time':1714570200}\n",
                 "[\n {\n  'id': 'kühl', 'ts': '2024-05-13 09:00:00', 'value': -18.5\n },\n {'id':'b','ts':1714570200,'value':4}\n]"

@@ -136,8 +136,8 @@ final class ColumnChecks {
         Optional<String> temperature = values.stream()
                 .filter(value -> value.matches("(?i)(air[._-])?temp(eratur[ae]?)?([._-]?[cf])?"))
                 .findFirst();
-        boolean valuesAreTemperatures = columns.of("temperature").stream()
-                .anyMatch(one -> ColumnNames.plain(names.get(one)).contains("temp"));
+        boolean valuesAreTemperatures =
+                columns.of("temperature").stream().anyMatch(one -> ColumnNames.suggestsTemperature(names.get(one)));
         boolean isUnit = values.stream().anyMatch(NumberNotation::isDegrees)
                 || (ColumnNames.plain(names.get(column)).startsWith("unit") && values.contains("C"));
         String where = "--where " + Text.shellWord((column + 1) + "=" + temperature.orElse("VALUE"));

@@ -203,9 +203,7 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
                 && field.equals("temperature")
                 && names.stream().anyMatch(NumberNotation::mentionsDegrees)) {
             return ColumnNames.where(
-                    names,
-                    name -> NumberNotation.mentionsDegrees(name)
-                            || ColumnNames.plain(name).contains("temp"));
+                    names, name -> NumberNotation.mentionsDegrees(name) || ColumnNames.suggestsTemperature(name));
         }
         return found;
     }

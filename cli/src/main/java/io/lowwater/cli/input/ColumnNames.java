@@ -48,6 +48,11 @@ final class ColumnNames {
         return name.toLowerCase(Locale.ROOT).replaceAll("\\(.*\\)|\\[.*]|°.|[^\\p{L}\\p{N}]", "");
     }
 
+    /** Whether the name has "temp" in it, other than in the German and Dutch words for a timestamp. */
+    static boolean suggestsTemperature(String name) {
+        return plain(name).replace("stempel", "").contains("temp");
+    }
+
     /** A column as {@code 2 'Time'}, or as its number alone in a file without a header. */
     static String show(int column, List<String> names) {
         String number = Integer.toString(column + 1);

@@ -38,7 +38,16 @@ public record Kind(@Nullable StreamId id) {
     private static final Set<String> TEMPERATURES = Set.of("temp", "tempc", "temperaturec", "celsius");
 
     private static final Set<String> TIMES = Set.of(
-            "timestamp", "time", "date", "datetime", "eventtime", "epoch", "createtime", "createdat", "timestampms");
+            "zeitstempel",
+            "timestamp",
+            "time",
+            "date",
+            "datetime",
+            "eventtime",
+            "epoch",
+            "createtime",
+            "createdat",
+            "timestampms");
 
     /** The kinds that the settings have a use for. */
     public static List<Kind> all(Settings settings) {

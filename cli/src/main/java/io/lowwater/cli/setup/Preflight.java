@@ -88,8 +88,10 @@ public final class Preflight {
         }
         List<String> denied = role.lacksFor(jobs);
         if (!denied.isEmpty()) {
-            problems.add(where + " denies this role " + String.join(", ", denied)
-                    + "; run sql/roles.sql, and make the role a member of the roles that it defines");
+            problems.add(
+                    where + " denies this role, " + Sql.one(connection, "select current_user", row -> row.getString(1))
+                            + ", " + String.join(", ", denied)
+                            + "; run sql/roles.sql, and see that the role is a member of lowwater_writer and, for retention, lowwater_pruner");
         }
         return connection;
     }
