@@ -1,12 +1,11 @@
 package io.lowwater.compacted;
 
+import io.lowwater.core.Hashes;
 import io.lowwater.core.Position;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.postgres.CopyRows;
 import io.lowwater.postgres.Sql;
 import io.lowwater.postgres.Staging;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
@@ -105,20 +104,13 @@ public final class TopicComparison {
 
     private static void encode(Entry entry, CopyRows out) {
         Row row = entry.row();
+        byte[] value = row.value();
         out.text(row.id())
                 .text(row.name())
                 .bigint(row.time())
-                .bytes(digest(row.value()))
+                .bytes(value == null ? null : Hashes.sha256(value))
                 .bigint(row.firstTime())
                 .bigint(row.lastTime())
                 .bigint(entry.sentAt());
-    }
-
-    private static byte @Nullable [] digest(byte @Nullable [] value) {
-        try {
-            return value == null ? null : MessageDigest.getInstance("SHA-256").digest(value);
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
     }
 }

@@ -12,17 +12,17 @@ public final class Hashes {
     private Hashes() {}
 
     public static String hex(String text) {
-        return HexFormat.of().formatHex(sha256(text));
+        return HexFormat.of().formatHex(sha256(text.getBytes(UTF_8)));
     }
 
     /** A number from 0 up to, but not including, 2 to the 61st. */
     public static long of61Bits(String text) {
-        return ByteBuffer.wrap(sha256(text)).getLong() >>> 3;
+        return ByteBuffer.wrap(sha256(text.getBytes(UTF_8))).getLong() >>> 3;
     }
 
-    private static byte[] sha256(String text) {
+    public static byte[] sha256(byte[] bytes) {
         try {
-            return MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8));
+            return MessageDigest.getInstance("SHA-256").digest(bytes);
         } catch (NoSuchAlgorithmException e) {
             throw new IllegalStateException(e);
         }

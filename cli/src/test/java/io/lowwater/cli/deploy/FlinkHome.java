@@ -2,6 +2,7 @@ package io.lowwater.cli.deploy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lowwater.cli.connectors.Tools;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
@@ -36,7 +37,7 @@ public final class FlinkHome {
                         Stream.of(script).skip(1))
                 .toList();
         home = folder.resolve("flink");
-        Cli.exec(Map.of(), "cp", "-R", install("flink-" + VERSION).toString(), home.toString())
+        Cli.exec(Map.of(), "cp", "-R", Tools.install("flink-" + VERSION).toString(), home.toString())
                 .ok();
         // Each of Flink's scripts first starts a JVM to read the configuration, and takes no options for that one.
         Path helper = home.resolve("bin/bash-java-utils.sh");
@@ -76,10 +77,6 @@ public final class FlinkHome {
         variables.put("FLINK_HOME", home.toString());
         readings = new Readings(pipeline, 1);
         orders = new Orders(pipeline, 1);
-    }
-
-    static Path install(String tool) {
-        return Path.of(Cli.exec(Map.of(), ".ci/install", tool).ok().out().strip());
     }
 
     Cli jobs(String command, String... options) {

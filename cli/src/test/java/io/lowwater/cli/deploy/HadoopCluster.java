@@ -1,5 +1,6 @@
 package io.lowwater.cli.deploy;
 
+import io.lowwater.cli.connectors.Tools;
 import io.lowwater.cli.stack.ChildProcess;
 import io.lowwater.cli.support.Lifetime;
 import io.lowwater.cli.support.Ports;
@@ -21,7 +22,7 @@ final class HadoopCluster {
 
     private final Lifetime lifetime;
     private final Path folder;
-    private final Path hadoop = FlinkHome.install("hadoop");
+    private final Path hadoop = Tools.install("hadoop");
     private final int nameNode = Ports.any();
     private final int resourceManager = Ports.any();
 

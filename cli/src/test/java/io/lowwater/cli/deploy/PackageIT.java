@@ -3,6 +3,7 @@ package io.lowwater.cli.deploy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Build;
+import io.lowwater.cli.connectors.Tools;
 import io.lowwater.cli.testing.Cli;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -40,7 +41,7 @@ class PackageIT {
     void itsScriptFindsItsJar() {
         Map<String, String> otherFlink = Map.of(
                 "FLINK_HOME",
-                        FlinkHome.install(FlinkHome.VERSION.equals("2.2") ? "flink-1.20" : "flink-2.2")
+                        Tools.install(FlinkHome.VERSION.equals("2.2") ? "flink-1.20" : "flink-2.2")
                                 .toString(),
                 "FLINK_LOG_DIR", folder.toString());
         assertThat(Cli.exec(otherFlink, folder + "/deploy/jobs", "submit", "--state", folder.toString())

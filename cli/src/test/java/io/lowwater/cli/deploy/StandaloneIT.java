@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
+import io.lowwater.cli.connectors.Tools;
 import io.lowwater.cli.support.Lifetime;
 import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
@@ -118,7 +119,7 @@ class StandaloneIT {
         boolean newer = FlinkHome.VERSION.equals("2.2");
         Map<String, String> other = Map.of(
                 "FLINK_HOME",
-                FlinkHome.install(newer ? "flink-1.20" : "flink-2.2").toString(),
+                Tools.install(newer ? "flink-1.20" : "flink-2.2").toString(),
                 "FLINK_LOG_DIR",
                 folder.toString());
         assertThat(Cli.exec(other, "deploy/jobs", "submit", "--state", folder.toString())
@@ -138,7 +139,7 @@ class StandaloneIT {
 
     @Test
     void theSensorsJobIsRefusedByHandWithoutACheckpointFolder() {
-        Path home = FlinkHome.install("flink-" + FlinkHome.VERSION);
+        Path home = Tools.install("flink-" + FlinkHome.VERSION);
         assertThat(Cli.exec(
                                 Map.of("FLINK_HOME", home.toString(), "FLINK_LOG_DIR", folder.toString()),
                                 home + "/bin/flink",
@@ -196,8 +197,7 @@ class StandaloneIT {
     /** Puts another Kafka client and another Jackson on the cluster's class path. */
     private static void addOtherClients(Path lib) throws IOException {
         try (Stream<Path> jars = Stream.concat(
-                Files.list(FlinkHome.install("hadoop").resolve("lib")),
-                Files.list(FlinkHome.install("old-kafka-client")))) {
+                Files.list(Tools.install("hadoop").resolve("lib")), Files.list(Tools.install("old-kafka-client")))) {
             for (Path jar : jars.filter(one -> one.getFileName()
                             .toString()
                             .matches("kafka-clients.*|jackson-(core|databind|annotations)-2.*"))

@@ -7,12 +7,9 @@ import io.lowwater.cli.deploy.FlinkHome;
 import io.lowwater.cli.deploy.StandaloneCluster;
 import io.lowwater.cli.flink.FlinkRest;
 import io.lowwater.cli.flink.JobRun;
-import io.lowwater.cli.stack.Checkpoints;
 import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
-import io.lowwater.config.Settings;
-import io.lowwater.config.SettingsOptions;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -23,7 +20,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.flink.api.common.JobStatus;
 import org.apache.flink.configuration.Configuration;
-import picocli.CommandLine;
 
 /** Runs the shaded jar on a standalone cluster with two TaskManagers, which take turns at being killed. */
 final class ClusterHost implements JobHost {
@@ -65,10 +61,7 @@ final class ClusterHost implements JobHost {
 
     @Override
     public Runnable launch(Job job, Path home, int parallelism, Path config) throws IOException {
-        Settings settings = CommandLine.populateCommand(new SettingsOptions(), "--config", config.toString())
-                .load();
-        Map<String, String> options = Checkpoints.options(home.resolve("checkpoints"), job, settings);
-        options.put("parallelism.default", "" + parallelism);
+        Map<String, String> options = JobHost.options(job, home, parallelism, JobHost.settings(config));
         List<String> command = new ArrayList<>(List.of(flink.home + "/bin/flink", "run", "--detached"));
         options.forEach((key, value) -> command.add("-D" + key + "=" + value));
         command.addAll(List.of(Cli.ROOT + "/jobs/target/lowwater-jobs.jar", job.word(), "--config", config.toString()));

@@ -1,9 +1,14 @@
 package io.lowwater.cli.faults;
 
 import io.lowwater.Job;
+import io.lowwater.cli.stack.Checkpoints;
 import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.config.Settings;
+import io.lowwater.config.SettingsOptions;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Map;
+import picocli.CommandLine;
 
 /** Where the suite's jobs run. A job goes by its home, the folder of its checkpoints. */
 interface JobHost extends AutoCloseable {
@@ -23,4 +28,16 @@ interface JobHost extends AutoCloseable {
 
     @Override
     void close();
+
+    static Settings settings(Path config) {
+        return CommandLine.populateCommand(new SettingsOptions(), "--config", config.toString())
+                .load();
+    }
+
+    /** Flink's options that start the job from its newest checkpoint. */
+    static Map<String, String> options(Job job, Path home, int parallelism, Settings settings) throws IOException {
+        Map<String, String> options = Checkpoints.options(home.resolve("checkpoints"), job, settings);
+        options.put("parallelism.default", "" + parallelism);
+        return options;
+    }
 }

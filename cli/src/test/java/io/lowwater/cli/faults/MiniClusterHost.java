@@ -2,9 +2,7 @@ package io.lowwater.cli.faults;
 
 import io.lowwater.Job;
 import io.lowwater.cli.flink.LocalFlink;
-import io.lowwater.cli.stack.Checkpoints;
 import io.lowwater.config.Settings;
-import io.lowwater.config.SettingsOptions;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -12,10 +10,9 @@ import java.util.List;
 import java.util.Map;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.util.IOUtils;
-import picocli.CommandLine;
 
 /**
- * Runs the jobs on a mini cluster in this JVM, where a restart costs a tenth of a new process. It cancels a job in place of killing it,
+ * Runs the jobs on a mini cluster in this JVM, where a restart is much cheaper than a new process. It cancels a job in place of killing it,
  * which also drops whatever the job has not written yet.
  */
 final class MiniClusterHost implements JobHost {
@@ -28,11 +25,8 @@ final class MiniClusterHost implements JobHost {
 
     @Override
     public Runnable launch(Job job, Path home, int parallelism, Path config) throws IOException {
-        Settings settings = CommandLine.populateCommand(new SettingsOptions(), "--config", config.toString())
-                .load();
-        Map<String, String> options = Checkpoints.options(home.resolve("checkpoints"), job, settings);
-        options.put("parallelism.default", "" + parallelism);
-        JobID id = flink.submit(job, settings, options);
+        Settings settings = JobHost.settings(config);
+        JobID id = flink.submit(job, settings, JobHost.options(job, home, parallelism, settings));
         jobs.put(home, id);
         return () -> flink.awaitRunning(id);
     }

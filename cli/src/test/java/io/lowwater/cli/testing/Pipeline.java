@@ -105,7 +105,6 @@ public final class Pipeline implements AutoCloseable {
         set(settings);
         given.computeIfPresent("orders.cdc.topic", (key, topic) -> name + "-" + topic);
         given.computeIfPresent("sensors.result-topic", (key, topic) -> name + "-" + topic);
-        current = null;
         initialize();
         Properties client = settings().kafka().producer();
         // On a brand-new partition a second batch can overtake a refused first, which then never gets in.

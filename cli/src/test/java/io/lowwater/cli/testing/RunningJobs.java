@@ -43,20 +43,18 @@ final class RunningJobs implements AutoCloseable {
 
     /** Asks those of the jobs that run here for a checkpoint, at which they store their progress, unless one has just been made. */
     void hurry(Collection<Job> jobs) {
-        jobs.stream()
-                .filter(ids::containsKey)
-                .map(ids::get)
-                .forEach(id -> checkpoints.compute(
+        for (Job job : jobs) {
+            JobID id = ids.get(job);
+            if (id != null && isDue(checkpoints.get(id))) {
+                checkpoints.put(
                         id,
-                        (same, last) -> last == null
-                                        || (last.isDone()
-                                                && System.nanoTime() - last.join()
-                                                        > PAUSE_BETWEEN_CHECKPOINTS.toNanos())
-                                ? Services.flink()
-                                        .cluster()
-                                        .triggerCheckpoint(id)
-                                        .handle((path, failure) -> System.nanoTime())
-                                : last));
+                        Services.flink().cluster().triggerCheckpoint(id).handle((path, failure) -> System.nanoTime()));
+            }
+        }
+    }
+
+    private static boolean isDue(CompletableFuture<Long> last) {
+        return last == null || (last.isDone() && System.nanoTime() - last.join() > PAUSE_BETWEEN_CHECKPOINTS.toNanos());
     }
 
     void cancel(Job job) {

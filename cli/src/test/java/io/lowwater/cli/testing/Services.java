@@ -63,10 +63,6 @@ public final class Services {
         return DATABASES;
     }
 
-    public static Path folder() {
-        return FOLDER;
-    }
-
     private static void startProcesses() throws Exception {
         LocalKafka kafka = new LocalKafka(FOLDER.resolve("kafka"), Ports.any(), true, Map.of());
         ChildProcess broker = LIFETIME.own(kafka::launch);

@@ -30,7 +30,7 @@ public record PackedReadings(byte[] bytes, int[] ends, int[] idHashes, int size)
 
     // These are the offsets of an entry's parts.
     private static final int TIME = 0;
-    private static final int SOURCE = 8;
+    private static final int PARTITION_ID = 8;
     private static final int OFFSET = 16;
     private static final int INDEX_AND_ID_LENGTH = 24;
     private static final int ID = WATERMARK_BYTES;
@@ -139,7 +139,7 @@ public record PackedReadings(byte[] bytes, int[] ends, int[] idHashes, int size)
             }
             byte[] out = bytes;
             LONGS.set(out, at + TIME, time);
-            LONGS.set(out, at + SOURCE, partitionId);
+            LONGS.set(out, at + PARTITION_ID, partitionId);
             LONGS.set(out, at + OFFSET, offset);
             LONGS.set(out, at + INDEX_AND_ID_LENGTH, ((long) index << Integer.SIZE) | idLength);
             ends[size] = end;
@@ -187,7 +187,7 @@ public record PackedReadings(byte[] bytes, int[] ends, int[] idHashes, int size)
                             id(entries, at + ID, idLength),
                             time,
                             values,
-                            (long) LONGS.get(entries, at + SOURCE),
+                            (long) LONGS.get(entries, at + PARTITION_ID),
                             (long) LONGS.get(entries, at + OFFSET),
                             (int) (indexAndIdLength >>> Integer.SIZE));
                 }
