@@ -5,13 +5,6 @@ comment on table pipeline_secret is 'One random value. It salts the hashes of dr
 insert into pipeline_secret values (encode(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid()), 'hex'));
 select grant_like('source_rows', 'select', 'pipeline_secret', 'select');
 
--- Earlier releases put all other fields of both sides on a join's topic.
-alter table dwd_layout
-    add column topic_fields text not null default '*;*',
-    add column republished_through text collate "C";
-comment on column dwd_layout.topic_fields is 'The other fields of each side that a join''s topic carries.';
-comment on column dwd_layout.republished_through is 'Set while the reconciler publishes the rows again after topic_fields has changed: the last order id that is done.';
-
 create table topic_cleanup (
     topic          text primary key,
     failure        text,

@@ -4,7 +4,7 @@ create view role_privileges (role, needed_for, privileges, object) as
 with made as (
     select relname::text, relkind from pg_class
     where relnamespace = (select relnamespace from pg_class where oid = 'pipeline'::regclass)
-      and (obj_description(oid, 'pg_class') like 'Made by lowwater init%' or relname ~ '^(order_detail|payment)_(rows|heads)$')
+      and obj_description(oid, 'pg_class') like 'Made by lowwater init%'
 ), listed (role, needed_for, privileges, objects) as (values
     ('writer', 'all', 'select', 'lowwater_migrations pipeline pipeline_secret'),
     ('writer', 'all', 'insert', 'dead_letters progress_marks'),
@@ -16,12 +16,10 @@ with made as (
     ('writer', 'kept readings', 'select', 'withdrawals'),
     ('writer', 'kept readings', 'select, insert', 'kept_since'),
     ('writer', 'kept readings', 'select, insert, delete', 'reading_chunks'),
-    ('writer', 'dwd', 'select, insert, update', 'join_bounds'),
-    ('writer', 'dwd', 'select, insert, update, delete', 'dwd_layout'),
-    ('writer', 'change data', 'select, insert', 'source_keys'),
-    ('writer', 'change data', 'select, insert, update', 'source_tables'),
-    ('writer', 'change data', 'select, insert, delete', 'source_floors unadopted_orders'),
-    ('writer', 'change data', 'select, insert, update, delete', 'source_rows'),
+    ('writer', 'dwd', 'select, delete', 'dead_letters'),
+    ('writer', 'dwd', 'select, insert, update, delete', 'stream_layouts join_layouts departures'),
+    ('writer', 'dwd', 'select, insert, update', 'source_tables'),
+    ('writer', 'dwd', 'select, insert, delete', 'source_floors'),
     ('writer', 'topic cleanup', 'select, insert, update', 'topic_cleanup'),
     ('writer', 'derived results', 'select', 'window_sensors pruned_sensors open_hours open_days open_months'),
     ('writer', 'derived results', 'select, update', 'derived_state source_topics'),
@@ -38,16 +36,13 @@ with made as (
     ('reader', 'queries', 'select', 'sensor_windows measure_windows sensor_latest sensor_measures sensor_readings withdrawals'),
     ('reader', 'queries', 'select', 'sensor_rollups sensor_alerts late_readings dead_letters'),
     ('reader', 'queries', 'select', 'dwd_order_detail dwd_order_detail_outer dwd_payment dwd_payment_outer'),
-    ('reader', 'commands and dashboards', 'select', 'lowwater_migrations source_topics source_progress watermarks dwd_layout'),
+    ('reader', 'commands and dashboards', 'select', 'lowwater_migrations source_topics source_progress watermarks stream_layouts join_layouts'),
     ('reader', 'commands and dashboards', 'select', 'window_changes sensor_rebuilds derived_state silence_checks')
 )
 select role, needed_for, privileges, string_to_table(objects, ' ') from listed
 union all
--- A table of a join or a dimension is needed for itself.
-select 'writer', relname, 'select, insert, update' || case when relname ~ '^dim_.*_rows$|_heads$' then '' else ', delete' end, relname
-from made where relkind <> 'v'
-union all
-select 'pruner', relname, 'select, delete', relname from made where relkind <> 'v' and relname ~ '_heads$'
+-- A table of a stream, a join or a dimension is needed for itself.
+select 'writer', relname, 'select, insert, update, delete', relname from made where relkind <> 'v'
 union all
 select 'reader', 'queries', 'select', relname from made where relkind = 'v';
 

@@ -1,6 +1,5 @@
 package io.lowwater;
 
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -34,7 +33,7 @@ class ArchitectureTest {
             List.of(""),
             List.of("reconcile"),
             List.of("retention"),
-            List.of("sensors", "orders"),
+            List.of("sensors", "dwd"),
             List.of("flink"),
             List.of("progress", "compacted"),
             List.of("kafka", "postgres"),
@@ -57,12 +56,7 @@ class ArchitectureTest {
 
     @Test
     void noPackagesOrSubpackagesFormACycle() {
-        slices().matching("io.lowwater.(**)")
-                .should()
-                .beFreeOfCycles()
-                // The joins and the packages below them still depend on each other, and count as one.
-                .ignoreDependency(resideInAPackage("io.lowwater.orders.."), resideInAPackage("io.lowwater.orders.."))
-                .check(CODE);
+        slices().matching("io.lowwater.(**)").should().beFreeOfCycles().check(CODE);
     }
 
     @Test
@@ -99,11 +93,12 @@ class ArchitectureTest {
         "alert_rows|pruned_spells|silence_checks, alerts",
         "rollup_rows|open_periods, rollups",
         "window_changes|sensor_rebuilds|derived_settings, derived",
-        "order_detail_rows|payment_rows|(detail|payment)_heads|join_bounds|rowsTable|revisionsTable, orders relations",
-        "dwd_layout, relations",
-        "source_rows|source_floors|source_keys|unadopted_orders|source_tables, changedata",
+        "order_detail_rows|payment_rows|(detail|payment)_heads|join_bounds|dwd_layout|source_rows|source_keys|unadopted_orders, upgrade",
+        "stream_layouts|join_layouts|(from|into) source_tables, layout",
+        "(from|into|update) departures, join",
+        "source_floors, store",
         "source_progress|source_topics|progress_marks|input_settings|future_messages|into watermarks, progress",
-        "from watermarks, progress relations",
+        "from watermarks, progress views",
         "pinned_settings|time_partitions|hold_horizons|(from|update) pipeline, postgres"
     })
     void onlyItsOwnerHasSqlOnAnInternalTable(String tables, String owners) throws IOException {

@@ -3,13 +3,10 @@ package io.lowwater;
 import io.lowwater.config.Setting;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsException;
+import io.lowwater.dwd.DwdPreconditions;
+import io.lowwater.dwd.OrdersJob;
+import io.lowwater.dwd.layout.DwdLayout;
 import io.lowwater.flink.ShardBundle;
-import io.lowwater.orders.Join;
-import io.lowwater.orders.JoinTables;
-import io.lowwater.orders.OrdersJob;
-import io.lowwater.orders.changedata.RowKeys;
-import io.lowwater.orders.relations.DwdLayout;
-import io.lowwater.orders.relations.Relations;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.progress.JobStart;
@@ -78,18 +75,17 @@ public enum Job {
                 WindowTables.pin(connection, settings.sensors());
             }
             if (this != SENSORS && !settings.dwd().isEmpty()) {
-                PinnedSettings.refuseAny(Relations.lacking(connection, settings));
-                for (Join join : Join.all(settings)) {
-                    new JoinTables(connection, join).pin();
-                }
+                PinnedSettings.refuseAny(DwdPreconditions.problems(connection, settings));
             }
             JobStart prepared =
                     JobStart.prepare(connection, settings, jobName(settings), inputs(settings), outputs(settings));
-            if (this != SENSORS && !settings.dwd().isEmpty()) {
+            if (this == ORDERS) {
                 DwdLayout.apply(connection, settings);
-                if (settings.dwd().hasChanges()) {
-                    RowKeys.saltStoredHashes(connection, settings);
-                }
+            }
+            if (this == RECONCILE && !settings.dwd().isEmpty()) {
+                connection.setAutoCommit(false);
+                PinnedSettings.setLayout(connection, settings);
+                connection.setAutoCommit(true);
             }
             if (this == RECONCILE) {
                 AppliedSettings.apply(connection, settings);
@@ -109,9 +105,7 @@ public enum Job {
         int stores =
                 switch (this) {
                     case SENSORS -> 1;
-                    case ORDERS ->
-                        settings.dwd().joins().size()
-                                + settings.dwd().dimensions().size();
+                    case ORDERS -> 1 + settings.dwd().joins().size();
                     case RECONCILE -> settings.lateTopics().size();
                 };
         int chores = (settings.derived().isOn() ? 1 : 0) + (settings.retention().isOn() ? 1 : 0);

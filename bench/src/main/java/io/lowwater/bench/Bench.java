@@ -8,11 +8,13 @@ import io.lowwater.cli.stack.PostgresBinaries;
 import io.lowwater.cli.support.Folders;
 import io.lowwater.cli.support.Lifetime;
 import io.lowwater.cli.support.Ports;
+import io.lowwater.cli.term.Text;
 import io.lowwater.config.Settings;
 import io.lowwater.kafka.Topics;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +27,7 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
@@ -58,6 +61,13 @@ public final class Bench implements Callable<Integer> {
             description = "Readings a second for latency (default: half the textbook job's on dense).")
     private double liveRate;
 
+    @Option(
+            names = "--slots",
+            paramLabel = "N",
+            split = ",",
+            description = "The parallelism of each job, from 1 to 4 (default: 2). Several numbers take turns.")
+    private List<Integer> slots = new ArrayList<>();
+
     @Option(names = "--chart", paramLabel = "FILE", description = "Also draws the rates as SVG.")
     private @Nullable Path chart;
 
@@ -71,7 +81,7 @@ public final class Bench implements Callable<Integer> {
     private boolean failed;
 
     /** One row of the report. The jar is the build of Lowwater to run, and means nothing to a rival. */
-    private record Entrant(String name, Contender contender, Path jar) {}
+    record Entrant(String name, Contender contender, int parallelism, Path jar) {}
 
     public static void main(String[] args) {
         System.exit(new CommandLine(new Bench()).execute(args));
@@ -79,6 +89,10 @@ public final class Bench implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
+        if (slots.stream().anyMatch(count -> count < 1 || count > Data.PARTITIONS)) {
+            throw new ParameterException(
+                    spec.commandLine(), "--slots must be from 1 to " + Data.PARTITIONS + ", the number of partitions");
+        }
         try (Lifetime lifetime = new Lifetime()) {
             Path folder = Files.createTempDirectory("lowwater-bench");
             lifetime.own(() -> (AutoCloseable) () -> Folders.delete(folder));
@@ -102,23 +116,31 @@ public final class Bench implements Callable<Integer> {
                             HistoryCost.measure(name -> Settings.of(given(workload, name, name))));
                     continue;
                 }
+                if (workload == Workload.READERS) {
+                    Settings settings = Settings.of(given(workload, "readers", "readers"));
+                    Trial.prepareSchema(settings);
+                    report.add(workload, Contender.LOWWATER.toString(), ReaderCost.measure(settings));
+                    continue;
+                }
                 if (workload.isLive() && liveRate == 0) {
                     if (report.rate(Workload.DENSE, Contender.FLINK_TEXTBOOK) == 0) {
-                        run(Workload.DENSE, List.of(Contender.FLINK_TEXTBOOK), 1, folder, broker);
+                        run(
+                                Workload.DENSE,
+                                entrants(List.of(Contender.FLINK_TEXTBOOK), List.of(Workload.DENSE.parallelism())),
+                                1,
+                                folder,
+                                broker);
                     }
                     liveRate = report.rate(Workload.DENSE, Contender.FLINK_TEXTBOOK) / 2;
                 }
-                run(
-                        workload,
-                        only == null
-                                ? workload.contenders()
-                                : only.stream()
-                                        .filter(one -> one.isLowwater()
-                                                || workload.contenders().contains(one))
-                                        .toList(),
-                        runs,
-                        folder,
-                        broker);
+                List<Contender> contenders = only == null
+                        ? workload.contenders()
+                        : only.stream()
+                                .filter(one -> one.isLowwater()
+                                        || workload.contenders().contains(one))
+                                .toList();
+                List<Integer> parallelisms = slots.isEmpty() ? List.of(workload.parallelism()) : slots;
+                run(workload, entrants(contenders, parallelisms), runs, folder, broker);
             }
         }
         if (chart != null) {
@@ -132,7 +154,8 @@ public final class Bench implements Callable<Integer> {
         return failed ? 1 : 0;
     }
 
-    private void run(Workload workload, List<Contender> contenders, int times, Path folder, ProcessHandle broker)
+    /** Every other round goes in reverse, so that a machine whose speed drifts favours nobody. */
+    private void run(Workload workload, List<Entrant> entrants, int times, Path folder, ProcessHandle broker)
             throws Exception {
         Data data = workload.data();
         String input = "input" + trials;
@@ -143,19 +166,13 @@ public final class Bench implements Callable<Integer> {
             loading.sourceTopics().forEach(topic -> topics.create(topic, Map.of()));
             long records = data.send(producer, loading);
             producer.flush();
+            List<Entrant> round = new ArrayList<>(entrants);
             for (int run = 0; run < times; run++) {
-                for (Entrant entrant : entrants(contenders)) {
+                for (Entrant entrant : round) {
                     String name = "trial" + ++trials;
                     boolean live = workload.isLive();
                     Map<String, String> given = given(workload, live ? name : input, name);
-                    try (Trial trial = new Trial(
-                            workload,
-                            entrant.contender(),
-                            given,
-                            folder.resolve(name),
-                            records,
-                            entrant.jar(),
-                            broker)) {
+                    try (Trial trial = new Trial(workload, entrant, given, folder.resolve(name), records, broker)) {
                         Measure measure = live
                                 ? Latency.measure(trial, entrant.contender(), producer, liveRate)
                                 : trial.measure(data, records);
@@ -168,16 +185,24 @@ public final class Bench implements Callable<Integer> {
                                 .println(workload + " " + entrant.name() + " failed: " + e.getMessage());
                     }
                 }
+                Collections.reverse(round);
             }
         }
     }
 
-    private List<Entrant> entrants(List<Contender> contenders) {
+    private List<Entrant> entrants(List<Contender> contenders, List<Integer> parallelisms) {
         Path shipped = Path.of(System.getProperty("lowwater.jar"));
         List<Entrant> entrants = new ArrayList<>();
-        contenders.forEach(contender -> entrants.add(new Entrant(contender.toString(), contender, shipped)));
-        otherBuilds.forEach(jar ->
-                entrants.add(new Entrant(jar.getFileName().toString(), Contender.LOWWATER, jar.toAbsolutePath())));
+        for (int parallelism : parallelisms) {
+            String suffix = parallelisms.size() > 1 ? ", " + Text.count(parallelism, "slot") : "";
+            for (Contender contender : contenders) {
+                entrants.add(new Entrant(contender + suffix, contender, parallelism, shipped));
+            }
+            for (Path jar : otherBuilds) {
+                entrants.add(
+                        new Entrant(jar.getFileName() + suffix, Contender.LOWWATER, parallelism, jar.toAbsolutePath()));
+            }
+        }
         return entrants;
     }
 

@@ -24,30 +24,28 @@ public final class ContenderMain {
 
     private ContenderMain() {}
 
-    /** Takes a workload, a contender, its folder and the number of records. */
+    /** Takes a workload, a contender, its folder, the number of records and the parallelism. */
     public static void main(String[] args) throws Exception {
         Workload workload = Workload.valueOf(args[0]);
         Contender contender = Contender.valueOf(args[1]);
         Path folder = Path.of(args[2]);
+        int parallelism = Integer.parseInt(args[4]);
         Settings settings = MeasuredJvm.settings(folder);
         try (PrintStream samples = new PrintStream(Sample.file(folder).toFile(), StandardCharsets.UTF_8)) {
             samples.println(Sample.take(0).line());
             Supplier<Sample> sampler = () -> Sample.take(UPSERTED.get() + MeasuredJvm.consumed(settings));
             switch (contender) {
                 case KAFKA_STREAMS -> StreamsJob.start(settings, workload, folder);
-                case UNNEST_UPSERTS -> upsert(settings, Long.parseLong(args[3]), workload.parallelism());
+                case UNNEST_UPSERTS -> upsert(settings, Long.parseLong(args[3]), parallelism);
                 case ONE_TASKMANAGER, TWO_TASKMANAGERS -> {
                     StandaloneFlink cluster = new StandaloneFlink(
-                            folder,
-                            contender.taskManagers(),
-                            2 * workload.parallelism(),
-                            workload.heapMegabytes(contender));
+                            folder, contender.taskManagers(), 2 * parallelism, workload.heapMegabytes(contender));
                     for (Job job : List.of(Job.RECONCILE, workload.job())) {
-                        cluster.submit(job, settings, options(workload, settings, folder));
+                        cluster.submit(job, settings, options(parallelism, settings, folder));
                     }
                     sampler = cluster::sample;
                 }
-                default -> startFlink(workload, contender, settings, folder);
+                default -> startFlink(workload, contender, parallelism, settings, folder);
             }
             MeasuredJvm.sampleUntilKilled(sampler, samples);
         } catch (Exception e) {
@@ -62,11 +60,11 @@ public final class ContenderMain {
     }
 
     @SuppressWarnings("FutureReturnValueIgnored") // The callback ends the process.
-    private static void startFlink(Workload workload, Contender contender, Settings settings, Path folder)
-            throws Exception {
+    private static void startFlink(
+            Workload workload, Contender contender, int parallelism, Settings settings, Path folder) throws Exception {
         LocalFlink flink =
                 new LocalFlink(folder.resolve("scratch"), "0", Map.of("taskmanager.memory.managed.size", "2g"));
-        Map<String, String> options = options(workload, settings, folder);
+        Map<String, String> options = options(parallelism, settings, folder);
         if (contender == Contender.LOWWATER) {
             flink.submit(Job.RECONCILE, settings, options);
             Checkpoints.watch(flink.cluster(), flink.submit(workload.job(), settings, options), folder);
@@ -97,10 +95,10 @@ public final class ContenderMain {
                 .ifPresent(ContenderMain::fail));
     }
 
-    private static Map<String, String> options(Workload workload, Settings settings, Path folder) {
+    private static Map<String, String> options(int parallelism, Settings settings, Path folder) {
         return Map.of(
                 "parallelism.default",
-                "" + workload.parallelism(),
+                "" + parallelism,
                 "restart-strategy.type",
                 "disable",
                 "pipeline.object-reuse",

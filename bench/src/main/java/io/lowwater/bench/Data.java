@@ -20,4 +20,9 @@ interface Data {
 
     /** The rows that are wrong, missing or surplus. */
     long wrongRows(Connection connection, Settings settings) throws SQLException;
+
+    /** The same for the topic of results that Lowwater has written, if there is one to check. */
+    default long wrongMessages(Settings settings) {
+        return 0;
+    }
 }

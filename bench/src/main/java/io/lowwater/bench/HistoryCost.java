@@ -1,6 +1,5 @@
 package io.lowwater.bench;
 
-import io.lowwater.cli.setup.Setup;
 import io.lowwater.config.Settings;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
@@ -53,7 +52,7 @@ final class HistoryCost {
         HistoryCost cost = new HistoryCost();
         for (int days : new int[] {YEAR / 10, YEAR}) {
             Settings settings = pipelines.apply("history" + days);
-            Setup.migrate(settings);
+            Trial.prepareSchema(settings);
             Database.with(settings.postgres(), connection -> cost.measure(connection, settings, days));
         }
         return new Measure(0, 0, 0, 0, cost.wrongRows, cost.figures);
@@ -113,11 +112,11 @@ final class HistoryCost {
         return this;
     }
 
-    private static double millisSince(long nanos) {
+    static double millisSince(long nanos) {
         return (double) (System.nanoTime() - nanos) / 1e6;
     }
 
-    private static double median(List<Double> values) {
+    static double median(List<Double> values) {
         return values.stream().sorted().toList().get(values.size() / 2);
     }
 }

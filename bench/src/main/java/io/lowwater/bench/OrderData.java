@@ -1,14 +1,25 @@
 package io.lowwater.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import io.lowwater.config.OrderSettings;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.config.StreamSettings;
+import io.lowwater.core.Times;
+import io.lowwater.kafka.TopicReader;
+import io.lowwater.kafka.Topics;
+import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.kafka.clients.producer.Producer;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -52,14 +63,17 @@ record OrderData(int orders, int paired, OrderSettings.Format format) implements
         }
     }
 
+    /** A message of the DWD topic: the number of its pair, or -1 if there should be none such, and whether its values are right. */
+    private record Published(int pair, boolean isRight) {}
+
     OrderData(int orders, OrderSettings.Format format) {
         this(orders, orders, format);
     }
 
     @Override
     public long send(Producer<String, String> producer, Settings settings) {
-        StreamSettings left = settings.orders().stream(OrderStream.ORDERS);
-        StreamSettings right = settings.orders().stream(OrderStream.LINES);
+        StreamSettings left = settings.dwd().stream(StreamDeclaration.ORDERS);
+        StreamSettings right = settings.dwd().stream(StreamDeclaration.LINES);
         int steps = orders + updates() * UPDATE_GAP;
         for (int now = 0; now < steps; now++) {
             for (int version = 0; version <= updates(); version++) {
@@ -93,12 +107,66 @@ record OrderData(int orders, int paired, OrderSettings.Format format) implements
     @Override
     public long wrongRows(Connection connection, Settings settings) throws SQLException {
         return Sql.one(connection, """
-                select ? - count(*) filter (where known and right_values) + count(*) filter (where not known)
-                from (select n between 0 and ? - 1 and line between 0 and 2 as known,
+                select ? - count(distinct pair) filter (where known and right_values) + count(*) - count(distinct pair) filter (where known)
+                from (select n * 3 + line as pair, n between 0 and ? - 1 and line between 0 and 2 as known,
                              (order_time, line_time, user_id, total_amount, sku_id, quantity, amount)
                              = (from_millis(? + n), from_millis(? + n + line * 900), 'u' || n % 9973, 30.5 + ?,
                                 's' || (n + line) % 997, 1, line + 9.99) as right_values
                       from (select *, order_id::int as n, line_id::int as line from dwd_order_detail) d) checked""", row -> row.getLong(1), (long) paired * LINES, paired, START, START, updates());
+    }
+
+    /** The view joins the stored rows by itself, so only the topic shows that the job's join has done its work. Each key's last message counts. */
+    @Override
+    public long wrongMessages(Settings settings) {
+        BitSet known = new BitSet();
+        BitSet right = new BitSet();
+        long messages = 0;
+        try (Topics topics = new Topics(settings.kafka());
+                TopicReader reader = new TopicReader(settings.kafka())) {
+            Topic topic = topics.require(
+                    settings.dwd().join(StreamDeclaration.LINES.name()).topic());
+            for (Map.Entry<TopicPartition, Long> end :
+                    reader.ends(topic.partitions()).entrySet()) {
+                Map<String, Published> newest = new HashMap<>();
+                reader.read(end.getKey(), 0, end.getValue(), message -> {
+                    String key = new String(message.key(), UTF_8);
+                    if (message.value() == null) {
+                        newest.remove(key);
+                    } else {
+                        newest.put(key, published(Rivals.read(message.value(), JsonNode.class)));
+                    }
+                });
+                messages += newest.size();
+                for (Published one : newest.values()) {
+                    if (one.pair >= 0) {
+                        known.set(one.pair);
+                        right.set(one.pair, one.isRight || right.get(one.pair));
+                    }
+                }
+            }
+        }
+        return (long) paired * LINES - right.cardinality() + messages - known.cardinality();
+    }
+
+    private Published published(JsonNode message) {
+        int order = message.path("order_id").asInt(-1);
+        int line = message.path("line_id").asInt(-1);
+        if (order < 0 || order >= paired || line < 0 || line >= LINES) {
+            return new Published(-1, false);
+        }
+        return new Published(
+                order * LINES + line,
+                message.path("order_time").asText().equals(Times.iso(START + order))
+                        && message.path("line_time").asText().equals(Times.iso(START + order + line * 900L))
+                        && message.path("user_id").asText().equals("u" + order % 9973)
+                        && message.path("sku_id").asText().equals("s" + (order + line) % 997)
+                        && hundredths(message, "total_amount") == 3050 + 100L * updates()
+                        && hundredths(message, "quantity") == 100
+                        && hundredths(message, "amount") == 999 + 100L * line);
+    }
+
+    private static long hundredths(JsonNode message, String field) {
+        return Math.round(100 * message.path(field).asDouble());
     }
 
     private int updates() {

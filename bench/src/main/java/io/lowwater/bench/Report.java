@@ -83,6 +83,16 @@ final class Report {
                 row.path("window_p99_ms").asText()
                         + (row.has("late_p99_ms") ? ", late " + row.path("late_p99_ms") : "")));
         table.print(out);
+        runs.forEach((entry, all) -> {
+            // These have no rate, so the table says little of them.
+            if (entry.workload() == Workload.HISTORY || entry.workload() == Workload.READERS) {
+                all.get(0)
+                        .more()
+                        .forEach((name, value) ->
+                                out.println(String.format(Locale.ROOT, "%s %s: %,.2f", entry.workload(), name, value)));
+            }
+        });
+        out.flush();
     }
 
     /** A bar for each contender, scaled to the fastest on its workload. */

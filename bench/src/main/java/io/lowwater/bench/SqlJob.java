@@ -1,7 +1,7 @@
 package io.lowwater.bench;
 
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamDeclaration;
 import java.time.ZoneId;
 import java.util.Properties;
 import java.util.stream.Collectors;
@@ -87,13 +87,13 @@ final class SqlJob {
         tables.executeSql("""
                 create table orders (order_id string, ts bigint, user_id string, total_amount decimal(12, 2), primary key (order_id) not enforced)
                 with (%s)""".formatted(debezium
-                + source(settings.orders().stream(OrderStream.ORDERS).topic())));
+                + source(settings.dwd().stream(StreamDeclaration.ORDERS).topic())));
         tables.executeSql("""
                 create table order_lines (
                     order_id string, line_id string, ts bigint, sku_id string, quantity int, amount decimal(12, 2),
                     primary key (order_id, line_id) not enforced)
                 with (%s)""".formatted(debezium
-                + source(settings.orders().stream(OrderStream.LINES).topic())));
+                + source(settings.dwd().stream(StreamDeclaration.LINES).topic())));
         String pairs = """
                 create table %s (
                     order_id string, order_time timestamp(3), user_id string, total_amount decimal(12, 2),
@@ -104,7 +104,7 @@ final class SqlJob {
         tables.executeSql(pairs.formatted(
                 "dwd_topic",
                 "'connector' = 'upsert-kafka', 'key.format' = 'json', 'value.format' = 'json', 'topic' = '"
-                        + settings.orders().join(OrderStream.LINES).topic() + "', "
+                        + settings.dwd().join(StreamDeclaration.LINES.name()).topic() + "', "
                         + options(settings.kafka().producer())));
         tables.executeSql("""
                 create temporary view pairs as

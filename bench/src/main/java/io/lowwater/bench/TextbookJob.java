@@ -8,9 +8,9 @@ import io.lowwater.bench.Rivals.Reading;
 import io.lowwater.bench.Rivals.Stats;
 import io.lowwater.bench.Uplink.Measures;
 import io.lowwater.config.JoinSettings;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.flink.Sinks;
 import java.time.Duration;
 import org.apache.flink.api.common.eventtime.SerializableTimestampAssigner;
@@ -84,9 +84,9 @@ final class TextbookJob {
     }
 
     static void join(StreamExecutionEnvironment env, Settings settings) {
-        JoinSettings join = settings.orders().join(OrderStream.LINES);
-        String orders = settings.orders().stream(OrderStream.ORDERS).topic();
-        String lines = settings.orders().stream(OrderStream.LINES).topic();
+        JoinSettings join = settings.dwd().join(StreamDeclaration.LINES.name());
+        String orders = settings.dwd().stream(StreamDeclaration.ORDERS).topic();
+        String lines = settings.dwd().stream(StreamDeclaration.LINES).topic();
         DataStream<Pair> pairs = read(env, settings, orders, Order.class, (order, t) -> order.ts)
                 .keyBy(order -> order.orderId)
                 .intervalJoin(read(env, settings, lines, Line.class, (line, t) -> line.ts)

@@ -1,17 +1,23 @@
 package io.lowwater.bench;
 
 import io.lowwater.cli.catchup.CatchUp;
+import io.lowwater.cli.setup.DwdSetup;
 import io.lowwater.cli.setup.Setup;
 import io.lowwater.cli.stack.ChildProcess;
 import io.lowwater.cli.support.Folders;
 import io.lowwater.cli.support.Pause;
 import io.lowwater.config.Settings;
+import io.lowwater.dwd.join.Join;
+import io.lowwater.dwd.rows.StreamLayout;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -36,23 +42,25 @@ final class Trial implements AutoCloseable {
 
     Trial(
             Workload workload,
-            Contender contender,
+            Bench.Entrant entrant,
             Map<String, String> given,
             Path folder,
             long records,
-            Path jar,
             ProcessHandle broker)
             throws IOException {
-        this.contender = contender;
+        contender = entrant.contender();
         this.broker = broker;
         this.folder = Files.createDirectories(folder);
         settings = Settings.of(given);
         Files.writeString(folder.resolve("lowwater.yaml"), new Yaml().dump(given));
-        Setup.migrate(settings);
-        Setup.prepareTopics(settings);
-        if (!contender.isLowwater()) {
+        if (contender.isLowwater()) {
+            prepareSchema(settings);
+        } else {
+            Setup.migrate(settings);
             execute(Rivals.TABLES);
-        } else if (workload == Workload.LATE) {
+        }
+        Setup.prepareTopics(settings);
+        if (contender.isLowwater() && workload == Workload.LATE) {
             // As if the job had stored later readings before it was started again.
             execute("insert into source_progress (generation, kafka_partition, first_offset, next_offset, newest_time) "
                     + "values (1, 0, 0, 0, from_millis(" + Data.END + "))");
@@ -60,7 +68,7 @@ final class Trial implements AutoCloseable {
         execute("checkpoint");
         databaseMillisAtStart = databaseCpuMillis();
         brokerMillisAtStart = cpuMillis(broker);
-        String classPath = (contender.isLowwater() ? jar + ":" : "") + System.getProperty("java.class.path");
+        String classPath = (contender.isLowwater() ? entrant.jar() + ":" : "") + System.getProperty("java.class.path");
         List<String> command = MeasuredJvm.command(
                 contender.taskManagers() > 0 ? StandaloneFlink.JOBMANAGER_MEGABYTES : workload.heapMegabytes(contender),
                 folder,
@@ -69,8 +77,16 @@ final class Trial implements AutoCloseable {
                 workload.name(),
                 contender.name(),
                 folder.toString(),
-                "" + records);
+                "" + records,
+                "" + entrant.parallelism());
         process = new ChildProcess(contender.toString(), folder, "KILL", command, Map.of());
+    }
+
+    /** Does what {@code lowwater init} does in PostgreSQL. */
+    static void prepareSchema(Settings settings) {
+        Setup.migrate(settings);
+        Setup.claim(settings, null);
+        DwdSetup.prepare(settings, new PrintWriter(Writer.nullWriter()));
     }
 
     /** Waits until the preloaded records are stored, and checks the rows. */
@@ -102,6 +118,9 @@ final class Trial implements AutoCloseable {
                     return data.wrongRows(connection, settings);
                 })
                 : -1;
+        if (contender.isLowwater()) {
+            wrong += data.wrongMessages(settings);
+        }
         double rate = 1000.0 * (double) (last.records() - first.records()) / (double) (end - first.time());
         return measure(rate, end, last.records(), wrong, more);
     }
@@ -188,12 +207,7 @@ final class Trial implements AutoCloseable {
     /** The rows of the records that end each partition are no part of the workload. */
     private long lastCommit() {
         List<String> tables = contender.isLowwater()
-                ? List.of(
-                        "window_rows where sensor_id <> 'end'",
-                        "order_detail_rows where order_id >= '0'",
-                        "payment_rows where order_id >= '0'",
-                        "rollup_rows",
-                        "alert_rows")
+                ? lowwaterRows()
                 : List.of(
                         "sensor_windows where sensor_id <> 'end'",
                         "measure_windows where sensor_id <> 'end'",
@@ -204,6 +218,19 @@ final class Trial implements AutoCloseable {
                                 + rows + " group by 1) t"))
                 .max()
                 .orElseThrow();
+    }
+
+    /** A join's key is committed only once Kafka has its messages, so the keys tell when the DWD topics were complete. */
+    private List<String> lowwaterRows() {
+        List<String> rows =
+                new ArrayList<>(List.of("window_rows where sensor_id <> 'end'", "rollup_rows", "alert_rows"));
+        for (StreamLayout stream : StreamLayout.all(settings.dwd())) {
+            rows.add(stream.table() + " where " + stream.firstIdColumn() + " >= '0'");
+        }
+        for (Join join : Join.all(settings.dwd())) {
+            rows.add(join.keys().name() + " where join_key >= '0'");
+        }
+        return rows;
     }
 
     /** The CPU time of the server's living processes, which include the contender's connections. */

@@ -37,7 +37,8 @@ enum Workload {
     KEPT,
     DERIVED,
     ALERT_LATENCY,
-    HISTORY;
+    HISTORY,
+    READERS;
 
     static final List<Workload> USUAL =
             List.of(GATEWAY, DENSE, SPARSE, SLIDING, JOIN, DEBEZIUM, REPEATS, LATE, LATENCY);
@@ -54,7 +55,7 @@ enum Workload {
             case SPARSE, DERIVED -> new ReadingData(5_000_000, 100_000, 20_000, false);
             case SLIDING -> new ReadingData(5_000_000, 1000, 10_000, true);
             case LATE -> new ReadingData(2_000_000, 1000, 10_000, true);
-            case LATENCY, ALERT_LATENCY, HISTORY -> new ReadingData(0, 1000, 10_000, false);
+            case LATENCY, ALERT_LATENCY, HISTORY, READERS -> new ReadingData(0, 1000, 10_000, false);
             case DENSE_TENTH -> new ReadingData(4_000_000, 1000, 10_000, true);
             case MORE_SENSORS -> new ReadingData(40_000_000, 10_000, 10_000, true);
             case HOT_SENSOR -> new ReadingData(40_000_000, 1, 10_000, true);
@@ -89,7 +90,7 @@ enum Workload {
             case FOUR_MEASURES ->
                 ReadingData.MEASURES.stream()
                         .collect(Collectors.toMap(name -> "sensors.measures." + name + ".field", name -> name));
-            case JOIN, JOIN_AHEAD -> Map.of("orders.payments.enabled", "false");
+            case JOIN, JOIN_AHEAD, READERS -> Map.of("orders.payments.enabled", "false");
             case DEBEZIUM -> withBoundedLines("orders.payments.enabled", "false", "orders.format", "debezium");
             case GATEWAY, REPEATS -> Uplink.settings(this == REPEATS ? "drop" : "count");
             case KEPT -> Map.of("sensors.keep-readings", "true");
@@ -112,6 +113,7 @@ enum Workload {
         };
     }
 
+    /** Unless {@code --slots} gives another. */
     int parallelism() {
         return this == ONE_TASK ? 1 : 2;
     }

@@ -124,14 +124,14 @@ class ChangeDataIT {
                     .line("c", 1, 10)
                     .order("c", 2, recent, "'note':'long'");
             pipeline.await().cli("prune", "--before=2024-06-01").ok();
-            assertThat(pipeline.rows("select from source_rows"))
-                    .as("rows that changed after the horizon")
-                    .hasSize(3);
+            assertThat(pipeline.rows(
+                            "select order_id from ods_orders_rows union all select order_id from ods_lines_rows"))
+                    .containsExactly("2");
 
             pipeline.cli("prune", "--before=" + Instant.ofEpochMilli(pipeline.lastTimestamp() + 1))
                     .ok();
 
-            assertThat(pipeline.rows("select row_key from source_rows")).containsExactly("order_id=2");
+            assertThat(pipeline.rows("select row_key from ods_orders_rows")).containsExactly("order_id=2");
             shop.order("u", 2, recent, UNCHANGED_NOTE);
             assertThat(pipeline.await().rows("select total_amount, order_extra ->> 'note' from dwd_order_detail_outer"))
                     .containsExactly("20 long");

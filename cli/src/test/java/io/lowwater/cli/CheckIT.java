@@ -9,14 +9,14 @@ import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.DeclaredJoin;
 import io.lowwater.cli.testing.Pipeline;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class CheckIT {
     private static final String CATALOG = """
             select (select count(*) from pinned_settings), (select count(*) from source_topics),
-                   (select count(*) from source_progress), (select count(*) from join_bounds)""";
+                   (select count(*) from source_progress), (select count(*) from join_layouts)""";
 
     @Test
     void checkChangesNothingAndNamesEveryCauseAtOnce() {
@@ -26,13 +26,13 @@ class CheckIT {
             assertThat(pipeline.rows(CATALOG)).isEqualTo(before);
 
             pipeline.start(SENSORS, ORDERS).readings("a,1,5");
-            pipeline.send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':1}")
+            pipeline.send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':1,'ts':1}")
                     .await();
             pipeline.set("sensors.window.size=1min", "orders.payments.upper=1h", "orders.lines.topic=absent-topic");
             assertThat(pipeline.cli("check").exits(1).lines())
                     .anyMatch(line ->
                             line.contains("sensors.window.size is 1min, but the stored rows were made with 15s"))
-                    .anyMatch(line -> line.contains("orders.payments.upper is 1h"))
+                    .anyMatch(line -> line.contains("lacks dwd_payment with these columns and bounds"))
                     .anyMatch(line -> line.contains("has no topic absent-topic"));
             assertThat(pipeline.cli("check", "orders").exits(1).out()).doesNotContain("sensors.window");
 
@@ -40,8 +40,9 @@ class CheckIT {
             assertThat(init.out()).doesNotContain(wording("the database are ready"));
             assertThat(init.err()).contains("sensors.window.size is 1min").doesNotContain("absent-topic");
             pipeline.set("sensors.window.size=", "orders.payments.upper=")
-                    .cli("check")
+                    .cli("init")
                     .ok();
+            pipeline.cli("check").ok();
         }
     }
 
@@ -81,7 +82,7 @@ class CheckIT {
             String role = pipeline.settings().name() + "_viewer";
             pipeline.execute("create role " + role + " login password 'viewer' in role pg_read_all_data");
             assertThat(writes)
-                    .contains("insert on dwd_settled_rows", "update on dim_bank_rows", "delete on dwd_settled_heads");
+                    .contains("insert on ods_claims_rows", "update on dim_bank_rows", "delete on dwd_settled_keys");
             assertThat(pipeline.set("postgres.user=" + role, "postgres.password=viewer")
                             .cli("check")
                             .exits(1)

@@ -15,7 +15,7 @@ import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Services;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.nio.file.Files;
@@ -84,15 +84,15 @@ class DiagnosisIT {
     void eachLateRecordCountsOnceHoweverManyJoinsAndReplaysSendItToTheLateTopic(@TempDir Path folder) {
         try (Pipeline pipeline = Pipeline.with().start(ORDERS, RECONCILE, SENSORS)) {
             pipeline.readings("a,1000,5", "b,1000,5", "c,1000,5")
-                    .send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':1000}")
-                    .send(pipeline.topic(OrderStream.LINES), "{'order_id':1,'line_id':1,'ts':1000}")
-                    .send(pipeline.topic(OrderStream.PAYMENTS), "{'order_id':1,'payment_id':1,'ts':1000}");
+                    .send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':1,'ts':1000}")
+                    .send(pipeline.topic(StreamDeclaration.LINES), "{'order_id':1,'line_id':1,'ts':1000}")
+                    .send(pipeline.topic(StreamDeclaration.PAYMENTS), "{'order_id':1,'payment_id':1,'ts':1000}");
             List.of("sensors", "lines", "payments").forEach(stage -> pipeline.awaitWatermark(stage, 990));
             // The savepoint holds the watermark, so the replay finds the same readings late.
             Map<String, String> beforeLateReadings = pipeline.stopWithSavepoint(SENSORS, folder);
             pipeline.start(SENSORS, beforeLateReadings);
             pipeline.readings("a,1,5", "a,2,5")
-                    .send(pipeline.topic(OrderStream.ORDERS), "{'order_id':2,'ts':1}", "{'order_id':3,'ts':1}")
+                    .send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':2,'ts':1}", "{'order_id':3,'ts':1}")
                     .await()
                     .stop(SENSORS);
             pipeline.start(SENSORS, beforeLateReadings);
@@ -160,7 +160,7 @@ class DiagnosisIT {
         try (Pipeline pipeline = Pipeline.ofOrders("orders.format=maxwell", "orders.cdc.topic=cdc")
                 .start(ORDERS, RECONCILE)) {
             String insert = "{'database':'shop','table':'%s','type':'insert','data':{'order_id':1,'line_id':1,'ts':1}}";
-            String topic = pipeline.topic(OrderStream.ORDERS);
+            String topic = pipeline.topic(StreamDeclaration.ORDERS);
             pipeline.send(topic, times(50, insert.formatted("order_info"))).await();
             assertThat(pipeline.cli("status").exits(1).out())
                     .contains("were skipped: they are of the tables shop.order_info, but orders.table is orders");
@@ -174,14 +174,14 @@ class DiagnosisIT {
     @Test
     void aFilterThatKeepsNothingIsUnhealthy() {
         try (Pipeline pipeline = Pipeline.ofOrders("orders.filter=status=paid").start(ORDERS, RECONCILE)) {
-            pipeline.send(pipeline.topic(OrderStream.ORDERS), times(20, "{'order_id':1,'ts':1,'status':'PAID'}"))
+            pipeline.send(pipeline.topic(StreamDeclaration.ORDERS), times(20, "{'order_id':1,'ts':1,'status':'PAID'}"))
                     .await();
             assertThat(pipeline.cli("status").exits(1).out()).contains("were skipped: they fail a filter");
-            pipeline.send(pipeline.topic(OrderStream.ORDERS), times(100, "{'order_id':1,'ts':1,'status':'paid'}"))
+            pipeline.send(pipeline.topic(StreamDeclaration.ORDERS), times(100, "{'order_id':1,'ts':1,'status':'paid'}"))
                     .await()
                     .cli("status")
                     .ok();
-            pipeline.send(pipeline.topic(OrderStream.ORDERS), times(1000, "{'order_id':1,'ts':1,'state':'paid'}"))
+            pipeline.send(pipeline.topic(StreamDeclaration.ORDERS), times(1000, "{'order_id':1,'ts':1,'state':'paid'}"))
                     .await();
             assertThat(pipeline.cli("status").exits(1).out()).contains("were skipped: they fail a filter");
         }
@@ -190,9 +190,9 @@ class DiagnosisIT {
     @Test
     void paymentsThatRunLaterThanOrdersAreHealthy() {
         try (Pipeline pipeline = Pipeline.ofOrders("idle-timeout=1h").start(ORDERS, RECONCILE)) {
-            pipeline.send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':100}")
-                    .send(pipeline.topic(OrderStream.LINES), "{'order_id':1,'line_id':1,'ts':100}");
-            pipeline.send(pipeline.topic(OrderStream.PAYMENTS), "{'order_id':1,'payment_id':1,'ts':900}")
+            pipeline.send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':1,'ts':100}")
+                    .send(pipeline.topic(StreamDeclaration.LINES), "{'order_id':1,'line_id':1,'ts':100}");
+            pipeline.send(pipeline.topic(StreamDeclaration.PAYMENTS), "{'order_id':1,'payment_id':1,'ts':900}")
                     .await()
                     .awaitWatermark("payments", 97);
             assertThat(pipeline.cli("status").ok().out()).contains("Healthy");

@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
 import io.lowwater.cli.testing.Pipeline;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -64,13 +64,13 @@ class FutureTimestampsIT {
     void verifyGoesOnCheckingAfterKafkaHasRemovedAStoredRecordFromTheFuture() throws Exception {
         try (Pipeline pipeline = Pipeline.with("max-future=36500d", "orders.payments.enabled=false")
                 .start(Job.values())) {
-            String orders = pipeline.topic(OrderStream.ORDERS);
+            String orders = pipeline.topic(StreamDeclaration.ORDERS);
             pipeline.readings("a,1,5", "a," + TEN_YEARS_ON / 1000 + ",6", "a,20,7")
                     .send(orders, "{'order_id':1,'ts':" + TEN_YEARS_ON + "}", "{'order_id':2,'ts':10}")
                     .await()
                     .readings("a,21,8", "a,40,9")
                     .send(orders, "{'order_id':3,'ts':10}")
-                    .send(pipeline.topic(OrderStream.LINES), "{'order_id':2,'line_id':1,'ts':10}")
+                    .send(pipeline.topic(StreamDeclaration.LINES), "{'order_id':2,'line_id':1,'ts':10}")
                     .await();
             pipeline.trim(pipeline.settings().sensors().topic(), 3);
             pipeline.trim(orders, 2);
@@ -84,9 +84,10 @@ class FutureTimestampsIT {
 
             pipeline.execute("""
                     update sensor_windows set min_temperature = -99 where min_temperature = 9;
-                    update order_detail_rows set user_id = 'wrong' where order_id = '3'""");
+                    update ods_orders_rows set user_id = 'wrong' where order_id = '3'""");
 
-            assertThat(pipeline.cli("verify").exits(1).out()).contains("has min -99", "order 3: wrong row, in user_id");
+            assertThat(pipeline.cli("verify").exits(1).out())
+                    .contains("has min -99", "ods_orders: order_id 3 is wrong in user_id");
             pipeline.cli("verify", "--repair", "--accept-loss").ok();
             assertThat(pipeline.rows(all)).isEqualTo(right);
         }

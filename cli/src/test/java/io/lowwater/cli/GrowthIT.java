@@ -23,7 +23,7 @@ class GrowthIT {
     void linesWithoutAnOrderCostTheOuterViewTheirNumber() {
         try (Pipeline pipeline = Pipeline.ofOrders()) {
             String lines =
-                    "insert into order_detail_rows (order_id, line_id, line_time) select 'x', n, now() from generate_series(%d, %d) n";
+                    "insert into ods_lines_rows (order_id, line_id, row_key, ts) select 'x', n, n, now() from generate_series(%d, %d) n";
             String query = "select match_status, count(*) from dwd_order_detail_outer group by 1";
             pipeline.execute(lines.formatted(1, 2000));
             long small = pages(pipeline, query);
@@ -80,7 +80,7 @@ class GrowthIT {
 
     /** The pages that PostgreSQL visits for the query. */
     private static long pages(Pipeline pipeline, String query) {
-        pipeline.execute("analyze order_detail_rows, window_rows, window_sensors");
+        pipeline.execute("analyze");
         String buffers = pipeline.rows("explain (analyze, buffers) " + query).stream()
                 .filter(line -> line.contains("Buffers:"))
                 .findFirst()

@@ -15,8 +15,8 @@ import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Readings;
 import io.lowwater.cli.testing.Services;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.PostgresSettings;
+import io.lowwater.config.StreamDeclaration;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -150,11 +150,11 @@ class NeverStuckIT {
         try (Pipeline pipeline = Pipeline.with("kafka.partitions=2")) {
             String role = pipeline.settings().name() + "_jobs";
             pipeline.execute("create role " + role
-                    + " login password 'jobs' connection limit 17 in role pg_read_all_data, pg_write_all_data");
+                    + " login password 'jobs' connection limit 19 in role pg_read_all_data, pg_write_all_data");
             Map<String, String> owner = Services.settings();
             pipeline.set("postgres.user=" + role, "postgres.password=jobs");
             assertThat(pipeline.cli("check", "--parallelism=3").exits(1).out())
-                    .contains("up to 24 connections", "has 17 free");
+                    .contains("up to 27 connections", "has 19 free");
             pipeline.cli("check", "--parallelism=2").ok();
             Stream.of(Job.values()).forEach(job -> pipeline.start(job, Map.of("parallelism.default", "2")));
             pipeline.set(
@@ -169,36 +169,36 @@ class NeverStuckIT {
             }
             // In one TaskManager, each job's tasks share one connection for progress and dead letters.
             assertThat(pipeline.rows("select from pg_stat_activity where usename = ?", role))
-                    .hasSizeBetween(9, 2 * 5 + 3);
+                    .hasSizeBetween(9, 2 * 6 + 3);
         }
     }
 
     @Test
-    void anOrderIdWithTooManyRecordsIsRefusedAndBlocksNothing() {
+    void aJoinKeyWithTooManyPairsIsNamedAndBlocksNothing() {
         try (Pipeline pipeline = Pipeline.ofOrders().start(ORDERS, RECONCILE)) {
             pipeline.send(
-                    pipeline.topic(OrderStream.ORDERS),
+                    pipeline.topic(StreamDeclaration.ORDERS),
                     IntStream.range(0, 3000)
                             .mapToObj(i -> "{'order_id':0,'ts':" + (1_714_521_600_000L + i) + "}")
                             .toArray(String[]::new));
             pipeline.send(
-                    pipeline.topic(OrderStream.LINES),
+                    pipeline.topic(StreamDeclaration.LINES),
                     IntStream.range(0, 3000)
                             .mapToObj(i -> "{'order_id':0,'line_id':" + i + ",'ts':1714521601}")
                             .toArray(String[]::new));
-            pipeline.send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':1714521610}")
-                    .send(pipeline.topic(OrderStream.LINES), "{'order_id':1,'line_id':1,'ts':1714521610}")
+            pipeline.send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':1,'ts':1714521610}")
+                    .send(pipeline.topic(StreamDeclaration.LINES), "{'order_id':1,'line_id':1,'ts':1714521610}")
                     .await();
             assertThat(
                             pipeline.rows(
-                                    "select count(*) <= 50000, count(distinct order_time) + count(distinct line_id) + (select count(*) from dead_letters where reason = 'too_many_pairs' and record_id = '0') from dwd_order_detail_outer where order_id = '0'"))
-                    .containsExactly("t 6000");
+                                    "select (select count(*) from ods_orders where order_id = '0'), (select count(*) from ods_lines where order_id = '0')"))
+                    .containsExactly("3000 3000");
             assertThat(pipeline.rows("select line_id from dwd_order_detail where order_id = '1'"))
                     .containsExactly("1");
             assertThat(pipeline.cli("verify").verifiedRows().out())
-                    .contains("order id 0 has too many records", "stored rows were not compared");
-            assertThat(pipeline.cli("status").out())
-                    .contains("these order ids or join keys have too many records, and their rows lack some: 0");
+                    .contains("The join key 0 has too many rows", "stored rows were not compared");
+            assertThat(pipeline.cli("status").exits(1).out())
+                    .contains("have had more than 50,000 pairs", "lacks their changes: 0.");
         }
     }
 }

@@ -10,7 +10,7 @@ import io.lowwater.Job;
 import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.OrderSettings;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import java.nio.file.Path;
 import java.util.EnumMap;
 import java.util.List;
@@ -101,16 +101,16 @@ class OperationsIT {
 
     @Test
     void pruneRemovesWholeResultsAndRefusesWhatComesBehindTheHorizonButNotAReplay(@TempDir Path folder) {
-        try (Pipeline pipeline = Pipeline.with().start(Job.values())) {
+        try (Pipeline pipeline = Pipeline.with("orders.payments.upper=5s").start(Job.values())) {
             Map<Job, Map<String, String>> atStart = new EnumMap<>(Job.class);
             for (Job job : List.of(SENSORS, Job.ORDERS)) {
                 atStart.put(job, pipeline.stopWithSavepoint(job, folder));
                 pipeline.start(job);
             }
             String orders =
-                    pipeline.settings().orders().stream(OrderStream.ORDERS).topic();
+                    pipeline.settings().dwd().stream(StreamDeclaration.ORDERS).topic();
             String lines =
-                    pipeline.settings().orders().stream(OrderStream.LINES).topic();
+                    pipeline.settings().dwd().stream(StreamDeclaration.LINES).topic();
             pipeline.send(orders, "{'order_id':1,'ts':10}", "{'order_id':2,'ts':98}", "{'order_id':3,'ts':500}");
             pipeline.send(lines, "{'order_id':1,'line_id':1,'ts':10}", "{'order_id':3,'line_id':1,'ts':500}");
             pipeline.readings("a,1,5", "a,95,6", "a,1000,7")

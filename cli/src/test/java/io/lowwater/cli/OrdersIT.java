@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.nio.file.Files;
@@ -37,7 +37,11 @@ class OrdersIT {
         try (Pipeline pipeline = Pipeline.ofOrders().start(ORDERS, RECONCILE)) {
             for (String line : Files.readAllLines(Cli.ROOT.resolve("examples/late-orders.jsonl"))) {
                 pipeline.send(
-                                topic(pipeline, line.contains("\"lines\"") ? OrderStream.LINES : OrderStream.ORDERS),
+                                topic(
+                                        pipeline,
+                                        line.contains("\"lines\"")
+                                                ? StreamDeclaration.LINES
+                                                : StreamDeclaration.ORDERS),
                                 line)
                         .await();
             }
@@ -78,7 +82,7 @@ class OrdersIT {
             orders.passIntervals();
             pipeline.await();
             orders.assertStored();
-            pipeline.settings().orders().joins().forEach(join -> Orders.assertPublished(pipeline, join));
+            pipeline.settings().dwd().joins().forEach(join -> Orders.assertPublished(pipeline, join));
             pipeline.cli("verify").verifiedRows();
         }
     }
@@ -91,17 +95,17 @@ class OrdersIT {
         boolean uncommitted = partner == Partner.EMITTED_BUT_NOT_COMMITTED;
         try (Pipeline pipeline = Pipeline.ofOrders("orders.join-type=" + type).start(ORDERS);
                 Connection blocker = Database.connect(pipeline.settings().postgres())) {
-            String orders = topic(pipeline, OrderStream.ORDERS);
+            String orders = topic(pipeline, StreamDeclaration.ORDERS);
             if (partner == Partner.STORED) {
                 pipeline.send(orders, order).awaitRunningJobs();
             }
             moveTime(pipeline, 100);
             pipeline.awaitWatermark("lines", 97)
-                    .send(topic(pipeline, OrderStream.LINES), "{'order_id':1,'line_id':'a','ts':96}");
+                    .send(topic(pipeline, StreamDeclaration.LINES), "{'order_id':1,'line_id':'a','ts':96}");
             pipeline.awaitRunningJobs();
             if (uncommitted) {
                 blocker.setAutoCommit(false);
-                Sql.update(blocker, "lock table order_detail_rows in share mode");
+                Sql.update(blocker, "lock table dwd_order_detail_keys in share mode");
                 pipeline.send(orders, order);
                 pipeline.awaitBlocked(1, Duration.ZERO);
             }
@@ -122,7 +126,7 @@ class OrdersIT {
             assertThat(pipeline.await()
                             .rows("select line_id, match_status from dwd_order_detail_outer where order_id = '1'"))
                     .containsExactly("a matched");
-            Orders.assertPublished(pipeline, pipeline.settings().orders().join(OrderStream.LINES));
+            Orders.assertPublished(pipeline, pipeline.settings().dwd().join("lines"));
         }
     }
 
@@ -130,12 +134,13 @@ class OrdersIT {
     void matchStatusTellsNeverPaidFromPaidTooLate() {
         try (Pipeline pipeline = Pipeline.ofOrders().start(ORDERS, RECONCILE)) {
             pipeline.send(
-                    topic(pipeline, OrderStream.ORDERS),
+                    topic(pipeline, StreamDeclaration.ORDERS),
                     "{'order_id':1,'ts':0}",
                     "{'order_id':2,'ts':0}",
                     "{'order_id':3,'ts':9999}");
             pipeline.send(
-                    topic(pipeline, OrderStream.PAYMENTS), "{'order_id':2,'payment_id':1,'ts':901,'amount':'0.10'}");
+                    topic(pipeline, StreamDeclaration.PAYMENTS),
+                    "{'order_id':2,'payment_id':1,'ts':901,'amount':'0.10'}");
             moveTime(pipeline, 10_000);
             assertThat(
                             pipeline.awaitWatermark("payments", 9997)
@@ -157,10 +162,10 @@ class OrdersIT {
             for (String time : List.of("'1000-01-01T00:00:00.001Z'", "200")) {
                 String rest = ",'ts':" + time + ",'note':'" + "\\u0001".repeat(20_000) + "','big':1e300}";
                 pipeline.send(
-                        topic(pipeline, OrderStream.ORDERS),
+                        topic(pipeline, StreamDeclaration.ORDERS),
                         "{'order_id':'" + "é".repeat(500) + "','total_amount':-" + money + rest);
                 pipeline.send(
-                        topic(pipeline, OrderStream.LINES),
+                        topic(pipeline, StreamDeclaration.LINES),
                         "{'order_id':'" + "é".repeat(500) + "','line_id':'" + "l".repeat(1024) + "','amount':" + money
                                 + rest);
             }
@@ -178,9 +183,9 @@ class OrdersIT {
         try (Pipeline pipeline = Pipeline.ofOrders().start(ORDERS, RECONCILE)) {
             moveTime(pipeline, 100);
             pipeline.awaitWatermark("lines", 97)
-                    .send(topic(pipeline, OrderStream.ORDERS), "{'order_id':1,'ts':" + second + "}");
+                    .send(topic(pipeline, StreamDeclaration.ORDERS), "{'order_id':1,'ts':" + second + "}");
             pipeline.send(
-                    topic(pipeline, OrderStream.LINES),
+                    topic(pipeline, StreamDeclaration.LINES),
                     IntStream.range(0, 50_000)
                             .mapToObj(line -> "{'order_id':1,'line_id':" + line + ",'ts':" + second + "}")
                             .toArray(String[]::new));
@@ -191,13 +196,13 @@ class OrdersIT {
 
     /** Sends a matched order with a line and a payment. */
     private static void moveTime(Pipeline pipeline, int second) {
-        for (OrderStream stream : OrderStream.values()) {
+        for (StreamDeclaration stream : StreamDeclaration.BUILT_IN) {
             pipeline.send(
                     topic(pipeline, stream), "{'order_id':'clock','line_id':1,'payment_id':1,'ts':" + second + "}");
         }
     }
 
-    private static String topic(Pipeline pipeline, OrderStream stream) {
-        return pipeline.settings().orders().stream(stream).topic();
+    private static String topic(Pipeline pipeline, StreamDeclaration stream) {
+        return pipeline.settings().dwd().stream(stream).topic();
     }
 }

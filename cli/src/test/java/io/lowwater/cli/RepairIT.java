@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lowwater.Job;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamDeclaration;
 import java.util.List;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.junit.jupiter.api.Tag;
@@ -90,7 +90,7 @@ class RepairIT {
                 .start(ORDERS, RECONCILE)) {
             String line = "'id':%1$d,'line_id':%1$d,'order_id':'a','ts':10,%2$s";
             pipeline.send(
-                            pipeline.topic(OrderStream.ORDERS),
+                            pipeline.topic(StreamDeclaration.ORDERS),
                             CHANGE.formatted("orders", "'id':1,'order_id':'a','ts':10,'user_id':'PERSONAL'"),
                             CHANGE.formatted("orders", "'id':2,'order_id':'b','ts':10,'state':'test'"),
                             CHANGE.formatted("order_lines", line.formatted(1, "'price':5,'tax':1,'phone':'PERSONAL'")),
@@ -111,16 +111,17 @@ class RepairIT {
 
             assertThat(pipeline.cli("verify", "--repair").exits(1).out())
                     .contains(
-                            "order a, record 1 of lines: amount",
-                            "order b, record b of orders: the whole record",
-                            "dim_shop: id 1: the whole row",
-                            "wrong row of line_id 2, in amount, line_extra")
+                            "ods_lines: order_id a, line_id 1: amount",
+                            "ods_orders: order_id b: the whole row",
+                            "dim_shop: id 1: the whole row")
                     .doesNotContain("PERSONAL");
 
             assertThat(pipeline.rows(rows)).containsExactly("a 1 5 1", "a 2 7 null", "b null null null");
             assertThat(pipeline.rows(updated)).isEqualTo(before);
             assertThat(pipeline.rows("select from dim_shop")).hasSize(2);
-            assertThat(pipeline.rows("select from source_rows where state <> 'live'"))
+            assertThat(
+                            pipeline.rows(
+                                    "select from (select row_state from ods_orders_rows union select row_state from ods_lines_rows union select row_state from dim_shop_rows) r where row_state <> 'live'"))
                     .isEmpty();
             assertThat(pipeline.cli("verify").exits(1).out()).doesNotContainPattern("(?m)^topic .*: order");
 
@@ -167,7 +168,7 @@ class RepairIT {
     void aSubmissionThatNeverRanEndsNoProtectionAndASparedWindowHoldsUpNoFill() {
         try (Pipeline pipeline = Pipeline.with("orders.payments.enabled=false", "sensors.measures.humidity.field=rh")
                 .start(Job.values())) {
-            pipeline.send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':10,'note':'x'}")
+            pipeline.send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':1,'ts':10,'note':'x'}")
                     .await();
             Settings renamed =
                     pipeline.set("sensors.measures.humidity.field=humidity").settings();
@@ -181,7 +182,8 @@ class RepairIT {
                             .cli("verify", "--repair")
                             .exits(1)
                             .out())
-                    .contains("a, humidity: 2 windows", "dwd_order_detail counts as filled");
+                    .contains("a, humidity: 2 windows");
+            assertThat(pipeline.rows("select note from ods_orders")).containsExactly("x");
 
             assertThat(pipeline.rows(WINDOWS)).containsExactly("0 50 1", "990 51 1");
             pipeline.await().cli("status").ok();
@@ -194,7 +196,7 @@ class RepairIT {
     void rowsOfAReleaseThatRecordedNoSettingsAreSparedAndStillRepaired() {
         try (Pipeline pipeline = Pipeline.with("orders.payments.enabled=false").start(Job.values())) {
             pipeline.readings("a,1,5", "a,20,50", "a,1000,1")
-                    .send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':10,'total_amount':3}")
+                    .send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':1,'ts':10,'total_amount':3}")
                     .await()
                     .awaitWatermark("sensors", 997)
                     .execute("""
@@ -206,7 +208,7 @@ class RepairIT {
             restart(pipeline, SENSORS, "sensors.valid.max=10");
 
             assertThat(pipeline.cli("verify", "--repair").exits(1).out())
-                    .contains("a, temperature: 1 window from 1970-01-01T00:00:15.000Z", "of orders: total_amount");
+                    .contains("a, temperature: 1 window from 1970-01-01T00:00:15.000Z", "order_id 1: total_amount");
 
             assertThat(pipeline.rows("select min_temperature from sensor_windows order by window_start"))
                     .containsExactly("5", "50", "1");
@@ -222,7 +224,10 @@ class RepairIT {
         try (Pipeline pipeline = Pipeline.with("sensors.valid.min=0", "orders.payments.enabled=false")
                 .start(Job.values())) {
             pipeline.readings("a,1,-5", "a,200,-6", "a,200,3", "a,201,4", "a,300,5", "a,1000,1")
-                    .send(pipeline.topic(OrderStream.ORDERS), "{'id':1,'ts':10}", "{'id':2,'order_id':2,'ts':500}")
+                    .send(
+                            pipeline.topic(StreamDeclaration.ORDERS),
+                            "{'id':1,'ts':10}",
+                            "{'id':2,'order_id':2,'ts':500}")
                     .await()
                     .awaitWatermark("sensors", 997)
                     .cli("prune", "--before=100")
@@ -243,7 +248,7 @@ class RepairIT {
     void theRowsOfAnEarlierTopicStay() {
         try (Pipeline pipeline = Pipeline.with("orders.payments.enabled=false").start(Job.values())) {
             pipeline.readings("a,1,5")
-                    .send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':10}")
+                    .send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':1,'ts':10}")
                     .await();
             List.of(SENSORS, ORDERS).forEach(pipeline::stop);
             String name = pipeline.settings().name();
@@ -256,7 +261,7 @@ class RepairIT {
                             .cli("verify", "--repair")
                             .exits(1)
                             .out())
-                    .contains("a, temperature: 1 window", "order 1, record 1 of orders: the whole record");
+                    .contains("a, temperature: 1 window", "ods_orders: order_id 1: the whole row");
             assertThat(pipeline.rows(rows)).containsExactly("1 1");
 
             pipeline.cli("verify", "--repair", "--accept-loss").ok();

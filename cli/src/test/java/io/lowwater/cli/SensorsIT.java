@@ -12,7 +12,7 @@ import io.lowwater.Job;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Readings;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
@@ -201,7 +201,7 @@ class SensorsIT {
 
             assertThat(pipeline.set("orders.enabled=true").cli("init").ok().out())
                     .contains("is read from its beginning");
-            pipeline.send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':1714521600}")
+            pipeline.send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':1,'ts':1714521600}")
                     .stop(RECONCILE);
             assertThat(pipeline.start(Job.ORDERS, RECONCILE).await().rows("select order_id from dwd_payment_outer"))
                     .containsExactly("1");

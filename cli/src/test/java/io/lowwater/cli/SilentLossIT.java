@@ -13,7 +13,7 @@ import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Readings;
 import io.lowwater.config.JoinSettings;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.kafka.Topics;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
@@ -72,13 +72,13 @@ class SilentLossIT {
         try (Pipeline pipeline = Pipeline.ofOrders(
                         "orders.join-type=left", "orders.format=maxwell", "orders.cdc.topic=cdc")
                 .start(ORDERS, RECONCILE)) {
-            String topic = pipeline.topic(OrderStream.ORDERS);
+            String topic = pipeline.topic(StreamDeclaration.ORDERS);
             String insert = "{'table':'%s','type':'insert','data':{'order_id':'%s','line_id':1,'ts':%d}}";
             Runnable restore = backUp(
                     pipeline.send(topic, insert.formatted("orders", "last0", 1)).await());
             pipeline.send(topic, insert.formatted("orders", "a", 100), insert.formatted("orders", "last1", 1000))
                     .await();
-            JoinSettings join = pipeline.settings().orders().join(OrderStream.LINES);
+            JoinSettings join = pipeline.settings().dwd().join("lines");
             eventually().until(() -> pipeline.messages(join.topic()).stream()
                     .anyMatch(message -> message[0].contains("\"a\"")));
             pipeline.stop(ORDERS);
@@ -140,9 +140,9 @@ class SilentLossIT {
     @Test
     void deletedLateAndDwdTopicsAreUnhealthyUntilTheyAreRepaired() throws Exception {
         try (Pipeline pipeline = Pipeline.with().start(SENSORS, ORDERS)) {
-            JoinSettings join = pipeline.settings().orders().join(OrderStream.LINES);
-            pipeline.send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':1}")
-                    .send(pipeline.topic(OrderStream.LINES), "{'order_id':1,'line_id':1,'ts':1}");
+            JoinSettings join = pipeline.settings().dwd().join("lines");
+            pipeline.send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':1,'ts':1}")
+                    .send(pipeline.topic(StreamDeclaration.LINES), "{'order_id':1,'line_id':1,'ts':1}");
             pipeline.readings("a,1000,5")
                     .awaitWatermark("sensors", 997)
                     .readings("a,1,4")
@@ -259,9 +259,9 @@ order by relname <> 'source_topics', relname <> 'window_sensors'\
     @Test
     void aDwdTopicThatWasNotCopiedStaysIncompleteWhileItsOrdersAreStillChanging() throws Exception {
         try (Pipeline pipeline = Pipeline.ofOrders().start(ORDERS, RECONCILE)) {
-            JoinSettings join = pipeline.settings().orders().join(OrderStream.LINES);
-            pipeline.send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':1}")
-                    .send(pipeline.topic(OrderStream.LINES), "{'order_id':1,'line_id':1,'ts':1}")
+            JoinSettings join = pipeline.settings().dwd().join("lines");
+            pipeline.send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':1,'ts':1}")
+                    .send(pipeline.topic(StreamDeclaration.LINES), "{'order_id':1,'line_id':1,'ts':1}")
                     .await()
                     .stop(ORDERS);
             replace(pipeline, join.topic());
@@ -272,8 +272,8 @@ order by relname <> 'source_topics', relname <> 'window_sensors'\
             pipeline.start(ORDERS);
             try (Connection blocker = Database.connect(pipeline.settings().postgres())) {
                 blocker.setAutoCommit(false);
-                Sql.update(blocker, "lock table order_detail_rows in share mode");
-                pipeline.send(pipeline.topic(OrderStream.LINES), "{'order_id':1,'line_id':2,'ts':1}");
+                Sql.update(blocker, "lock table dwd_order_detail_keys in share mode");
+                pipeline.send(pipeline.topic(StreamDeclaration.LINES), "{'order_id':1,'line_id':2,'ts':1}");
                 assertThat(pipeline.cli("verify", "--repair").exits(1).out()).contains("are still changing");
             }
             assertThat(pipeline.await().cli("status").exits(1).out()).contains("it lacks the earlier rows");

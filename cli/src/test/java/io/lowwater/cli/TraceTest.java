@@ -43,7 +43,9 @@ class TraceTest {
                         "6 pair a",
                         "6 pair b",
                         "7 pair c",
-                        "8 late",
+                        "8 settled",
+                        "8 pair a",
+                        "8 pair b",
                         "9 late");
     }
 

@@ -11,7 +11,7 @@ import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Readings;
 import io.lowwater.config.JoinSettings;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -49,12 +49,14 @@ class VerifyIT {
                                                         max_temperature, readings)
                             values ('ghost', now(), now(), 1, now(), 1, 1)""", "ghost from"),
                     List.of(
-                            "update dwd_order_detail set amount = amount + 1 where order_id = '" + order + "'",
-                            "order " + order),
-                    List.of("delete from dwd_payment where order_id = '" + paid + "'", "order " + paid + ": missing"),
+                            "update ods_lines_rows set amount = amount + 1 where order_id = '" + order + "'",
+                            "ods_lines: order_id " + order),
                     List.of(
-                            "insert into dwd_payment (order_id, order_time, payment_id, payment_time) values ('ghost', now(), 'p', now())",
-                            "order ghost: surplus"),
+                            "delete from ods_orders_rows where order_id = '" + paid + "'",
+                            "order_id " + paid + " is missing"),
+                    List.of(
+                            "insert into ods_payments_rows (order_id, payment_id, row_key, ts) values ('ghost', 'p', 'ghost', now())",
+                            "order_id ghost, payment_id p is surplus"),
                     List.of("delete from dead_letters", "is missing"));
             for (List<String> damage : damages) {
                 pipeline.execute(damage.get(0));
@@ -180,7 +182,7 @@ class VerifyIT {
         try (Pipeline pipeline = Pipeline.with("orders.payments.enabled=false").start(Job.values())) {
             String topic = pipeline.settings().sensors().topic();
             pipeline.readings("a,20,5", "a,21,6")
-                    .send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':10}")
+                    .send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':1,'ts':10}")
                     .await()
                     .trim(topic, 1);
 
@@ -225,7 +227,7 @@ class VerifyIT {
             Orders orders = new Orders(pipeline, 3);
             orders.send(300);
             orders.passIntervals();
-            JoinSettings join = pipeline.settings().orders().join(OrderStream.LINES);
+            JoinSettings join = pipeline.settings().dwd().join("lines");
             Orders.assertPublished(pipeline.await(), join);
             pipeline.cli("verify").verifiedRows();
             String[] last = pipeline.messages(join.topic()).stream()

@@ -3,10 +3,11 @@ package io.lowwater.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lowwater.config.JoinSettings.Input;
+import io.lowwater.config.StreamColumn.Role;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Refuses joins, streams and dimensions that do not fit together, or whose names would be no distinct identifiers in SQL. */
@@ -16,30 +17,28 @@ record DwdChecks(DwdSettings dwd, @Nullable String sharedTopic) {
     /** PostgreSQL cuts a longer identifier without a word. */
     private static final int IDENTIFIER_BYTES = 63;
 
-    private static final Pattern RESERVED =
-            Pattern.compile("sensors|readings|orders?|lines?|payments?|order_detail|dim_.*");
-    private static final List<String> RELATION_SUFFIXES = List.of("", "_outer", "_wide", "_changes", "_rows", "_heads");
+    private static final List<String> RELATION_SUFFIXES = List.of("", "_outer", "_wide", "_changes", "_rows", "_keys");
 
-    /** The columns that the views or the tables have beside those of the sides. */
-    private static final List<String> JOIN_COLUMNS = List.of(
-            "order_id",
-            "join_key",
-            "pair_id",
-            "match_status",
-            "updated_at",
-            "due",
-            "order_key",
-            "order_version",
-            "partner_key",
-            "partner_version");
+    static String joinName(String name) {
+        return checked(JoinSettings.PREFIX, name, "sensors|lines|payments?|order_detail|layout");
+    }
 
-    private static final List<String> DIMENSION_COLUMNS =
-            List.of("id", "updated_at", "change_id", "row_key", "row_version", "row_deleted");
+    /** A declared stream may have the name of a built-in one while those are switched off. */
+    static String streamName(String name, boolean hasBuiltInStreams) {
+        if (hasBuiltInStreams
+                && StreamDeclaration.BUILT_IN.stream()
+                        .anyMatch(builtIn -> builtIn.name().equals(name))) {
+            throw new SettingsException(StreamDeclaration.STREAMS + name
+                    + " needs another name, since that one is Lowwater's own; or set orders.enabled to false");
+        }
+        return checked(StreamDeclaration.STREAMS, name, "sensors|readings|dim_.*");
+    }
 
-    private static final List<String> SYSTEM_COLUMNS = List.of("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid");
+    static String dimensionName(String name) {
+        return checked(StreamDeclaration.DIMENSIONS, name, "sensors|readings|dim_.*");
+    }
 
-    /** Returns the name of a join, a stream or a dimension, if it may be one. */
-    static String name(String prefix, String name) {
+    private static String checked(String prefix, String name, String reserved) {
         if (!name.matches("[a-z][a-z0-9_]*") || name.length() > LONGEST_NAME) {
             throw new SettingsException(prefix + name + " needs another name: up to " + LONGEST_NAME
                     + " lower-case letters, digits and '_', with a letter first");
@@ -47,14 +46,14 @@ record DwdChecks(DwdSettings dwd, @Nullable String sharedTopic) {
         if (name.equals("current")) {
             throw new SettingsException(prefix + name + " needs another name, since current_time is a keyword of SQL");
         }
-        if (RESERVED.matcher(name).matches()) {
+        if (name.matches(reserved)) {
             throw new SettingsException(prefix + name + " needs another name; that one is Lowwater's own");
         }
         return name;
     }
 
     void run() {
-        dwd.joins().stream().filter(JoinSettings::isDeclared).forEach(this::checkSides);
+        dwd.joins().forEach(this::checkSides);
         dwd.streams().forEach(this::checkStream);
         dwd.sourceTopics().forEach(this::checkTopic);
         Identifiers relations = new Identifiers("the schema");
@@ -62,48 +61,41 @@ record DwdChecks(DwdSettings dwd, @Nullable String sharedTopic) {
             RELATION_SUFFIXES.forEach(suffix -> relations.add(join.relation() + suffix, join.prefix()));
             checkColumns(join);
         }
-        for (StreamSettings dimension : dwd.dimensions()) {
-            String prefix = dimension.id().prefix();
-            RELATION_SUFFIXES.forEach(suffix -> relations.add(dimension.id().word() + suffix, prefix));
-            Identifiers columns = new Identifiers(dimension.id().word());
-            DIMENSION_COLUMNS.forEach(name -> columns.add(name, "Lowwater"));
-            SYSTEM_COLUMNS.forEach(name -> columns.add(name, "PostgreSQL"));
-            dimension.shape().columns().keySet().forEach(name -> columns.add(name, prefix + ".columns." + name));
+        for (StreamSettings stream : dwd.streams()) {
+            RELATION_SUFFIXES.forEach(suffix -> relations.add(stream.relation() + suffix, stream.prefix()));
+            Identifiers columns = new Identifiers(stream.relation());
+            stream.typedColumns()
+                    .forEach(column -> columns.add(column.name(), stream.prefix() + ".columns." + column.name()));
         }
     }
 
     private void checkSides(JoinSettings join) {
-        for (Input input : join.inputs()) {
-            StreamId stream = input.stream();
-            if (stream.isDimension() || dwd.find(stream).isEmpty()) {
-                throw new SettingsException(join.prefix() + " names " + stream.word()
-                        + (stream.builtIn() != null
-                                ? ", which is switched off; see orders.enabled and " + stream.prefix() + ".enabled"
-                                : ", which is no stream; declare it under streams, or name orders, lines or payments"));
+        for (Input side : join.inputs()) {
+            if (dwd.find(side.stream()).filter(stream -> !stream.isDimension()).isEmpty()) {
+                throw new SettingsException(
+                        join.prefix() + " names " + side.stream()
+                                + dwd.switchedOff().stream()
+                                        .filter(stream -> stream.name().equals(side.stream()))
+                                        .map(stream -> ", which is switched off; see orders.enabled and "
+                                                + stream.prefix() + ".enabled")
+                                        .findAny()
+                                        .orElse(
+                                                ", which is no stream; declare it under streams, or name orders, lines or payments"));
             }
-        }
-        if (join.left().stream().equals(join.right().stream())) {
-            throw new SettingsException(join.prefix()
-                    + " has the same stream on both sides, whose columns would collide; a join takes two streams");
         }
     }
 
     private void checkStream(StreamSettings stream) {
-        String prefix = stream.id().prefix();
-        if (!stream.id().isDimension() && dwd.joins().stream().noneMatch(join -> join.takes(stream.id()))) {
-            throw new SettingsException(prefix
-                    + " is in no join, so nothing would be stored of it; name it under joins, or make it a dimension");
-        }
         for (String dimension : stream.shape().lookups().keySet()) {
-            if (dwd.find(StreamId.ofDimension(dimension)).isEmpty()) {
+            if (dwd.find(StreamDeclaration.ofDimension(dimension).name()).isEmpty()) {
                 throw new SettingsException(
-                        prefix + ".lookups names " + dimension + ", which is not declared under dimensions");
+                        stream.prefix() + ".lookups names " + dimension + ", which is not declared under dimensions");
             }
         }
         for (String needed : dwd.neededFields(stream)) {
             if (stream.shape().drops(StreamShape.withoutIndexes(needed))) {
                 throw new SettingsException(
-                        prefix + ".drop takes away " + needed
+                        stream.prefix() + ".drop takes away " + needed
                                 + ", which another setting reads as an id, a time, a column, a key, a lookup or a filter; remove one of the two");
             }
         }
@@ -120,14 +112,13 @@ record DwdChecks(DwdSettings dwd, @Nullable String sharedTopic) {
                                 > 1)) {
             throw Settings.sharedByMistake(topic);
         }
-        Map<String, StreamId> readers = new HashMap<>();
+        Map<String, StreamSettings> readers = new HashMap<>();
         for (StreamSettings stream : streams) {
             for (TablePattern table : stream.tables()) {
-                StreamId other = readers.putIfAbsent(table.toString(), stream.id());
-                if (other != null && stream.id().builtIn() == null && !other.equals(stream.id())) {
-                    throw new SettingsException(
-                            other.prefix() + " and " + stream.id().prefix() + " both read the table " + table
-                                    + ", whose rows go to only one stream; a stream may be in several joins");
+                StreamSettings other = readers.putIfAbsent(table.toString(), stream);
+                if (other != null && !other.equals(stream)) {
+                    throw new SettingsException(other.prefix() + " and " + stream.prefix() + " both read the table "
+                            + table + ", whose rows go to only one stream; a stream may be in several joins");
                 }
             }
         }
@@ -135,20 +126,22 @@ record DwdChecks(DwdSettings dwd, @Nullable String sharedTopic) {
 
     private void checkColumns(JoinSettings join) {
         Identifiers columns = new Identifiers(join.relation());
-        JOIN_COLUMNS.forEach(name -> columns.add(name, "Lowwater"));
-        for (Input input : join.inputs()) {
-            StreamSettings stream = dwd.stream(input.stream());
-            String prefix = stream.id().prefix();
-            SideColumns side = SideColumns.of(join, stream);
-            int standard = side.names().size() - stream.shape().columns().size();
-            side.names()
-                    .subList(0, standard)
-                    .forEach(name -> columns.add(name, "the side " + stream.id().word()));
-            side.names().stream().skip(standard).forEach(name -> columns.add(name, prefix + ".columns"));
-            for (String dimension : stream.shape().lookups().keySet()) {
-                SideColumns.typed(dwd.stream(StreamId.ofDimension(dimension)), dimension + "_")
-                        .forEach(column -> columns.add(column.column(), prefix + ".lookups." + dimension));
-            }
+        Stream.of(join.keyColumn(), "pair_id", "match_status", "updated_at")
+                .forEach(name -> columns.add(name, "Lowwater"));
+        for (Input side : join.inputs()) {
+            StreamSettings stream = dwd.stream(side.stream());
+            join.columnsOf(side, stream)
+                    .forEach((name, column) -> columns.add(
+                            name,
+                            column.role() == Role.TYPED ? stream.prefix() + ".columns" : "the side " + stream.name()));
+        }
+        for (Lookup lookup : Lookup.of(dwd, join)) {
+            lookup.columns()
+                    .keySet()
+                    .forEach(name -> columns.add(
+                            name,
+                            lookup.from().prefix() + ".lookups."
+                                    + lookup.dimension().declaration().noun()));
         }
     }
 

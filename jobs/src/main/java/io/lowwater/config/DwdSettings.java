@@ -1,64 +1,64 @@
 package io.lowwater.config;
 
+import io.lowwater.config.JoinSettings.Input;
+import io.lowwater.config.StreamColumn.Role;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.NavigableSet;
 import java.util.Optional;
-import java.util.SortedMap;
-import java.util.SortedSet;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * What the DWD layer is made of: the joins that are switched on or declared, the streams that they take, and the dimensions.
+ * What the DWD layer is made of: the streams, the dimensions, and the joins that are switched on or declared.
  *
- * @param streams the joins' streams, and then the dimensions
+ * @param streams the streams, and then the dimensions
  * @param switchedOff the built-in streams that nothing reads
  */
 public record DwdSettings(List<StreamSettings> streams, List<JoinSettings> joins, List<StreamSettings> switchedOff)
         implements Serializable {
-    private static final String STREAMS = "streams.";
-    private static final String DIMENSIONS = "dimensions.";
-
     static final List<Setting<?>> ALL = Stream.of(
-                    Stream.of(OrderStream.values())
+                    StreamDeclaration.BUILT_IN.stream()
                             .<Setting<?>>map(DwdSettings::enabled)
                             .toList(),
-                    new StreamKeys(new StreamId("NAME")).all(),
+                    new StreamKeys(StreamDeclaration.ofStream("NAME")).all(),
                     JoinKeys.ofDeclared(),
-                    new StreamKeys(StreamId.ofDimension("NAME")).all())
+                    new StreamKeys(StreamDeclaration.ofDimension("NAME")).all())
             .flatMap(List::stream)
             .toList();
 
-    static DwdSettings of(SettingValues values, OrderSettings orders) {
+    static DwdSettings of(SettingValues values, OrderSettings job) {
+        boolean hasOrders = values.get(enabled(StreamDeclaration.ORDERS));
+        List<JoinSettings> joins = new ArrayList<>();
+        for (StreamDeclaration right : List.of(StreamDeclaration.LINES, StreamDeclaration.PAYMENTS)) {
+            JoinSettings join = JoinKeys.builtIn(right, job, values);
+            if (hasOrders && values.get(enabled(right))) {
+                joins.add(join);
+            }
+        }
+        values.namesUnder(JoinSettings.PREFIX)
+                .forEach(name -> joins.add(JoinKeys.declared(DwdChecks.joinName(name), job.joinType(), values)));
+
         List<StreamSettings> streams = new ArrayList<>();
-        if (values.get(enabled(OrderStream.ORDERS))) {
-            orders.streams().stream()
-                    .filter(stream -> values.get(enabled(stream.stream())))
-                    .forEach(streams::add);
+        List<StreamSettings> switchedOff = new ArrayList<>();
+        for (StreamDeclaration builtIn : StreamDeclaration.BUILT_IN) {
+            // Orders are on by default, so they are read only for the sake of a join.
+            boolean isRead = hasOrders
+                    && values.get(enabled(builtIn))
+                    && joins.stream().anyMatch(join -> join.takes(builtIn.name()));
+            (isRead ? streams : switchedOff).add(new StreamKeys(builtIn).read(values, job));
         }
-        List<JoinSettings> joins = new ArrayList<>(orders.joins().stream()
-                .filter(join -> streams.contains(orders.stream(join.partners())))
-                .toList());
-        for (String name : names(values, JoinSettings.PREFIX)) {
-            joins.add(JoinKeys.declared(name, orders.join(OrderStream.LINES).type(), values));
-        }
-        // Orders are not read for their own sake.
-        streams.removeIf(stream -> joins.stream().noneMatch(join -> join.takes(stream.id())));
         Stream.concat(
-                        names(values, STREAMS).stream().map(StreamId::new),
-                        names(values, DIMENSIONS).stream().map(StreamId::ofDimension))
-                .forEach(id -> streams.add(new StreamKeys(id).read(values, orders.format(), orders.cdcTopic())));
-        DwdSettings dwd = new DwdSettings(
-                List.copyOf(streams),
-                List.copyOf(joins),
-                orders.streams().stream()
-                        .filter(stream -> !streams.contains(stream))
-                        .toList());
-        new DwdChecks(dwd, orders.cdcTopic()).run();
+                        values.namesUnder(StreamDeclaration.STREAMS).stream()
+                                .map(name -> StreamDeclaration.ofStream(DwdChecks.streamName(name, hasOrders))),
+                        values.namesUnder(StreamDeclaration.DIMENSIONS).stream()
+                                .map(name -> StreamDeclaration.ofDimension(DwdChecks.dimensionName(name))))
+                .forEach(declaration -> streams.add(new StreamKeys(declaration).read(values, job)));
+        DwdSettings dwd = new DwdSettings(List.copyOf(streams), List.copyOf(joins), List.copyOf(switchedOff));
+        new DwdChecks(dwd, job.cdcTopic()).run();
         return dwd;
     }
 
@@ -66,17 +66,26 @@ public record DwdSettings(List<StreamSettings> streams, List<JoinSettings> joins
         return streams.isEmpty();
     }
 
-    public Optional<StreamSettings> find(StreamId id) {
-        return streams.stream().filter(stream -> stream.id().equals(id)).findAny();
+    public Optional<StreamSettings> find(String name) {
+        return streams.stream().filter(stream -> stream.name().equals(name)).findAny();
     }
 
-    public StreamSettings stream(StreamId id) {
-        return find(id).orElseThrow(() ->
-                new SettingsException("no join takes " + id.word() + "; see " + id.prefix() + ".enabled"));
+    public StreamSettings stream(String name) {
+        return find(name)
+                .orElseThrow(() -> new SettingsException("these settings do not read " + name
+                        + "; see orders.enabled and the other switches under orders"));
+    }
+
+    public StreamSettings stream(StreamDeclaration declaration) {
+        return stream(declaration.name());
+    }
+
+    public JoinSettings join(String name) {
+        return joins.stream().filter(join -> join.name().equals(name)).findAny().orElseThrow();
     }
 
     public List<StreamSettings> dimensions() {
-        return streams.stream().filter(stream -> stream.id().isDimension()).toList();
+        return streams.stream().filter(StreamSettings::isDimension).toList();
     }
 
     public List<StreamSettings> streamsIn(String topic) {
@@ -85,16 +94,14 @@ public record DwdSettings(List<StreamSettings> streams, List<JoinSettings> joins
 
     /** Which of the streams reads the table. The pattern of a built-in one does not take over the table of another that is switched off. */
     public Optional<StreamSettings> readerOf(List<StreamSettings> among, TableName table) {
-        return StreamSettings.readerOf(among, table)
-                .filter(reader -> reader.id().builtIn() == null
-                        || StreamSettings.readerOf(
-                                        Stream.concat(
-                                                        Stream.of(reader),
-                                                        switchedOff.stream().filter(other -> other.topic()
-                                                                .equals(reader.topic())))
-                                                .toList(),
-                                        table)
-                                .equals(Optional.of(reader)));
+        return StreamSettings.readerOf(among, table).filter(reader -> {
+            List<StreamSettings> rivals = Stream.concat(
+                            Stream.of(reader),
+                            switchedOff.stream().filter(other -> other.topic().equals(reader.topic())))
+                    .toList();
+            return !reader.declaration().isBuiltIn()
+                    || StreamSettings.readerOf(rivals, table).equals(Optional.of(reader));
+        });
     }
 
     public List<String> sourceTopics() {
@@ -111,8 +118,7 @@ public record DwdSettings(List<StreamSettings> streams, List<JoinSettings> joins
 
     /** Whether the topic's messages replace and delete rows, as change data and a dimension's keyed messages do. */
     public boolean hasChanges(String topic) {
-        return streamsIn(topic).stream()
-                .anyMatch(stream -> stream.isChangeData() || stream.id().isDimension());
+        return streamsIn(topic).stream().anyMatch(stream -> !stream.hasEvents());
     }
 
     public boolean hasChanges() {
@@ -120,89 +126,85 @@ public record DwdSettings(List<StreamSettings> streams, List<JoinSettings> joins
     }
 
     public boolean hasOnlyDimensions(String topic) {
-        return dimensions().stream().anyMatch(stream -> stream.topic().equals(topic))
-                && streamsIn(topic).stream().allMatch(stream -> stream.id().isDimension());
+        return !streamsIn(topic).isEmpty() && streamsIn(topic).stream().allMatch(StreamSettings::isDimension);
     }
 
-    /** The input's fields on which declared joins join the stream. */
-    public List<String> joinKeys(StreamSettings stream) {
-        return joins.stream()
-                .filter(JoinSettings::isDeclared)
-                .flatMap(join -> join.inputs().stream())
-                .filter(input -> input.stream().equals(stream.id()))
-                .map(input -> stream.inputField(input.key()))
-                .toList();
+    /** Whether a join with a bound takes the stream, so that each of its records must have a time. */
+    public boolean needsTime(StreamSettings stream) {
+        return joins.stream().anyMatch(join -> join.takes(stream.name()) && join.hasBound());
+    }
+
+    /** The stream's columns, and after them those of its join keys that are no id. */
+    public List<StreamColumn> columns(StreamSettings stream) {
+        Stream<StreamColumn> keys = joins.stream().flatMap(join -> join.inputs().stream()
+                .filter(side -> side.stream().equals(stream.name()))
+                .map(side -> keyColumn(join, side)));
+        return Stream.concat(stream.columns().stream(), keys).distinct().toList();
+    }
+
+    /** The column that holds a side's join key. */
+    public StreamColumn keyColumn(JoinSettings join, Input side) {
+        StreamSettings stream = stream(side.stream());
+        List<String> fields = stream.inputFields(side.key());
+        for (StreamColumn id : stream.columns()) {
+            if (id.role() == Role.ID
+                    && (side.key().equals(List.of(id.name()))
+                            || (id.fields().equals(fields) && !stream.hasCompositeId()))) {
+                return id;
+            }
+        }
+        String name = join.name() + "$" + side.word() + "_key";
+        return new StreamColumn(
+                name,
+                name,
+                side.isLeft() ? Role.LEFT_KEY : Role.RIGHT_KEY,
+                ColumnType.TEXT,
+                fields,
+                join.prefix() + "." + side.word() + "-key");
     }
 
     /** The input's fields that some setting gives a purpose. They are stored whatever {@code keep} says. */
-    public SortedSet<String> neededFields(StreamSettings stream) {
-        StreamId id = stream.id();
-        SortedSet<String> needed = new TreeSet<>();
-        stream.fields().forEach((name, field) -> {
-            if (List.of(id.firstIdField(), id.idField(), "ts").contains(name)
-                    || !stream.shape().drops(field)) {
-                needed.add(field);
-            }
-        });
-        needed.addAll(stream.shape().columns().keySet());
-        needed.addAll(joinKeys(stream));
-        stream.shape().lookups().values().forEach(field -> needed.add(stream.inputField(field)));
-        needed.addAll(stream.primaryKey());
+    public NavigableSet<String> neededFields(StreamSettings stream) {
+        NavigableSet<String> needed = new TreeSet<>(stream.primaryKey());
+        for (StreamColumn column : columns(stream)) {
+            column.fields().stream()
+                    .filter(field ->
+                            column.role() != Role.STANDARD || !stream.shape().drops(field))
+                    .forEach(needed::add);
+        }
+        stream.shape().lookups().values().forEach(fields -> needed.addAll(stream.inputFields(fields)));
         if (stream.filter() != null) {
             needed.add(stream.filter().field());
         }
         return needed;
     }
 
-    /** For the view of each join and each dimension, what decides the content of its rows. That is empty for a built-in join as released. */
-    public SortedMap<String, String> layout() {
-        SortedMap<String, String> layout = new TreeMap<>();
-        for (JoinSettings join : joins) {
-            layout.put(
-                    join.relation(),
-                    join.inputs().stream()
-                            .map(input -> describe(stream(input.stream())))
-                            .collect(Collectors.joining()));
+    /** A text that changes whenever the join's rows or messages would, given the same stored rows. */
+    public String describe(JoinSettings join) {
+        StringJoiner text =
+                new StringJoiner("; ").add(new TreeMap<>(join.asSettings()).values() + " " + Setting.word(join.type()));
+        for (Input side : join.inputs()) {
+            StreamSettings stream = stream(side.stream());
+            text.add(stream.name() + " on " + keyColumn(join, side).stored() + " with "
+                    + stream.shape().columns() + " and " + stream.shape().describePublished());
         }
-        dimensions().forEach(dimension -> layout.put(dimension.id().word(), describe(dimension)));
-        return layout;
+        return text.toString();
     }
 
-    /** For the view of each join, the other fields that its topic carries of each side, with a semicolon between the sides. */
-    public SortedMap<String, String> topicFields() {
-        SortedMap<String, String> fields = new TreeMap<>();
-        for (JoinSettings join : joins) {
-            fields.put(
-                    join.relation(),
-                    join.inputs().stream()
-                            .map(input -> stream(input.stream()).shape().describePublished())
-                            .collect(Collectors.joining(";")));
-        }
-        return fields;
+    /** A text that changes whenever the orders job and the reconciler could no longer write side by side, one with these settings and one with the earlier ones. */
+    public String describeLayout() {
+        StringJoiner text = new StringJoiner("\n");
+        joins.forEach(join -> text.add(join.name() + ": " + describe(join)));
+        streams.forEach(stream -> text.add(stream.name() + ": " + stream.shape().columns() + " "
+                + stream.shape().keep() + " " + stream.shape().drop()));
+        return text.toString();
     }
 
-    private String describe(StreamSettings stream) {
-        StreamShape shape = stream.shape();
-        if (shape.columns().isEmpty() && !shape.leavesFieldsOut()) {
-            return "";
-        }
-        SortedSet<String> kept = neededFields(stream);
-        kept.addAll(Objects.requireNonNullElse(shape.keep(), List.of()));
-        return stream.id().word() + ": columns " + shape.columns() + ", keep " + (shape.keep() == null ? "all" : kept)
-                + ", drop " + new TreeSet<>(shape.drop()) + "; ";
-    }
-
-    private static List<String> names(SettingValues values, String prefix) {
-        return values.namesUnder(prefix).stream()
-                .map(name -> DwdChecks.name(prefix, name))
-                .toList();
-    }
-
-    private static Setting<Boolean> enabled(OrderStream stream) {
+    private static Setting<Boolean> enabled(StreamDeclaration stream) {
         return Setting.enabled(
                 stream.prefix(),
-                stream == OrderStream.ORDERS
+                stream.equals(StreamDeclaration.ORDERS)
                         ? "orders, lines and payments, and both built-in joins"
-                        : stream.word() + " and their join with orders");
+                        : stream.name() + " and their join with orders");
     }
 }

@@ -37,8 +37,7 @@ public final class Fingerprints {
             "OrderSettings.lateTopic",
             "OrderSettings.watermarkDelay",
             "OrderSettings.maxHeld",
-            "OrderSettings.streams",
-            "OrderSettings.joins",
+            "OrderSettings.joinType",
             "StreamShape.lookups",
             "StreamShape.optional",
             "RegistrySettings.user",
@@ -63,13 +62,14 @@ public final class Fingerprints {
         List<String> tables = streams.stream().map(StreamSettings::table).toList();
         for (StreamSettings stream : streams) {
             fingerprints.put(
-                    stream.id().word(),
+                    stream.name(),
                     hash(
                             settings,
                             settings.orders(),
                             stream,
                             tables,
-                            settings.dwd().neededFields(stream)));
+                            settings.dwd().neededFields(stream),
+                            settings.dwd().needsTime(stream)));
         }
         return fingerprints;
     }

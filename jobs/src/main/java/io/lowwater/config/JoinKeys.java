@@ -13,8 +13,8 @@ final class JoinKeys {
 
     private JoinKeys() {}
 
-    static List<Setting<?>> ofBuiltIn(OrderStream partners) {
-        return List.of(lower(partners), upper(partners), topic(partners));
+    static List<Setting<?>> ofBuiltIn(StreamDeclaration right) {
+        return List.of(lower(right), upper(right), topic(right));
     }
 
     /** The settings of any declared join, as the manual lists them. */
@@ -35,18 +35,20 @@ final class JoinKeys {
      * Change data mirrors tables whose rows belong together by their order id alone, so its default is no bound. Plain events
      * are bounded by default, since their ids may be used again.
      */
-    static JoinSettings builtIn(
-            OrderStream partners, JoinSettings.Type type, boolean isChangeData, SettingValues values) {
-        Setting<Long> lower = lower(partners);
-        Setting<Long> upper = upper(partners);
+    static JoinSettings builtIn(StreamDeclaration right, OrderSettings job, SettingValues values) {
+        boolean isChangeData = job.format() != OrderSettings.Format.JSON;
+        Setting<Long> lower = lower(right);
+        Setting<Long> upper = upper(right);
         return checked(new JoinSettings(
-                partners.word(),
-                new Input(StreamId.ORDERS, "order_id"),
-                new Input(StreamId.of(partners), "order_id"),
+                right.name(),
+                right.prefix(),
+                right.equals(StreamDeclaration.LINES) ? "dwd_order_detail" : "dwd_payment",
+                new Input(StreamDeclaration.ORDERS.name(), true, List.of("order_id")),
+                new Input(right.name(), false, List.of("order_id")),
                 values.find(lower).orElse(isChangeData ? -JoinSettings.UNBOUNDED : EVENT_LOWER),
-                values.find(upper).orElse(isChangeData ? JoinSettings.UNBOUNDED : eventUpper(partners)),
-                type,
-                values.get(topic(partners)),
+                values.find(upper).orElse(isChangeData ? JoinSettings.UNBOUNDED : eventUpper(right)),
+                job.joinType(),
+                values.get(topic(right)),
                 Stream.of(lower, upper)
                         .filter(bound -> isChangeData && values.find(bound).isEmpty())
                         .map(Setting::key)
@@ -55,14 +57,17 @@ final class JoinKeys {
 
     static JoinSettings declared(String name, JoinSettings.Type usualType, SettingValues values) {
         Declared keys = new Declared(name);
-        String leftKey = values.find(keys.key("left"))
+        List<String> leftKey = values.find(keys.key("left"))
                 .or(() -> values.find(keys.key("right")))
                 .orElseGet(() -> values.get(keys.key("left")));
         return checked(new JoinSettings(
                 name,
-                new Input(new StreamId(values.get(keys.side("left"))), leftKey),
+                JoinSettings.PREFIX + name,
+                "dwd_" + name,
+                new Input(values.get(keys.side("left")), true, leftKey),
                 new Input(
-                        new StreamId(values.get(keys.side("right"))),
+                        values.get(keys.side("right")),
+                        false,
                         values.find(keys.key("right")).orElse(leftKey)),
                 values.get(keys.lower()),
                 values.get(keys.upper()),
@@ -82,16 +87,16 @@ final class JoinKeys {
         return join;
     }
 
-    private static long eventUpper(OrderStream partners) {
-        return (partners == OrderStream.LINES ? Duration.ofSeconds(5) : Duration.ofMinutes(15)).toMillis();
+    private static long eventUpper(StreamDeclaration right) {
+        return (right.equals(StreamDeclaration.LINES) ? Duration.ofSeconds(5) : Duration.ofMinutes(15)).toMillis();
     }
 
-    private static Setting<Long> lower(OrderStream partners) {
-        return builtInBound(partners.prefix() + ".lower", "least", EVENT_LOWER);
+    private static Setting<Long> lower(StreamDeclaration right) {
+        return builtInBound(right.prefix() + ".lower", "least", EVENT_LOWER);
     }
 
-    private static Setting<Long> upper(OrderStream partners) {
-        return builtInBound(partners.prefix() + ".upper", "greatest", eventUpper(partners));
+    private static Setting<Long> upper(StreamDeclaration right) {
+        return builtInBound(right.prefix() + ".upper", "greatest", eventUpper(right));
     }
 
     private static Setting<Long> builtInBound(String key, String extreme, long forEvents) {
@@ -103,11 +108,11 @@ final class JoinKeys {
                         + format(forEvents) + "` for plain JSON.");
     }
 
-    private static Setting<String> topic(OrderStream partners) {
+    private static Setting<String> topic(StreamDeclaration right) {
         return Setting.topic(
-                partners.prefix() + ".dwd-topic",
-                partners == OrderStream.LINES ? "dwd-order-detail" : "dwd-payment",
-                "The topic of orders joined with " + partners.word() + ".");
+                right.prefix() + ".dwd-topic",
+                right.equals(StreamDeclaration.LINES) ? "dwd-order-detail" : "dwd-payment",
+                "The topic of orders joined with " + right.name() + ".");
     }
 
     private static Setting<Long> bound(String key, String fallback, String description) {
@@ -127,8 +132,8 @@ final class JoinKeys {
                     under(side), "", "Its " + side + " side: `orders`, `lines`, `payments` or a declared stream.");
         }
 
-        Setting<String> key(String side) {
-            return Setting.text(
+        Setting<List<String>> key(String side) {
+            return Setting.fields(
                     under(side + "-key"), "", "The " + side + " side's field to join on. Default: the other side's.");
         }
 

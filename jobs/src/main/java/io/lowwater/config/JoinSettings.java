@@ -1,14 +1,17 @@
 package io.lowwater.config;
 
+import io.lowwater.config.StreamColumn.Role;
 import java.io.Serializable;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 
 /**
- * One interval join: of orders with their lines or their payments, or a declared one.
+ * One interval join. Those of orders with their lines and their payments are ready-made, and differ from the others only in their names.
  *
  * @param name {@code lines}, {@code payments}, or the declared name
+ * @param prefix what the keys of its settings start with
+ * @param relation the view of its pairs
  * @param lower the least of the right side's time minus the left side's, in milliseconds, inclusive
  * @param upper the greatest, inclusive
  * @param topic the DWD topic
@@ -16,6 +19,8 @@ import java.util.Objects;
  */
 public record JoinSettings(
         String name,
+        String prefix,
+        String relation,
         Input left,
         Input right,
         long lower,
@@ -29,7 +34,7 @@ public record JoinSettings(
 
     static final String PREFIX = "joins.";
 
-    /** Which unmatched rows the DWD topic carries. In the built-in joins, orders are the left side. */
+    /** Which unmatched rows the DWD topic carries. */
     public enum Type {
         INNER,
         LEFT,
@@ -44,39 +49,61 @@ public record JoinSettings(
     /**
      * One side.
      *
-     * @param key the field to join on, by its standard name or by its name in the input
+     * @param key the fields to join on, by their standard names or by their names in the input. The first that has a value counts.
      */
-    public record Input(StreamId stream, String key) implements Serializable {}
-
-    /** The right side, if that is a built-in stream. It fails for any other. */
-    public OrderStream partners() {
-        return Objects.requireNonNull(right.stream().builtIn(), right.stream().word() + " is no built-in stream");
+    public record Input(String stream, boolean isLeft, List<String> key) implements Serializable {
+        /** Returns {@code left} or {@code right}. */
+        public String word() {
+            return isLeft ? "left" : "right";
+        }
     }
 
-    public boolean isDeclared() {
-        return new StreamId(name).builtIn() == null;
+    public boolean isBuiltIn() {
+        return !prefix.startsWith(PREFIX);
     }
 
     public List<Input> inputs() {
         return List.of(left, right);
     }
 
-    public boolean takes(StreamId stream) {
+    public boolean takes(String stream) {
         return left.stream().equals(stream) || right.stream().equals(stream);
     }
 
-    /** What the keys of its settings start with. */
-    public String prefix() {
-        return isDeclared() ? PREFIX + name : right.stream().prefix();
+    public boolean isSelfJoin() {
+        return left.stream().equals(right.stream());
     }
 
-    /** The view of its pairs. */
-    public String relation() {
-        return switch (name) {
-            case "lines" -> "dwd_order_detail";
-            case "payments" -> "dwd_payment";
-            default -> "dwd_" + name;
-        };
+    /** Whether the times of two records matter at all. */
+    public boolean hasBound() {
+        return lower != -UNBOUNDED || upper != UNBOUNDED;
+    }
+
+    /** What the views and the topic call the join key. */
+    public String keyColumn() {
+        return isBuiltIn() ? "order_id" : "join_key";
+    }
+
+    /** The columns that a side has in the views and on the topic, by their names there and in their order. */
+    public Map<String, StreamColumn> columnsOf(Input side, StreamSettings stream) {
+        StreamDeclaration declaration = stream.declaration();
+        String sidePrefix = (isBuiltIn() ? declaration.noun() : isSelfJoin() ? side.word() : stream.name()) + "_";
+        Map<String, StreamColumn> shown = new LinkedHashMap<>();
+        List<StreamColumn> columns = stream.columns();
+        for (StreamColumn column : columns) {
+            boolean isOwnId = column.role() == Role.ID && column.name().equals(declaration.idField());
+            if (column.role() == Role.ID
+                    && (!isOwnId || (isBuiltIn() && column.name().equals(keyColumn())))) {
+                continue;
+            }
+            boolean keepsName = isBuiltIn() && (isOwnId || column.role() == Role.STANDARD);
+            String suffix = isOwnId ? "id" : column.role() == Role.TIME ? "time" : column.name();
+            addOnce(shown, keepsName ? column.name() : sidePrefix + suffix, column, stream);
+            if (column.role() == Role.EXTRA && !isBuiltIn() && declaration.ids().size() > 1) {
+                addOnce(shown, sidePrefix + columns.get(0).name(), columns.get(0), stream);
+            }
+        }
+        return shown;
     }
 
     /** How long after its own time a record of one side waits for a partner, before it counts as having none. Without a bound, it does not wait. */
@@ -85,8 +112,16 @@ public record JoinSettings(
         return bound == UNBOUNDED ? 0 : bound;
     }
 
-    /** The bounds as settings, to be kept with whatever was computed from them. */
+    /** The bounds as settings. */
     public Map<String, String> asSettings() {
-        return Map.of(prefix() + ".lower", JoinKeys.format(lower), prefix() + ".upper", JoinKeys.format(upper));
+        return Map.of(prefix + ".lower", JoinKeys.format(lower), prefix + ".upper", JoinKeys.format(upper));
+    }
+
+    private void addOnce(Map<String, StreamColumn> shown, String column, StreamColumn source, StreamSettings stream) {
+        if (shown.putIfAbsent(column, source) != null) {
+            throw new SettingsException("the side " + stream.name() + " and " + stream.prefix() + ".columns both give "
+                    + relation + " the name " + column + "; rename the typed column, and name its field under "
+                    + stream.prefix() + ".column-fields");
+        }
     }
 }

@@ -69,6 +69,17 @@ public record KafkaSettings(String bootstrapServers, int partitions, Map<String,
         return consumer;
     }
 
+    /**
+     * Makes a consumer of change data take few messages in a poll, unless the user has set their number. A message with its schema has
+     * some kilobytes. Thousands of those would wait in the reader's queue for long enough to reach the heap's old generation.
+     */
+    public Properties withSmallPolls(Properties consumer) {
+        if (!properties.containsKey("max.poll.records")) {
+            consumer.setProperty("max.poll.records", "500");
+        }
+        return consumer;
+    }
+
     public Properties producer() {
         return client(
                 Map.of("linger.ms", "50", "batch.size", "262144", "compression.type", "lz4", "send.buffer.bytes", "-1"),

@@ -4,14 +4,12 @@ import java.io.Serializable;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.NoSuchElementException;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The settings of the orders job and its built-in streams, whether or not those are switched on. {@link DwdSettings} has what is in use.
+ * The settings of the orders job that hold for all its streams and joins. {@link DwdSettings} has those.
  *
- * @param cdcTopic the one topic of all three streams, if they share one
+ * @param cdcTopic the one topic of all streams, if they share one
  * @param decimalScale the scale of the amounts that Debezium sends without a schema, if known
  * @param maxHeld null for as many as a share of the heap takes
  */
@@ -23,8 +21,7 @@ public record OrderSettings(
         String lateTopic,
         Duration watermarkDelay,
         @Nullable Integer maxHeld,
-        List<StreamSettings> streams,
-        List<JoinSettings> joins,
+        JoinSettings.Type joinType,
         Decimals decimals)
         implements Serializable {
 
@@ -44,8 +41,6 @@ public record OrderSettings(
         BASE64
     }
 
-    private static final List<OrderStream> PARTNERS = List.of(OrderStream.LINES, OrderStream.PAYMENTS);
-
     private static final Setting<Format> FORMAT = Setting.choice(
             "orders.format", Format.JSON, "`json`, or the change data of `maxwell`, `canal` or `debezium`.");
     private static final Setting<String> CDC_TOPIC =
@@ -61,8 +56,8 @@ public record OrderSettings(
             Decimals.AUTO,
             "Whether Debezium's numbers in text without a schema are `plain` or `base64`. `auto` refuses text that could be either.");
     private static final Setting<EpochUnit> EPOCH_UNIT = EpochUnit.setting("orders.epoch-unit");
-    private static final Setting<String> LATE_TOPIC =
-            Setting.topic("orders.late-topic", "orders-late", "The topic of late records, updates and deletes.");
+    private static final Setting<String> LATE_TOPIC = Setting.topic(
+            "orders.late-topic", "orders-late", "The topic of the records that come behind a join's watermark.");
     private static final Setting<Duration> DELAY = Setting.duration(
             "orders.watermark.delay", "2s", "How far each input's watermark trails the greatest time seen.", 0);
     private static final Setting<JoinSettings.Type> JOIN_TYPE = Setting.choice(
@@ -96,36 +91,16 @@ public record OrderSettings(
                 values.get(LATE_TOPIC),
                 values.get(DELAY),
                 values.find(MAX_HELD).orElse(null),
-                Stream.of(OrderStream.values())
-                        .map(stream -> new StreamKeys(StreamId.of(stream)).read(values, values.get(FORMAT), cdcTopic))
-                        .toList(),
-                PARTNERS.stream()
-                        .map(partners -> JoinKeys.builtIn(
-                                partners, values.get(JOIN_TYPE), values.get(FORMAT) != Format.JSON, values))
-                        .toList(),
+                values.get(JOIN_TYPE),
                 values.get(DECIMALS));
-    }
-
-    public StreamSettings stream(OrderStream stream) {
-        for (StreamSettings one : streams) {
-            if (one.stream() == stream) {
-                return one;
-            }
-        }
-        throw new NoSuchElementException(stream.word());
-    }
-
-    /** The join of orders with lines, or with payments. */
-    public JoinSettings join(OrderStream partners) {
-        return joins.get(PARTNERS.indexOf(partners));
     }
 
     private static List<Setting<?>> all() {
         List<Setting<?>> all = new ArrayList<>(List.of(
                 FORMAT, CDC_TOPIC, DECIMALS, DECIMAL_SCALE, EPOCH_UNIT, LATE_TOPIC, DELAY, JOIN_TYPE, MAX_HELD));
-        for (OrderStream stream : OrderStream.values()) {
-            all.addAll(new StreamKeys(StreamId.of(stream)).all());
-            if (PARTNERS.contains(stream)) {
+        for (StreamDeclaration stream : StreamDeclaration.BUILT_IN) {
+            all.addAll(new StreamKeys(stream).all());
+            if (!stream.equals(StreamDeclaration.ORDERS)) {
                 all.addAll(JoinKeys.ofBuiltIn(stream));
             }
         }

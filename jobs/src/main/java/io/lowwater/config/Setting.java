@@ -71,6 +71,14 @@ public record Setting<T>(String key, String fallback, String description, Functi
         return new Setting<>(key, "", description, Setting::items);
     }
 
+    /** A setting that names a field of the input, or a list of them. */
+    static Setting<List<String>> fields(String key, String fallback, String description) {
+        return new Setting<>(key, fallback, description, text -> {
+            require(!items(text).isEmpty(), "a field, or a list of fields");
+            return items(text);
+        });
+    }
+
     /** The items of a YAML list, which arrives with one item a line, or of text with commas between them. */
     static List<String> items(String text) {
         return Arrays.stream(text.split(text.contains("\n") ? "\n" : ",", -1))

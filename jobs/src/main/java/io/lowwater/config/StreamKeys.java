@@ -1,6 +1,5 @@
 package io.lowwater.config;
 
-import io.lowwater.config.OrderSettings.Format;
 import io.lowwater.config.StreamSettings.RowFilter;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -8,14 +7,14 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.Objects;
 
 /** Declares and reads the settings of one stream or dimension. */
-record StreamKeys(StreamId stream) {
+record StreamKeys(StreamDeclaration stream) {
     List<Setting<?>> all() {
         List<Setting<?>> all =
                 new ArrayList<>(List.of(topic(), table(), primaryKey(), filter(), timeZone(), decimalScales()));
-        if (stream.builtIn() == null) {
+        if (!stream.isBuiltIn()) {
             all.add(format());
         }
         stream.fields().forEach(name -> all.add(field(name)));
@@ -23,27 +22,20 @@ record StreamKeys(StreamId stream) {
         return all;
     }
 
-    /** A stream has the pipeline's format and its shared topic of change data, unless it is a declared one that names others. */
-    StreamSettings read(SettingValues values, Format usualFormat, @Nullable String sharedTopic) {
-        Format format = values.find(format()).orElse(usualFormat);
-        String topic;
-        if (stream.builtIn() != null) {
-            topic = sharedTopic != null ? sharedTopic : values.get(topic());
-        } else {
-            topic = values.find(topic())
-                    .orElse(sharedTopic != null && format == usualFormat ? sharedTopic : stream.name());
-        }
-        Map<String, String> fields = new LinkedHashMap<>();
+    /** A stream has the job's format and its shared topic of change data, unless it is a declared one that names others. */
+    StreamSettings read(SettingValues values, OrderSettings job) {
+        OrderSettings.Format format =
+                stream.isBuiltIn() ? job.format() : values.find(format()).orElse(job.format());
+        String sharedTopic = format == job.format() ? job.cdcTopic() : null;
+        String topic = sharedTopic != null && stream.isBuiltIn()
+                ? sharedTopic
+                : values.find(topic()).orElse(Objects.requireNonNullElse(sharedTopic, stream.noun()));
+        Map<String, List<String>> fields = new LinkedHashMap<>();
         stream.fields().forEach(name -> fields.put(name, values.get(field(name))));
         return new StreamSettings(
                 stream,
                 topic,
-                String.join(
-                        ",",
-                        Setting.items(
-                                stream.builtIn() != null
-                                        ? values.get(table())
-                                        : values.find(table()).orElse(stream.name()))),
+                String.join(",", Setting.items(values.find(table()).orElse(stream.noun()))),
                 fields,
                 values.find(filter()).orElse(null),
                 values.find(primaryKey()).orElse(List.of()),
@@ -53,33 +45,36 @@ record StreamKeys(StreamId stream) {
                 StreamShape.of(stream, values));
     }
 
+    /** Only a built-in stream has a default that the manual can show. */
+    private String usualTopic() {
+        return stream.equals(StreamDeclaration.LINES) ? "order-lines" : stream.isBuiltIn() ? stream.name() : "";
+    }
+
     private Setting<String> topic() {
-        OrderStream builtIn = stream.builtIn();
         return Setting.topic(
                 stream.prefix() + ".topic",
-                builtIn == null ? "" : builtIn.defaultTopic(),
-                builtIn == null
-                        ? "Its topic. Default: `orders.cdc.topic` for change data, or else its name."
-                        : "The topic of " + stream.word() + ".");
+                usualTopic(),
+                stream.isBuiltIn()
+                        ? "The topic of " + stream.name() + "."
+                        : "Its topic. Default: `orders.cdc.topic` for change data, or else its name.");
     }
 
     private Setting<String> table() {
-        OrderStream builtIn = stream.builtIn();
         return Setting.text(
                 stream.prefix() + ".table",
-                builtIn == null ? "" : builtIn.defaultTopic().replace('-', '_'),
-                builtIn == null
-                        ? "In change data, its tables, as in `orders.table`. Default: its name."
-                        : "In change data, the tables of " + stream.word()
-                                + ": a list of `TABLE`, `SCHEMA.TABLE` or `DATABASE.TABLE`, with `*` for any part of a name.");
+                usualTopic().replace('-', '_'),
+                stream.isBuiltIn()
+                        ? "In change data, the tables of " + stream.name()
+                                + ": a list of `TABLE`, `SCHEMA.TABLE` or `DATABASE.TABLE`, with `*` for any part of a name."
+                        : "In change data, its tables, as in `orders.table`. Default: its name.");
     }
 
-    private Setting<Format> format() {
+    private Setting<OrderSettings.Format> format() {
         return new Setting<>(
                 stream.prefix() + ".format",
                 "",
                 "Overrides `orders.format`.",
-                Setting.choice("", Format.JSON, "").parser());
+                Setting.choice("", OrderSettings.Format.JSON, "").parser());
     }
 
     private Setting<List<String>> primaryKey() {
@@ -119,11 +114,16 @@ record StreamKeys(StreamId stream) {
                 });
     }
 
-    private Setting<String> field(String name) {
-        return Setting.text(stream.fieldSetting(name), name, "The field with `" + name + "`.");
+    private Setting<List<String>> field(String name) {
+        return Setting.fields(
+                stream.fieldSetting(name),
+                name,
+                name.equals("id")
+                        ? "The field with its id, or several that make the id together. In change data without a field `id`, the default is the primary key."
+                        : "The field with `" + name + "`.");
     }
 
     private String records() {
-        return stream.builtIn() == null ? "records" : stream.word();
+        return stream.isBuiltIn() ? stream.name() : "records";
     }
 }

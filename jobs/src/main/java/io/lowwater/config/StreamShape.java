@@ -13,43 +13,43 @@ import org.jspecify.annotations.Nullable;
  * What becomes of a stream's fields beside its ids and its time.
  *
  * @param columns the fields that get a typed column, by name
+ * @param columnFields the input's fields for each typed column that is not read from the field of its own name
  * @param keep the only other fields to store, or null for all
  * @param published the other fields that the DWD and late topics carry, or null for all that are stored
  * @param drop the fields to store nowhere
  * @param optional the names in {@code drop} that rows may lack
- * @param lookups for each dimension, the field that holds its id
+ * @param lookups for each dimension, the fields that may hold its id
  */
 public record StreamShape(
         SortedMap<String, ColumnType> columns,
+        SortedMap<String, List<String>> columnFields,
         @Nullable List<String> keep,
         @Nullable List<String> published,
         List<String> drop,
         List<String> optional,
-        SortedMap<String, String> lookups)
+        SortedMap<String, List<String>> lookups)
         implements Serializable {
-    /** Every other field is stored, and none has a column. */
     private static final String ALL_FIELDS = "*";
 
-    /** PostgreSQL's functions take 100 arguments, and one of them is given each column's name and value. */
-    private static final int MOST_COLUMNS = 48;
+    /** Two sides and their lookups then stay well within the 1,600 columns that PostgreSQL allows a view. */
+    private static final int MOST_COLUMNS = 200;
 
     private static final Pattern COLUMN = Pattern.compile("[\\p{L}_][\\p{L}\\p{N}_]*");
 
     private static final Pattern INDEX = Pattern.compile("\\[\\d+]|\\.\\d+(?=[.\\[]|$)");
 
-    static List<Setting<?>> all(StreamId stream) {
-        return stream.isDimension()
-                ? List.of(column(stream, "COLUMN"))
-                : List.of(
-                        column(stream, "COLUMN"),
-                        keep(stream),
-                        drop(stream),
-                        optional(stream),
-                        lookup(stream, "DIMENSION"));
+    static List<Setting<?>> all(StreamDeclaration stream) {
+        return List.of(
+                column(stream, "COLUMN"),
+                columnFields(stream, "COLUMN"),
+                keep(stream),
+                drop(stream),
+                optional(stream),
+                lookup(stream, "DIMENSION"));
     }
 
-    /** A dimension keeps nothing but its id and its columns. */
-    static StreamShape of(StreamId stream, SettingValues values) {
+    /** Unless it is told to, a dimension keeps no other fields, since it often describes people. */
+    static StreamShape of(StreamDeclaration stream, SettingValues values) {
         SortedMap<String, ColumnType> columns = new TreeMap<>();
         for (String name : values.under(stream.prefix() + ".columns.").keySet()) {
             Setting<ColumnType> column = column(stream, name);
@@ -63,15 +63,24 @@ public record StreamShape(
             throw new SettingsException(stream.prefix() + ".columns has " + columns.size()
                     + " columns; a stream takes at most " + MOST_COLUMNS);
         }
-        SortedMap<String, String> lookups = new TreeMap<>();
+        SortedMap<String, List<String>> columnFields = new TreeMap<>();
+        for (String name : values.under(stream.prefix() + ".column-fields.").keySet()) {
+            if (!columns.containsKey(name)) {
+                throw new SettingsException(
+                        columnFields(stream, name).key() + " names no typed column; give its type as "
+                                + column(stream, name).key());
+            }
+            values.find(columnFields(stream, name)).ifPresent(fields -> columnFields.put(name, fields));
+        }
+        SortedMap<String, List<String>> lookups = new TreeMap<>();
         for (String name : values.under(stream.prefix() + ".lookups.").keySet()) {
             values.find(lookup(stream, name)).ifPresent(field -> lookups.put(name, field));
         }
-        List<String> listed =
-                stream.isDimension() ? List.of() : values.find(keep(stream)).orElse(null);
+        List<String> listed = values.find(keep(stream)).orElse(stream.isDimension() ? List.of() : null);
         boolean keepsAll = listed != null && listed.contains(ALL_FIELDS);
         return new StreamShape(
                 columns,
+                columnFields,
                 keepsAll ? null : listed,
                 keepsAll ? null : Objects.requireNonNullElse(listed, List.of()),
                 values.find(drop(stream)).orElse(List.of()),
@@ -108,7 +117,7 @@ public record StreamShape(
         return keep != null || !drop.isEmpty();
     }
 
-    private static Setting<ColumnType> column(StreamId stream, String name) {
+    private static Setting<ColumnType> column(StreamDeclaration stream, String name) {
         return new Setting<>(
                 stream.prefix() + ".columns." + name,
                 "",
@@ -116,17 +125,26 @@ public record StreamShape(
                 Setting.choice("", ColumnType.TEXT, "").parser());
     }
 
-    private static Setting<List<String>> keep(StreamId stream) {
-        return fields(
-                stream.prefix() + ".keep",
-                "The only other fields to store, which the DWD and late topics then carry too; `[]` for none, and `[\"*\"]` for all. Default: PostgreSQL stores all, and the topics carry none.");
+    private static Setting<List<String>> columnFields(StreamDeclaration stream, String name) {
+        return Setting.fields(
+                stream.prefix() + ".column-fields." + name,
+                "",
+                "The field with that typed column's value. Default: the column's name.");
     }
 
-    private static Setting<List<String>> drop(StreamId stream) {
+    private static Setting<List<String>> keep(StreamDeclaration stream) {
+        return fields(
+                stream.prefix() + ".keep",
+                stream.isDimension()
+                        ? "The other fields to store for typed columns that you may add later; `[\"*\"]` for all. Default: none."
+                        : "The only other fields to store, which the DWD and late topics then carry too; `[]` for none, and `[\"*\"]` for all. Default: PostgreSQL stores all, and the topics carry none.");
+    }
+
+    private static Setting<List<String>> drop(StreamDeclaration stream) {
         return fields(stream.prefix() + ".drop", "Fields that are stored and sent nowhere.");
     }
 
-    private static Setting<List<String>> optional(StreamId stream) {
+    private static Setting<List<String>> optional(StreamDeclaration stream) {
         return fields(
                 stream.prefix() + ".optional",
                 "The names in `drop` that rows may lack. `status` is unhealthy while any other one matches no field.");
@@ -146,12 +164,8 @@ public record StreamShape(
         });
     }
 
-    private static Setting<String> lookup(StreamId stream, String dimension) {
-        return Setting.matching(
-                stream.prefix() + ".lookups." + dimension,
-                "",
-                "The field that holds the dimension's id.",
-                "[\\p{L}\\p{N}_. -]+",
-                "a field's name of letters, digits, spaces, '_', '-' and '.'");
+    private static Setting<List<String>> lookup(StreamDeclaration stream, String dimension) {
+        return Setting.fields(
+                stream.prefix() + ".lookups." + dimension, "", "The field that holds the dimension's id.");
     }
 }

@@ -1,8 +1,5 @@
 package io.lowwater.config;
 
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-
 /** A table of a source database. A part that the source or its message does not have is empty. */
 public record TableName(String database, String schema, String table) {
     /** The table of a message that names none. */
@@ -11,8 +8,10 @@ public record TableName(String database, String schema, String table) {
     /** Its parts, between dots. */
     @Override
     public String toString() {
-        return Stream.of(database, schema, table)
-                .filter(part -> !part.isEmpty())
-                .collect(Collectors.joining("."));
+        return withDot(withDot(database, schema), table);
+    }
+
+    private static String withDot(String first, String second) {
+        return first.isEmpty() || second.isEmpty() ? first + second : first + "." + second;
     }
 }

@@ -25,11 +25,11 @@ public final class Limits {
     /** An id or a label in UTF-8. Two ids and two times fit the 2,704 bytes of a B-tree entry, with 600 to spare. */
     public static final int ID_BYTES = 1024;
 
-    /** A record's other fields. Escaped again as a JSON string they at most double, so a pair takes half of 1 MiB. */
+    /** A record's other fields. With its typed columns, a pair then takes half of the 1 MiB that Kafka allows a message. */
     public static final int EXTRA_BYTES = 128 << 10;
 
     /** A record's typed columns together, as JSON. */
-    public static final int COLUMNS_BYTES = 16 << 10;
+    public static final int COLUMNS_BYTES = 128 << 10;
 
     /** The text of one number. */
     public static final int NUMBER_LENGTH = 1000;
@@ -40,7 +40,7 @@ public final class Limits {
     /** The digits of money or a quantity, on each side of the point. */
     public static final int DECIMAL_DIGITS = 38;
 
-    /** The records of one order id times those of its partners in one join, where a side without records counts as one. */
+    /** The left rows of one join key times its right rows, where a side without rows counts as one. Beyond it, a key is in the views but not on the DWD topic. */
     public static final int PAIRS = 50_000;
 
     /** The greatest magnitude of a reading. 2^63 of them sum to less than 1e120. */
@@ -64,8 +64,8 @@ public final class Limits {
         return text.length() <= NUMBER_LENGTH && NUMBER.matcher(text).matches();
     }
 
-    public static boolean holdsPairs(long orders, long partners) {
-        return Math.max(1, orders) * Math.max(1, partners) <= PAIRS;
+    public static boolean holdsPairs(long left, long right) {
+        return Math.max(1, left) * Math.max(1, right) <= PAIRS;
     }
 
     public static boolean holdsTime(long millis) {

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Properties;
 import org.apache.flink.api.common.typeinfo.TypeHint;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.api.connector.source.Boundedness;
@@ -45,6 +46,7 @@ final class BatchingKafkaSource<B>
         this.input = input;
         database = TaskDatabase.of(jobStart);
         job = jobStart.pipelineId() + "/" + jobStart.group();
+        Properties consumer = input.pacing() == KafkaInput.Pacing.FREE ? client.consumer() : client.joinConsumer();
         kafka = KafkaSource.<ConsumerRecord<byte[], byte[]>>builder()
                 .setTopics(input.topic())
                 .setGroupId(jobStart.group())
@@ -52,7 +54,9 @@ final class BatchingKafkaSource<B>
                 .setProperty("partition.discovery.interval.ms", "10000")
                 .setProperty("register.consumer.metrics", "false")
                 .setProperties(PollLimit.addTo(
-                        input.pacing() == KafkaInput.Pacing.FREE ? client.consumer() : client.joinConsumer()))
+                        jobStart.settings().dwd().hasChanges(input.topic())
+                                ? client.withSmallPolls(consumer)
+                                : consumer))
                 .setStartingOffsets(new StoredOffsets(start))
                 .setDeserializer(new Unchanged())
                 .build();

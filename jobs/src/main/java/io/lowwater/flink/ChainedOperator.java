@@ -95,6 +95,16 @@ public abstract class ChainedOperator<I, O> extends AbstractStreamOperator<O> im
         output.collect(new StreamRecord<>(element));
     }
 
+    /** Hands on a watermark that {@link #onWatermark} has held back. */
+    protected final void emitWatermark(long watermark) {
+        output.emitWatermark(new Watermark(watermark));
+    }
+
+    /** The number of this task among the operator's. */
+    protected final int taskIndex() {
+        return getRuntimeContext().getTaskInfo().getIndexOfThisSubtask();
+    }
+
     protected final <X> void emit(OutputTag<X> sideOutput, X element) {
         output.collect(sideOutput, new StreamRecord<>(element));
     }

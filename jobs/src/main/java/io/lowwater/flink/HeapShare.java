@@ -9,7 +9,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class HeapShare implements AutoCloseable {
     private static final AtomicInteger WINDOWS = new AtomicInteger();
     private static final AtomicInteger JOINS = new AtomicInteger();
-    private static final AtomicInteger MERGES = new AtomicInteger();
     private static final AtomicInteger KEPT_READINGS = new AtomicInteger();
 
     private final AtomicInteger tasks;
@@ -29,11 +28,6 @@ public final class HeapShare implements AutoCloseable {
     /** The joins hold their records in a quarter of the heap. */
     public static HeapShare ofJoins() {
         return new HeapShare(JOINS, 4);
-    }
-
-    /** The reconciler's batches take an eighth of the heap: a sixteenth being written, and a sixteenth being filled. */
-    public static HeapShare ofMerges() {
-        return new HeapShare(MERGES, 16);
     }
 
     /** A batch of readings that is searched for repeats takes a sixteenth of the heap, and the one being filled less. */

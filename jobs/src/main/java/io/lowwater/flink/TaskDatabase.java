@@ -26,8 +26,13 @@ public record TaskDatabase(Settings settings, String job) implements Serializabl
         return WriteSession.own(settings, retries(metrics)::inc);
     }
 
-    public WriteSession shared(MetricGroup metrics) {
+    WriteSession shared(MetricGroup metrics) {
         return WriteSession.sharedBy(job, settings, retries(metrics)::inc);
+    }
+
+    /** The connection that the job's tasks with this index share. Those run in one slot, so the job has as many such connections as slots. */
+    public WriteSession ofSlot(int task, MetricGroup metrics) {
+        return WriteSession.sharedBy(job + " slot " + task, settings, retries(metrics)::inc);
     }
 
     /** Does the work on the calling thread, and waits for as long as the database is away. */

@@ -27,7 +27,7 @@ public abstract class Decoder<T> {
         void accept(T record);
 
         /**
-         * Takes a record that is not counted as accepted: a copy for a declared join, or what a refused or skipped change still
+         * Takes a record that is not counted as accepted: what a refused or skipped change still
          * does to its row. It comes just before the original's own outcome, and shares its position.
          */
         default void implied(T record) {
@@ -141,6 +141,11 @@ public abstract class Decoder<T> {
      * @return the number of records: the rows of a change, the readings of a gateway, or else 1
      */
     protected abstract int decodeElement(Element element, Outcomes<T> outcomes);
+
+    /** The key of a tombstone as text, which it is not as sent if it is framed. */
+    protected final byte @Nullable [] keyAsText(Message tombstone) {
+        return framing.key(tombstone);
+    }
 
     /** Reports a tombstone or an empty array. */
     protected void skipEmpty(Message message, Outcomes<T> outcomes) {

@@ -18,4 +18,9 @@ public interface Framing {
     /** Returns null if the message's value is not in this framing, and throws a {@link Refusal} if it cannot be read. */
     @Nullable
     Unframed unframe(Message message, byte[] value);
+
+    /** The message's key, as text if it is in this framing. */
+    default byte @Nullable [] key(Message message) {
+        return message.key();
+    }
 }

@@ -50,6 +50,18 @@ public final class JsonObject {
         return this;
     }
 
+    /** Adds what {@link #members} has given for another object. */
+    public JsonObject addMembers(byte[] members) {
+        System.arraycopy(members, 0, room(members.length), size, members.length);
+        size += members.length;
+        return this;
+    }
+
+    /** The members so far, each after a comma, for {@link #addMembers}. */
+    public byte[] members() {
+        return Arrays.copyOf(out, size);
+    }
+
     public byte[] bytes() {
         byte[] bytes = Arrays.copyOf(out, Math.max(size, 1) + 1);
         bytes[0] = '{';

@@ -1,13 +1,10 @@
 package io.lowwater.format;
 
 import io.lowwater.config.EpochUnit;
-import io.lowwater.config.Setting;
 import io.lowwater.core.Position;
 import io.lowwater.core.Times;
 import io.lowwater.format.Refusal.Reason;
-import java.math.BigDecimal;
 import java.time.ZoneOffset;
-import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -41,10 +38,6 @@ public final class LateDecoder<T> extends Decoder<T> {
             return new Field(name, "").reading(required(name));
         }
 
-        public @Nullable BigDecimal decimal(String name) {
-            return message.get(name).isNull() ? null : new Field(name, "").decimal(message.get(name));
-        }
-
         public @Nullable String text(String name) {
             return message.get(name).isNull() ? null : message.get(name).text();
         }
@@ -55,16 +48,6 @@ public final class LateDecoder<T> extends Decoder<T> {
             } catch (NumberFormatException e) {
                 throw invalid(name);
             }
-        }
-
-        public <E extends Enum<E>> E choice(String name, List<E> choices) {
-            String word = required(name).text();
-            for (E choice : choices) {
-                if (Setting.word(choice).equals(word)) {
-                    return choice;
-                }
-            }
-            throw invalid(name);
         }
 
         private int small(String name) {

@@ -32,8 +32,7 @@ public final class Refusal extends RuntimeException {
         UNKNOWN_SCALE,
         UNKNOWN_KEY,
         PARTIAL_ROW,
-        BEHIND_HORIZON,
-        TOO_MANY_PAIRS;
+        BEHIND_HORIZON;
 
         public Refusal because(String detail) {
             return new Refusal(this, detail, null);

@@ -1,5 +1,6 @@
 package io.lowwater.postgres;
 
+import io.lowwater.core.Position;
 import io.lowwater.format.DeadLetter;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -48,5 +49,18 @@ public final class DeadLetterStore implements Store<DeadLetter> {
     @Override
     public int weight(DeadLetter letter) {
         return 1 + (letter.payload().length + (letter.key() == null ? 0 : letter.key().length)) / 512;
+    }
+
+    /** Deletes the dead letters of records that are stored whole now. */
+    public static void delete(Connection connection, List<Position> positions) throws SQLException {
+        if (!positions.isEmpty()) {
+            Sql.update(
+                    connection,
+                    "delete from dead_letters where (generation, kafka_partition, kafka_offset, record_index) in (select * from unnest(?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[]))",
+                    Sql.longs(positions, Position::generation),
+                    Sql.longs(positions, Position::partition),
+                    Sql.longs(positions, Position::offset),
+                    Sql.longs(positions, Position::index));
+        }
     }
 }

@@ -10,9 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 
 /** The settings that the stored rows were made with, and the name of the pipeline that the schema belongs to. */
 public final class PinnedSettings {
@@ -22,8 +20,6 @@ public final class PinnedSettings {
     /** The key under which the jobs of release 0.2.0 expect their layout. */
     private static final String EARLIER_LAYOUT = "dwd";
 
-    private static final String SUSPENDED = "bounds that `init` has not finished changing";
-
     private PinnedSettings() {}
 
     /** The pipeline's name as a pinned setting. Unlike the others, it is fixed before any row is stored. */
@@ -31,41 +27,37 @@ public final class PinnedSettings {
         return Map.of(NAME, settings.name());
     }
 
-    /** Which joins, dimensions and columns there are, as one pinned setting. A job that is submitted records its own. */
+    /** What every writer of the DWD layer must agree with, as one pinned setting: the joins, and the columns of the streams. A job that is submitted records its own. */
     public static Map<String, String> layout(Settings settings) {
         return settings.dwd().isEmpty()
                 ? Map.of()
-                : Map.of(
-                        LAYOUT,
-                        Hashes.hex(
-                                settings.dwd().layout() + " " + settings.dwd().topicFields()));
+                : Map.of(LAYOUT, Hashes.hex(settings.dwd().describeLayout()));
     }
 
-    /**
-     * Records the {@link #layout}, after which a job with another one can write no more. That goes for a job of release 0.2.0 too, whose
-     * reconciler would store a late record without its encrypted fields.
-     */
+    /** Records the {@link #layout}, after which a job with another one can write no more. */
     public static void setLayout(Connection connection, Settings settings) throws SQLException {
         if (!recorded(connection, LAYOUT)
                 .equals(Optional.ofNullable(layout(settings).get(LAYOUT)))) {
             Catalog.excludeWriters(connection);
             set(connection, layout(settings));
-            set(connection, Map.of(EARLIER_LAYOUT, "replaced by " + LAYOUT));
         }
     }
 
-    /** What every writer of the DWD layer must agree with: the {@link #layout}, and the joins' bounds. */
-    public static Map<String, String> ofDwd(Settings settings) {
-        Map<String, String> pinned = new HashMap<>(layout(settings));
-        settings.dwd().joins().forEach(join -> pinned.putAll(join.asSettings()));
-        return pinned;
+    /** Records a layout that no settings have, so that no job writes to the DWD layer until it is submitted again. */
+    public static void suspendLayout(Connection connection) throws SQLException {
+        set(connection, Map.of(LAYOUT, "suspended"));
     }
 
-    /** Refuses a window shape, a kind of time or a bound that differs from the recorded one, and changes nothing. */
+    /** Makes the orders job and the reconciler of release 0.2.0 fail for good at their next write, where they would otherwise restart for ever. */
+    public static void endEarlierRelease(Connection connection) throws SQLException {
+        set(connection, Map.of(EARLIER_LAYOUT, "tables that a later release has replaced"));
+    }
+
+    /** Refuses a window shape, a kind of time or a layout that differs from the recorded one, and changes nothing. */
     public static void check(Connection connection, Settings settings) throws SQLException {
         Map<String, String> all =
                 new HashMap<>(settings.sensorsEnabled() ? settings.sensors().pinnedWithKeeping() : Map.of());
-        all.putAll(ofDwd(settings));
+        all.putAll(layout(settings));
         refuseAny(conflicts(connection, all));
     }
 
@@ -89,14 +81,9 @@ public final class PinnedSettings {
         return differences;
     }
 
-    /** The value with which the stored rows were made. There is none while {@code init} is changing it. */
+    /** The value with which the stored rows were made. */
     public static Optional<String> recorded(Connection connection, String key) throws SQLException {
-        return Sql.list(
-                        connection,
-                        "select value from pinned_settings where key = ? and value <> ?",
-                        row -> row.getString(1),
-                        key,
-                        SUSPENDED)
+        return Sql.list(connection, "select value from pinned_settings where key = ?", row -> row.getString(1), key)
                 .stream()
                 .findAny();
     }
@@ -108,14 +95,11 @@ public final class PinnedSettings {
                     + pinned;
         }
         if (key.equals(LAYOUT)) {
-            return "the joins, dimensions, typed columns, keep or drop differ from those with which a job was last submitted; "
+            return "the joins, streams, dimensions, typed columns, keep or drop differ from those with which a job was last submitted; "
                     + "submit the orders job and the reconciler together with the new settings, and give the commands the same ones";
         }
         String cure = "set it back, or start a second pipeline with its own name, postgres.schema and DWD topics";
-        if (key.endsWith(".lower") || key.endsWith(".upper")) {
-            cure = (pinned.equals(SUSPENDED) ? "" : "set it back, or ")
-                    + "stop the orders job and the reconciler and run `lowwater init`, which rebuilds the join";
-        } else if (key.startsWith("joins.")) {
+        if (key.startsWith("joins.")) {
             cure = "set it back, or give the join another name";
         }
         return key + " is " + given + ", but the stored rows were made with " + pinned + "; " + cure;
@@ -172,11 +156,6 @@ public final class PinnedSettings {
                     setting.getKey(),
                     setting.getValue());
         }
-    }
-
-    /** Records for the bounds with these keys a value that no settings have, so that no job starts or writes until they are set again. */
-    public static void suspend(Connection connection, Set<String> keys) throws SQLException {
-        set(connection, keys.stream().collect(Collectors.toMap(key -> key, key -> SUSPENDED)));
     }
 
     public static void refuseAny(List<String> conflicts) {

@@ -52,8 +52,9 @@ public final class Sql {
     }
 
     /** Like {@link #each}, for rows that may be large. */
-    public static void inSmallFetches(Connection connection, String sql, Visitor visitor) throws SQLException {
-        each(connection, SMALL_FETCH_SIZE, sql, visitor);
+    public static void eachInSmallFetches(
+            Connection connection, String sql, Visitor visitor, @Nullable Object... parameters) throws SQLException {
+        each(connection, SMALL_FETCH_SIZE, sql, visitor, parameters);
     }
 
     private static void each(
@@ -101,6 +102,17 @@ public final class Sql {
     public static String sample(String table, String alias) {
         return table + " " + alias + " tablesample system (least(100, 100.0 * 1000 * 8192 / (1 + pg_relation_size('"
                 + table + "'))))";
+    }
+
+    /** The text as a literal of SQL, for a statement that takes no parameters, such as a view's. */
+    public static String literal(String text) {
+        return "E'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
+    }
+
+    /** The elements of a column of {@code text[]}, or null. */
+    public static @Nullable List<String> textsOrNull(ResultSet row, int column) throws SQLException {
+        Array array = row.getArray(column);
+        return array == null ? null : List.of((String[]) array.getArray());
     }
 
     /** The one number that the query returns, such as a count. */

@@ -20,6 +20,9 @@ import java.util.stream.Stream;
  * expire, and know nothing of a database that was restored from a backup.
  */
 public final class SourceProgress {
+    /** The condition that some partition is being read again, because the database may have lost what it had stored of it. */
+    public static final String IS_REREADING = "exists (select from source_progress where reread_through > next_offset)";
+
     private SourceProgress() {}
 
     /** Past progress: before this offset the job had seen so many records, none with a later event time than this. */
@@ -43,12 +46,6 @@ public final class SourceProgress {
                 connection,
                 "select from source_progress join source_topics using (generation) where topic = any (?) and accepted + skipped + refused > 0",
                 (Object) topics.toArray(String[]::new));
-    }
-
-    /** The condition that the stored progress has passed the {@code generation}, {@code kafka_partition} and {@code kafka_offset} of a table's row. */
-    public static String hasPassedCondition(String alias) {
-        return "exists (select from source_progress p where (p.generation, p.kafka_partition) = (%1$s.generation, %1$s.kafka_partition) and p.next_offset > %1$s.kafka_offset)"
-                .formatted(alias);
     }
 
     /** Fixes where the partition's input begins, unless that is fixed already. */

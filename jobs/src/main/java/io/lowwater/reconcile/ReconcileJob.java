@@ -2,13 +2,12 @@ package io.lowwater.reconcile;
 
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
+import io.lowwater.dwd.LateRecordStore;
+import io.lowwater.dwd.join.LateRecord;
 import io.lowwater.flink.KafkaInput;
 import io.lowwater.flink.PartitionDecoder;
 import io.lowwater.flink.Sinks;
 import io.lowwater.format.Decoder;
-import io.lowwater.orders.LateOrder;
-import io.lowwater.orders.OrdersJob;
-import io.lowwater.postgres.PipelineSecret;
 import io.lowwater.progress.JobStart;
 import io.lowwater.retention.EnforceRetention;
 import io.lowwater.retention.topics.CleanTopics;
@@ -28,13 +27,13 @@ import org.apache.flink.util.function.SerializableFunction;
  *
  * <pre>
  * sensor-readings-late ─► KafkaInput ─► LateReadingStore ─► late_readings, sensor_windows
- * orders-late ──────────► KafkaInput ─► LateOrderStore ───► the DWD relations and their topics
+ * orders-late ──────────► KafkaInput ─► LateRecordStore ──► the DWD topics
  * the clock ────────────► CleanTopics ────────────────────► the late and DWD topics, without their old messages
  * window_changes ───────► DeriveResults ──────────────────► sensor_rollups, sensor_alerts and their two topics
  * the clock ────────────► EnforceRetention ───────────────► new and dropped partitions
  * </pre>
  *
- * <p>The topics are keyed by sensor and by order, and the stores lock what they change, so the job needs no shuffle and no
+ * <p>The topics are keyed by sensor and by join key, and the stores lock what they change, so the job needs no shuffle and no
  * state but its offsets.
  */
 public final class ReconcileJob {
@@ -58,15 +57,10 @@ public final class ReconcileJob {
             inputs.add(late);
         }
         if (!settings.dwd().joins().isEmpty()) {
-            PipelineSecret secret = start.secret();
-            DataStream<LateOrder> late = read(
-                    env,
-                    start,
-                    "late-orders",
-                    settings.orders().lateTopic(),
-                    LateOrder.class,
-                    pipelineId -> LateOrder.decoder(pipelineId, secret));
-            late.sinkTo(Sinks.postgres(start, OrdersJob.lateStore(settings, secret)))
+
+            DataStream<LateRecord> late = read(
+                    env, start, "late-orders", settings.orders().lateTopic(), LateRecord.class, LateRecord::decoder);
+            late.sinkTo(Sinks.postgres(start, new LateRecordStore(settings, start.secret())))
                     .name("dwd")
                     .uid("merge-sink");
             inputs.add(late);

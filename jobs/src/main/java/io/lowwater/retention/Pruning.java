@@ -3,10 +3,8 @@ package io.lowwater.retention;
 import io.lowwater.LowwaterException;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
+import io.lowwater.dwd.RowPruning;
 import io.lowwater.kafka.Topics;
-import io.lowwater.orders.Join;
-import io.lowwater.orders.JoinTables;
-import io.lowwater.orders.changedata.SourceTables;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.DeadLetterStore;
 import io.lowwater.postgres.Pruner;
@@ -76,10 +74,7 @@ public final class Pruning {
     private static void remove(Pruner pruner, Settings settings, Cutoffs cutoffs) throws SQLException {
         WindowTables.prune(pruner, cutoffs.readings(), cutoffs.windows());
         if (cutoffs.orders() != Times.NONE) {
-            for (Join join : Join.all(settings)) {
-                new JoinTables(pruner.connection(), join).prune(pruner, cutoffs.orders());
-            }
-            SourceTables.prune(pruner, settings, cutoffs.orders());
+            RowPruning.prune(pruner, settings.dwd(), cutoffs.orders());
             DeadLetterStore.prune(pruner, cutoffs.orders());
         }
         List<String> ofReadings =

@@ -25,19 +25,17 @@ class DwdSettingsTest {
                 "streams.r.columns.a\"b=text | cannot name a column",
                 "streams.r.columns.名名名名名名名名名名名名名名名名名名名名名=text | longer than PostgreSQL's 63 bytes",
                 "streams.r.columns.a=varchar | one of text, bigint",
-                "streams.unused.id=id | is in no join",
-                "joins.j.right=payments | the same stream on both sides",
                 "joins.j.right=nothing | which is no stream",
                 "orders.payments.enabled=false | which is switched off",
                 "streams.r.lookups.sku=sku_id | not declared under dimensions",
-                "dimensions.d.columns.a=text streams.r.lookups.d=a'b | a field's name of letters",
-                "dimensions.d.columns.a=text orders.lookups.d=x orders.lines.lookups.d=y | both give dwd_order_detail the name d_a",
                 "streams.r.drop=TXN | takes away txn",
                 "streams.r.drop=[a,b] | without brackets or indexes",
                 "streams.r.keep=contacts.0.phone | without brackets or indexes",
                 "joins.j.right-key=items[0].sku streams.r.drop=items | takes away items[0].sku",
                 "streams.current.id=id | a keyword of SQL",
-                "dimensions.d.columns.xmin=numeric | both give dim_d the name xmin",
+                "streams.r.column-fields.a=b | names no typed column",
+                "streams.lines.id=id | or set orders.enabled to false",
+                "streams.r.id=, | a field, or a list of fields",
                 "streams.r.topic=orders | two settings name the topic orders",
                 "orders.format=maxwell orders.cdc.topic=all streams.r.table=payments | both read the table payments",
                 "joins.j.lower=2s joins.j.upper=1s | joins.j.lower is above",
@@ -56,10 +54,34 @@ class DwdSettingsTest {
                 settings(JOIN.replace(".j.", ".pay_check.")).dwd().joins().get(2);
 
         assertThat(join.topic()).isEqualTo("dwd-pay-check");
-        assertThat(join.right().key()).isEqualTo("txn");
+        assertThat(join.right().key()).containsExactly("txn");
         assertThat(join.asSettings())
                 .containsEntry("joins.pay_check.lower", "unbounded")
                 .containsEntry("joins.pay_check.upper", "unbounded");
+    }
+
+    @Test
+    void aDimensionThatBothSidesLookUpHasTheSecondSidesNameBeforeItsColumns() {
+        DwdSettings dwd = settings("dimensions.d.columns.a=text orders.lookups.d=x orders.lines.lookups.d=y")
+                .dwd();
+        assertThat(Lookup.of(dwd, dwd.join("lines")))
+                .flatMap(lookup -> lookup.columns().keySet())
+                .containsExactly("d_a", "lines_d_a");
+    }
+
+    @Test
+    void aStreamNeedsNoJoinAndMayHaveABuiltInNameWhileThoseAreOff() {
+        assertThat(settings("orders.enabled=false streams.orders.id=id").dwd().streams())
+                .map(StreamSettings::relation)
+                .containsExactly("ods_orders");
+    }
+
+    @Test
+    void aTypedColumnWithTheNameOfOneOfLowwatersOwnIsStoredUnderAnother() {
+        assertThat(settings("dimensions.d.columns.xmin=numeric").dwd().stream("dim_d")
+                        .typedColumns())
+                .map(StreamColumn::stored)
+                .containsExactly("xmin$typed");
     }
 
     @Test

@@ -93,8 +93,8 @@ class SettingsTest {
 
     @Test
     void aFiltersValuesMayBeQuoted() {
-        assertThat(Settings.of(Map.of("orders.filter", "kind != rock and roll, 'a=b,c' ,\"\"")).orders().stream(
-                                OrderStream.ORDERS)
+        assertThat(Settings.of(Map.of("orders.filter", "kind != rock and roll, 'a=b,c' ,\"\"")).dwd().stream(
+                                StreamDeclaration.ORDERS)
                         .filter())
                 .isEqualTo(new StreamSettings.RowFilter("kind", true, Set.of("rock and roll", "a=b,c", ""), Set.of()));
     }

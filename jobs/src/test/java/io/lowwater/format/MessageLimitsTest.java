@@ -8,8 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.config.Settings;
 import io.lowwater.core.Limits;
-import io.lowwater.orders.OrderDecoder;
-import io.lowwater.orders.changedata.ChangeDecoder;
+import io.lowwater.dwd.decode.Decoders;
 import io.lowwater.sensors.decode.ReadingDecoder;
 import java.util.Collections;
 import java.util.List;
@@ -31,7 +30,8 @@ class MessageLimitsTest {
         POINTS("%s", "\n", "m,sensor_id=a temperature=1 1547718199", "x"),
         ORDERS("[%s]", ",", ORDER, "1"),
         CANAL_ROWS(
-                "{'type':'INSERT','table':'orders','pkNames':['order_id'],'data':[%s]}", ",", ORDER, "{'order_id':1}");
+                "{'type':'INSERT','table':'orders','pkNames':['order_id'],'data':[%s]}",
+                ",", ORDER, "{'order_id':1,'ts':[]}");
 
         private final String form;
         private final String separator;
@@ -55,8 +55,8 @@ class MessageLimitsTest {
         Decoding<?> decode(String message) {
             Decoder<?> decoder =
                     switch (this) {
-                        case ORDERS -> new OrderDecoder(Settings.of(Map.of()), "orders");
-                        case CANAL_ROWS -> ChangeDecoder.of(Settings.of(Map.of("orders.format", "canal")), "orders");
+                        case ORDERS -> Decoders.of(Settings.of(Map.of()), "orders");
+                        case CANAL_ROWS -> Decoders.of(Settings.of(Map.of("orders.format", "canal")), "orders");
                         default ->
                             new ReadingDecoder(
                                     Settings.of(Map.of("sensors.records", "rows", "sensors.format", "influx")));
@@ -72,7 +72,7 @@ class MessageLimitsTest {
         assertThat(full.records.size()).isEqualTo(MESSAGE_RECORDS);
         assertThat(full.letters).isEmpty();
 
-        for (String message : List.of(batch.message(0, MESSAGE_RECORDS + 1), batch.message(1_000_000, 1))) {
+        for (String message : List.of(batch.message(0, MESSAGE_RECORDS + 1), batch.message(600_000, 1))) {
             Decoding<?> over = batch.decode(message);
             assertThat(over.records.size()).isZero();
             assertThat(over.letters).singleElement().satisfies(letter -> {
@@ -114,7 +114,7 @@ class MessageLimitsTest {
 
     @Test
     void aLetterThatStandsForOthersHoldsNoDroppedField() {
-        Decoder<?> decoder = new OrderDecoder(Settings.of(Map.of("orders.drop", "email")), "orders");
+        Decoder<?> decoder = Decoders.of(Settings.of(Map.of("orders.drop", "email")), "orders");
         for (int records : new int[] {500, MESSAGE_RECORDS}) {
             String message = "[" + "{'email':'ann@example.org'},".repeat(records) + ORDER + "]";
             assertThat(Decoding.of(decoder, message).letters)

@@ -7,11 +7,10 @@ import io.lowwater.cli.term.Progress;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Durations;
 import io.lowwater.config.Settings;
+import io.lowwater.dwd.layout.DwdLayout;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
-import io.lowwater.orders.Join;
-import io.lowwater.orders.relations.TopicFields;
 import io.lowwater.postgres.Database;
 import io.lowwater.progress.ReaderHealth;
 import io.lowwater.progress.SourceProgress;
@@ -42,7 +41,7 @@ public final class CatchUp {
 
     /** Is told at each poll which jobs are waited for. */
     public interface Listener {
-        /** The number of messages is zero while only derived results or a republishing are outstanding. */
+        /** The number is that of the messages to store, or of the rows to fill. It is zero while only derived results are outstanding. */
         void waitingFor(List<Job> jobs, long messages);
     }
 
@@ -70,7 +69,7 @@ public final class CatchUp {
             catchUp.follow(List.of(Job.SENSORS, Job.ORDERS), listener);
             catchUp.follow(List.of(Job.RECONCILE), listener);
             catchUp.followDerived(listener);
-            catchUp.followRepublishing(listener);
+            catchUp.followFill(listener);
             return catchUp;
         });
     }
@@ -145,22 +144,28 @@ public final class CatchUp {
         }
     }
 
-    private void followRepublishing(Listener listener) throws SQLException {
-        for (Join join : Join.all(settings)) {
-            while (TopicFields.republishedThrough(connection, join).isPresent()) {
-                failIfOverdue("the reconciler has not published all rows of "
-                        + join.settings().topic() + " again; `lowwater status` tells whether it runs");
-                listener.waitingFor(List.of(Job.RECONCILE), 0);
-                Pause.of(POLL);
-            }
+    private void followFill(Listener listener) throws SQLException {
+        for (List<DwdLayout.Filling> fillings = fillings(); !fillings.isEmpty(); fillings = fillings()) {
+            failIfOverdue("the orders job has not finished filling "
+                    + fillings.get(0).what() + "; `lowwater status` tells how far it is");
+            listener.waitingFor(
+                    List.of(Job.ORDERS),
+                    fillings.stream()
+                            .mapToLong(filling -> Math.max(0, filling.total() - filling.done()))
+                            .sum());
+            Pause.of(POLL);
         }
+    }
+
+    private List<DwdLayout.Filling> fillings() throws SQLException {
+        return DwdLayout.isFilling(connection) ? DwdLayout.fillings(connection, settings.dwd()) : List.of();
     }
 
     /** Waits a while for the job's input. Returns false if some waits for a job that does not run. */
     private boolean briefly(Job job) throws SQLException {
         Goal goal = goal(job);
         int generation = goal.generations().values().iterator().next();
-        while (behind(goal) > 0 && !isOverdue()) {
+        while ((behind(goal) > 0 || (job == Job.ORDERS && !fillings().isEmpty())) && !isOverdue()) {
             if (!ReaderHealth.isPresenceLockHeld(connection, generation)) {
                 return false;
             }

@@ -13,8 +13,8 @@ import io.lowwater.cli.term.Text;
 import io.lowwater.cli.traffic.Traffic;
 import io.lowwater.cli.verify.Verification;
 import io.lowwater.config.Measure;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.math.BigDecimal;
@@ -81,7 +81,7 @@ public final class DemoCommand extends Subcommand {
             for (int second = 0; second < LENGTH.toSeconds(); second++) {
                 fridge.send(traffic, start, second, false, out);
                 if (start + 1000L * second == moment) {
-                    out.accept(traffic.record(OrderStream.ORDERS, ORDER, moment, Map.of("total_amount", price)));
+                    out.accept(traffic.record(StreamDeclaration.ORDERS, ORDER, moment, Map.of("total_amount", price)));
                 }
                 traffic.until(start + 1000L * (second + 1), out);
             }
@@ -94,7 +94,8 @@ public final class DemoCommand extends Subcommand {
         double low = Math.max(measure.validMin(), Math.min(3.5, measure.validMax() - 50));
         send(stack, out -> {
             out.accept(traffic.reading(SENSOR, moment, measure, low));
-            out.accept(traffic.record(OrderStream.PAYMENTS, ORDER, moment, Map.of("payment_id", "1", "amount", price)));
+            out.accept(traffic.record(
+                    StreamDeclaration.PAYMENTS, ORDER, moment, Map.of("payment_id", "1", "amount", price)));
         });
         out().println("A reading of " + low + " and a payment arrive nine minutes late. The same rows:");
         show(settings, traffic.sensorId(SENSOR), moment);

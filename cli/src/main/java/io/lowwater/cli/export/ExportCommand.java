@@ -19,7 +19,7 @@ public final class ExportCommand extends Subcommand {
     @Parameters(
             paramLabel = "RELATION",
             description =
-                    "Such as sensor_windows, sensor_alerts, dwd_order_detail, dwd_NAME_wide, dim_NAME or dead_letters.")
+                    "Such as sensor_windows, sensor_alerts, dwd_order_detail, dwd_NAME_wide, ods_NAME, dim_NAME or dead_letters.")
     private String relation;
 
     @Option(names = "--from", paramLabel = "TIME", description = "The first time to print.")

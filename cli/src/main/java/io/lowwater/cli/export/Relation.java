@@ -3,11 +3,15 @@ package io.lowwater.cli.export;
 import io.lowwater.cli.support.Range;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsException;
-import io.lowwater.orders.Join;
+import io.lowwater.config.StreamColumn.Role;
+import io.lowwater.config.StreamDeclaration;
+import io.lowwater.config.StreamSettings;
+import io.lowwater.dwd.join.Join;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -17,9 +21,10 @@ import org.jspecify.annotations.Nullable;
  * @param order its key order
  * @param begins the time of a row, or at which it begins
  * @param ends the time at which a row ends, if rows are selected by overlapping a range
+ * @param written its column with the time of writing
  */
 public record Relation(
-        String name, String order, String begins, @Nullable String ends) {
+        String name, String order, String begins, @Nullable String ends, String written) {
     private static final List<Relation> FIXED = List.of(
             new Relation("sensor_windows", "sensor_id, window_start", "window_start"),
             new Relation("measure_windows", "sensor_id, measure, window_start", "window_start"),
@@ -39,21 +44,41 @@ public record Relation(
         this(name, order, time, null);
     }
 
+    private Relation(String name, String order, String begins, @Nullable String ends) {
+        this(name, order, begins, ends, "updated_at");
+    }
+
     public static Relation named(String name, Settings settings) {
         List<Relation> all = new ArrayList<>(FIXED);
-        for (Join join : Join.all(settings)) {
-            String left = join.left().timeColumn();
-            String right = join.right().timeColumn();
-            String order = Stream.of(join.keyColumn(), join.left().columns().id(), left, join.partnerIdColumn(), right)
-                    .filter(Objects::nonNull)
+        for (Join join : Join.all(settings.dwd())) {
+            String left = join.left().shownAs(Role.TIME).orElseThrow();
+            String right = join.right().shownAs(Role.TIME).orElseThrow();
+            String order = Stream.of(
+                            Optional.of(join.settings().keyColumn()),
+                            join.left().shownAs(Role.ID),
+                            Optional.of(left),
+                            join.right().shownAs(Role.ID),
+                            Optional.of(right))
+                    .flatMap(Optional::stream)
                     .collect(Collectors.joining(", "));
-            all.add(new Relation(join.settings().relation(), order, left));
-            all.add(new Relation(join.outerView(), order, "coalesce(" + left + ", " + right + ")"));
-            all.add(new Relation(join.settings().relation() + "_wide", order, left));
+            for (String suffix : List.of("", "_outer", "_wide")) {
+                all.add(new Relation(
+                        join.settings().relation() + suffix, order, "coalesce(" + left + ", " + right + ")"));
+            }
         }
-        settings.dwd()
-                .dimensions()
-                .forEach(dimension -> all.add(new Relation(dimension.id().word(), "id", "updated_at")));
+        for (StreamSettings stream : settings.dwd().streams()) {
+            // A stream's view starts with its ids and its time, whatever a typed column has made of their names.
+            int sorted = stream.declaration().ids().size() + (stream.isDimension() ? 0 : 1);
+            String order =
+                    IntStream.rangeClosed(1, sorted).mapToObj(Integer::toString).collect(Collectors.joining(", "));
+            String written = stream.shownName("updated_at");
+            all.add(new Relation(
+                    stream.relation(),
+                    order,
+                    stream.isDimension() ? written : stream.shownName(StreamDeclaration.TIME),
+                    null,
+                    written));
+        }
         return all.stream()
                 .filter(relation -> relation.name.equalsIgnoreCase(name))
                 .findAny()
@@ -72,6 +97,6 @@ public record Relation(
 
     /** The DWD layer is exported without the time of writing, so that equal results give equal files. */
     boolean exports(String column) {
-        return FIXED.contains(this) || !column.equals("updated_at");
+        return FIXED.contains(this) || !column.equals(written);
     }
 }

@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * its records. So a file that is ambiguous, or that contradicts itself, fails as it is opened, before anything is sent.
  */
 public final class InputFile implements AutoCloseable {
+    /** The topic that {@code trace} gives all change data, so that one file can hold the changes of tables that have a topic each. */
+    public static final String MIXED_TOPIC = "traced-changes";
+
     private final Source source;
     private final ColumnFinder finder;
     private final PrintWriter err;

@@ -5,7 +5,8 @@ import io.lowwater.config.Measure;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsException;
-import io.lowwater.config.StreamId;
+import io.lowwater.config.StreamDeclaration;
+import io.lowwater.config.StreamSettings;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
@@ -19,11 +20,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param id null for readings
  */
-public record Kind(@Nullable StreamId id) {
+public record Kind(@Nullable StreamDeclaration id) {
     public static final Kind READINGS = new Kind(null);
-    public static final Kind ORDERS = new Kind(StreamId.ORDERS);
-    public static final Kind LINES = new Kind(StreamId.LINES);
-    public static final Kind PAYMENTS = new Kind(StreamId.PAYMENTS);
+    public static final Kind ORDERS = new Kind(StreamDeclaration.ORDERS);
+    public static final Kind LINES = new Kind(StreamDeclaration.LINES);
+    public static final Kind PAYMENTS = new Kind(StreamDeclaration.PAYMENTS);
 
     /** In a file with one measure to a row, the field that names the measure. */
     static final String MEASURE = "measure";
@@ -53,14 +54,14 @@ public record Kind(@Nullable StreamId id) {
     public static List<Kind> all(Settings settings) {
         return Stream.concat(
                         Stream.of(READINGS).filter(kind -> settings.sensorsEnabled()),
-                        settings.dwd().streams().stream().map(stream -> new Kind(stream.id())))
+                        settings.dwd().streams().stream().map(stream -> new Kind(stream.declaration())))
                 .toList();
     }
 
     /** The kind that a user means by the word. A dimension may go by its name alone, unless a stream has that name too. */
     public static Kind named(String word, Settings settings) {
         List<Kind> all = all(settings);
-        return Stream.of(word, StreamId.ofDimension(word).word())
+        return Stream.of(word, StreamDeclaration.ofDimension(word).name())
                 .flatMap(name -> all.stream().filter(kind -> kind.toString().equalsIgnoreCase(name)))
                 .findFirst()
                 .orElseThrow(() ->
@@ -72,7 +73,7 @@ public record Kind(@Nullable StreamId id) {
     }
 
     /** The stream of any kind but readings. */
-    public StreamId stream() {
+    public StreamDeclaration stream() {
         return Objects.requireNonNull(id);
     }
 
@@ -88,7 +89,7 @@ public record Kind(@Nullable StreamId id) {
 
     @Override
     public String toString() {
-        return isReadings() ? "readings" : stream().word();
+        return isReadings() ? "readings" : stream().name();
     }
 
     /** The standard field names, in the order of a file without a header. */
@@ -119,10 +120,12 @@ public record Kind(@Nullable StreamId id) {
         return inputNames(settings, field).get(0);
     }
 
-    /** The field's names in this pipeline's messages. Only a measure has several, of which the first that is present counts. */
+    /** The field's names in this pipeline's messages. Of several, the first that is present counts. */
     List<String> inputNames(Settings settings, String field) {
         if (!isReadings()) {
-            return List.of(settings.dwd().stream(stream()).inputField(field));
+            StreamSettings stream = settings.dwd().stream(stream());
+            // The fields of a composite id are sent under their own names.
+            return field.equals("id") && stream.hasCompositeId() ? List.of(field) : stream.inputFields(field);
         }
         SensorSettings sensors = settings.sensors();
         return switch (field) {
@@ -150,7 +153,10 @@ public record Kind(@Nullable StreamId id) {
             return (field.equals("temperature") && !hasMeasures(settings))
                     || (field.equals("ts") && settings.sensors().time() == SensorSettings.Time.EVENT);
         }
-        return List.of("order_id", "ts", stream().idField()).contains(field);
+        StreamSettings stream = settings.dwd().stream(stream());
+        return field.equals("ts")
+                ? settings.dwd().needsTime(stream)
+                : stream().ids().contains(field) && !stream.hasCompositeId();
     }
 
     static boolean isId(String field) {
@@ -184,7 +190,7 @@ public record Kind(@Nullable StreamId id) {
             case VALUE -> Set.of("reading");
             case "order_id" -> equals(ORDERS) ? Set.of("id", "order") : Set.of("order");
             case "line_id" -> Set.of("id", "line", "itemid", "orderitemid");
-            case "id" -> Set.of(stream().name().replace("_", "").replaceFirst("s$", "") + "id");
+            case "id" -> Set.of(stream().noun().replace("_", "").replaceFirst("s$", "") + "id");
             case "payment_id" -> Set.of("id", "payment");
             default -> Set.of();
         };

@@ -4,13 +4,11 @@ import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.config.IdTemplate;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Position;
+import io.lowwater.dwd.decode.Change;
+import io.lowwater.dwd.decode.Decoders;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.format.Decoder;
 import io.lowwater.format.Message;
-import io.lowwater.orders.OrderDecoder;
-import io.lowwater.orders.OrderRecord;
-import io.lowwater.orders.changedata.ChangeDecoder;
-import io.lowwater.orders.changedata.SourceChange;
 import io.lowwater.sensors.decode.ReadingDecoder;
 import io.lowwater.sensors.reading.Reading;
 import java.nio.charset.StandardCharsets;
@@ -25,8 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class Preview {
     private final Settings settings;
     private final ReadingDecoder readings;
-    private final Map<String, OrderDecoder> orders = new HashMap<>();
-    private final Map<String, Decoder<SourceChange>> changes = new HashMap<>();
+    private final Map<Kind, Decoder<Change>> changes = new HashMap<>();
     private long offset;
 
     Preview(Settings settings) {
@@ -72,38 +69,36 @@ final class Preview {
                     || settings.sensors().fields().sensorId().contains(IdTemplate.KEY);
             String key = keepsKey ? given : records.get(0).sensorId();
             return new Parsed(
-                    line,
-                    new Outgoing(topic, key, value, null, draft.headers()),
-                    records,
-                    List.of(),
-                    List.of(),
-                    problems);
+                    line, new Outgoing(topic, key, value, null, draft.headers()), records, List.of(), problems);
         }
-        if (settings.dwd().hasChanges(topic)) {
-            List<SourceChange> records =
-                    decode(changes.computeIfAbsent(topic, name -> ChangeDecoder.of(settings, name)), message, problems);
-            SourceChange.RowChange last =
-                    records.isEmpty() ? null : records.get(records.size() - 1).row();
-            String key = last == null || last.identity() == null
-                    ? null
-                    : last.identity().orderId();
-            // A row may move between orders, and a truncate has none, so only one partition keeps a file's changes in
-            // order.
-            // A plain row of a dimension goes where a producer's own message for its key would.
-            Integer partition = kind.isChangeData(settings) ? 0 : null;
-            return new Parsed(
-                    line,
-                    new Outgoing(topic, given != null ? given : key, value, partition, List.of()),
-                    List.of(),
-                    List.of(),
-                    records,
-                    problems);
-        }
-        List<OrderRecord> records =
-                decode(orders.computeIfAbsent(topic, name -> new OrderDecoder(settings, name)), message, problems);
-        String key = records.isEmpty() ? null : records.get(records.size() - 1).orderId();
+        List<Change> records = decode(changes.computeIfAbsent(kind, this::decoder), message, problems);
+        Change.RowChange last =
+                records.isEmpty() ? null : records.get(records.size() - 1).row();
+        String key = last == null || last.values().firstId().isEmpty()
+                ? null
+                : last.values().firstId();
+        // A row may move between orders, and a truncate has none, so only one partition keeps a file's changes in
+        // order.
+        // A plain row of a dimension goes where a producer's own message for its key would.
+        Integer partition = kind.isChangeData(settings) ? 0 : null;
         return new Parsed(
-                line, new Outgoing(topic, given != null ? given : key, value), List.of(), records, List.of(), problems);
+                line,
+                new Outgoing(topic, given != null ? given : key, value, partition, List.of()),
+                List.of(),
+                records,
+                problems);
+    }
+
+    /** In a traced file of several topics, a change that names no table tells its stream in a field, as a plain record does. */
+    private Decoder<Change> decoder(Kind kind) {
+        String topic = kind.topic(settings);
+        return topic.equals(InputFile.MIXED_TOPIC)
+                ? Decoders.ofMixedFile(settings, topic, row -> settings.dwd().streamsIn(topic).stream()
+                        .filter(stream ->
+                                stream.name().equals(row.get(RowColumns.STREAM).text()))
+                        .findAny()
+                        .orElse(settings.dwd().stream(kind.stream())))
+                : Decoders.of(settings, topic);
     }
 
     /** Half of a surrogate pair has no UTF-8, so it goes as the JSON escape that it came from. */

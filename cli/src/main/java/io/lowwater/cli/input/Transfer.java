@@ -6,8 +6,8 @@ import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.cli.term.Progress;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.DwdSettings;
-import io.lowwater.orders.changedata.SourceChange;
-import io.lowwater.orders.changedata.TableCounts;
+import io.lowwater.dwd.decode.Change;
+import io.lowwater.dwd.layout.TableCounts;
 import java.io.PrintWriter;
 import java.util.function.Consumer;
 
@@ -28,6 +28,7 @@ public record Transfer(Consumer<Outgoing> destination, DwdSettings dwd, boolean 
         long unsent = 0;
         long skipped = 0;
         long leavingOut = 0;
+        long misfits = 0;
         TableCounts tables = new TableCounts();
         try (Progress progress = Progress.ofBytes(err, name, file.source().size())) {
             for (Parsed row = file.next(); row != null; row = file.next()) {
@@ -37,12 +38,15 @@ public record Transfer(Consumer<Outgoing> destination, DwdSettings dwd, boolean 
                     destination.accept(row.message());
                 }
                 row.changes().forEach(change -> tables.add(change.outcome(), change.table(), 1));
-                leavingOut +=
-                        row.changes().stream().filter(SourceChange::leavesOut).count();
-                if (sound
-                        && row.readings().isEmpty()
-                        && row.orders().isEmpty()
-                        && row.changes().stream().noneMatch(change -> change.outcome() == SourceChange.Outcome.READ)) {
+                leavingOut += row.changes().stream()
+                        .map(Change::row)
+                        .filter(change -> change != null && change.values().leftOut() != null)
+                        .count();
+                misfits += row.changes().stream()
+                        .map(Change::row)
+                        .filter(change -> change != null && change.values().misfits() != null)
+                        .count();
+                if (sound && row.readings().isEmpty() && !row.hasReadChanges()) {
                     skipped++;
                 } else if (sound || isGoodInPart) {
                     good += Math.max(1, row.readings().size());
@@ -61,6 +65,12 @@ public record Transfer(Consumer<Outgoing> destination, DwdSettings dwd, boolean 
                             e.getMessage() + " (after " + Text.count(good + refused + skipped, "row") + ")", e);
         }
         ChangeReport.lines(tables, dwd, leavingOut).forEach(line -> err.println(Text.oneLine(name + ": " + line)));
+        if (misfits > 0) {
+            err.println(
+                    Text.oneLine(
+                            name + ": in " + Text.count(misfits, "record")
+                                    + ", a value does not fit its typed column, which will be null; `lowwater trace orders` names each."));
+        }
         String account = Text.safe(name) + ": " + Text.count(good, "record")
                 + (skipped > 0 ? ", " + Text.count(skipped) + " skipped" : "");
         if (refused > 0) {

@@ -17,7 +17,7 @@ import io.lowwater.cli.support.Range;
 import io.lowwater.cli.support.Subcommand;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.Settings;
-import io.lowwater.config.StreamId;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.postgres.Database;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -124,15 +124,15 @@ public final class RunCommand extends Subcommand {
         if (kinds.contains(Kind.READINGS)) {
             return settings.sensors().devices().declaresMeasures() ? "measure_windows" : "sensor_windows";
         }
-        List<StreamId> streams = kinds.stream().map(Kind::stream).toList();
-        List<StreamId> declaredStreams = streams.stream()
-                .filter(stream -> stream.builtIn() == null && !stream.isDimension())
+        List<StreamDeclaration> streams = kinds.stream().map(Kind::stream).toList();
+        List<StreamDeclaration> declaredStreams = streams.stream()
+                .filter(stream -> !stream.isBuiltIn() && !stream.isDimension())
                 .toList();
         return settings.dwd().joins().stream()
-                .filter(join ->
-                        declaredStreams.isEmpty() || declaredStreams.stream().anyMatch(join::takes))
+                .filter(join -> declaredStreams.isEmpty()
+                        || declaredStreams.stream().anyMatch(stream -> join.takes(stream.name())))
                 .map(JoinSettings::relation)
                 .findFirst()
-                .orElse(streams.get(0).word());
+                .orElse(settings.dwd().stream(streams.get(0)).relation());
     }
 }

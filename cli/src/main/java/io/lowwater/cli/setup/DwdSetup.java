@@ -1,98 +1,115 @@
 package io.lowwater.cli.setup;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.cli.support.Pause;
 import io.lowwater.cli.term.Progress;
-import io.lowwater.cli.term.Text;
+import io.lowwater.config.JoinSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Notice;
-import io.lowwater.orders.Join;
-import io.lowwater.orders.JoinTables;
-import io.lowwater.orders.relations.Relations;
-import io.lowwater.orders.relations.TopicFields;
+import io.lowwater.dwd.join.KeyTable;
+import io.lowwater.dwd.layout.JoinLayouts;
+import io.lowwater.dwd.upgrade.Upgrade;
+import io.lowwater.dwd.views.Relations;
+import io.lowwater.dwd.views.StoredRelation;
 import io.lowwater.postgres.Database;
-import io.lowwater.postgres.TimePartitions;
+import io.lowwater.postgres.PinnedSettings;
+import io.lowwater.postgres.Sql;
 import io.lowwater.progress.ReaderHealth;
 import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
-/** Brings the DWD layer's relations into line with the settings, and rebuilds the joins whose bounds have changed. */
+/** Brings the DWD layer's relations into line with the settings, and moves what an earlier release stored into them. */
 public final class DwdSetup {
+    private static final Duration POLL = Duration.ofMillis(100);
+
     private DwdSetup() {}
 
-    /** Returns what it did. While a job that writes the joins is running, their bounds stay as they are. */
+    /** Returns what it did. */
     public static List<Notice> prepare(Settings settings, PrintWriter err) {
         return Database.with(settings.postgres(), connection -> {
             connection.setNetworkTimeout(Runnable::run, 0);
-            List<Notice> done = new ArrayList<>(Relations.prepare(connection, settings));
-            refuseToLiftBoundsUnasked(connection, settings);
-            for (Join join : Join.all(settings)) {
-                JoinTables tables = new JoinTables(connection, join);
-                if (TopicFields.isOutdated(connection, settings, join) && tables.hasOtherFields()) {
-                    done.add(Notice.warning(
-                            "the other fields that " + join.settings().topic()
-                                    + " carries change to those that keep lists, and the reconciler publishes the stored rows again. For all fields, set "
-                                    + join.sides().stream()
-                                            .map(side -> side.stream().prefix() + ".keep")
-                                            .collect(Collectors.joining(" and "))
-                                    + " to [\"*\"]."));
-                }
-                if (tables.needsRebuild() && !isBeingWritten(connection, settings)) {
-                    long orders = rebuild(tables, settings, err);
-                    done.add(Notice.change("Rebuilt " + join.settings().relation() + " with its new bounds, for "
-                            + Text.count(orders, join.isDeclared() ? "key" : "order") + "."));
-                }
+            Upgrade upgrade = new Upgrade(connection, settings);
+            for (JoinLayouts join : JoinLayouts.all(settings.dwd())) {
+                PinnedSettings.refuseAny(join.conflicts(connection));
+            }
+            refuseToLiftBoundsUnasked(connection, settings, upgrade);
+            List<Notice> done = new ArrayList<>(upgrade(connection, settings, upgrade, err));
+            done.addAll(Relations.prepare(connection, settings));
+            for (JoinSettings join : settings.dwd().joins()) {
+                PinnedSettings.set(connection, join.asSettings());
             }
             return done;
         });
     }
 
-    /** A rebuild adds pairs to the stored results, so it must be the user's choice, and not the effect of a default. */
-    private static void refuseToLiftBoundsUnasked(Connection connection, Settings settings) throws SQLException {
+    private static List<Notice> upgrade(Connection connection, Settings settings, Upgrade upgrade, PrintWriter err)
+            throws SQLException {
+        boolean endsJob = !upgrade.unfinished().isEmpty() && isOrdersJobRunning(connection, settings);
+        Map<String, Progress> bars = new HashMap<>();
+        List<Notice> done;
+        try {
+            done = new ArrayList<>(upgrade.run((stream, rows, total) -> {
+                if (!bars.containsKey(stream.name())) {
+                    bars.values().forEach(Progress::close);
+                    bars.clear();
+                }
+                bars.computeIfAbsent(stream.name(), name -> Progress.ofCount(err, "Moving " + name, total))
+                        .update(rows);
+            }));
+        } finally {
+            bars.values().forEach(Progress::close);
+        }
+        if (endsJob) {
+            // A job that fails while it is being stopped would make the next step of an upgrade fail too.
+            long deadline = System.nanoTime()
+                    + settings.checkpointInterval().multipliedBy(4).toNanos();
+            while (isOrdersJobRunning(connection, settings) && deadline - System.nanoTime() > 0) {
+                Pause.of(POLL);
+            }
+            done.add(
+                    Notice.change(
+                            "The orders job of the earlier release cannot write any more, and its input waits in Kafka. Upgrade the jobs now."));
+        }
+        return done;
+    }
+
+    /** Wider bounds add pairs to the stored results, so they must be the user's choice, and not the effect of a default. */
+    private static void refuseToLiftBoundsUnasked(Connection connection, Settings settings, Upgrade upgrade)
+            throws SQLException {
         Map<String, String> lifted = new TreeMap<>();
-        for (Join join : Join.all(settings)) {
-            lifted.putAll(new JoinTables(connection, join).boundsLiftedByDefault());
+        for (JoinSettings join : settings.dwd().joins()) {
+            String keys = new KeyTable(join.relation()).name();
+            boolean hasRows = upgrade.hasRows(join)
+                    || (StoredRelation.read(connection, keys).exists()
+                            && Sql.exists(connection, "select from " + keys));
+            for (String key : hasRows ? join.unboundedByDefault() : List.<String>of()) {
+                PinnedSettings.recorded(connection, key)
+                        .filter(stored -> !stored.equals(join.asSettings().get(key)))
+                        .ifPresent(stored -> lifted.put(key, stored));
+            }
         }
         if (!lifted.isEmpty()) {
             throw new LowwaterException(
                     "change data is joined without bounds by default, but the stored rows were made with "
                             + lifted.entrySet().stream().map(Object::toString).collect(Collectors.joining(", "))
-                            + "; to add the pairs that those bounds left out, set each to unbounded, stop the orders job and the reconciler, "
-                            + "and run this again; to keep the rows as they are, set each to that value");
+                            + "; to add the pairs that those bounds left out, set each to unbounded and run this again; to keep the rows as they are, set each to that value");
         }
     }
 
-    private static boolean isBeingWritten(Connection connection, Settings settings) throws SQLException {
-        for (String topic : Stream.concat(
-                        settings.dwd().sourceTopics().stream(),
-                        Stream.of(settings.orders().lateTopic()))
-                .toList()) {
+    private static boolean isOrdersJobRunning(Connection connection, Settings settings) throws SQLException {
+        for (String topic : settings.dwd().sourceTopics()) {
             if (ReaderHealth.isBeingRead(connection, topic)) {
                 return true;
             }
         }
         return false;
-    }
-
-    private static long rebuild(JoinTables tables, Settings settings, PrintWriter err) throws SQLException {
-        Connection connection = tables.connection();
-        long orders = tables.orders();
-        try (Progress progress =
-                Progress.ofCount(err, "Rebuilding " + tables.join().settings().relation(), orders)) {
-            connection.setAutoCommit(false);
-            // This keeps out `prune`, `verify` and a second `init`.
-            TimePartitions.exclusively(connection, locked -> {
-                tables.rebuild(settings, progress::update);
-                return tables;
-            });
-            connection.setAutoCommit(true);
-        }
-        return orders;
     }
 }

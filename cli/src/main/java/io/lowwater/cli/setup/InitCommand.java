@@ -17,8 +17,7 @@ import picocli.CommandLine.Option;
 /** {@code lowwater init}. */
 @Command(
         name = "init",
-        description =
-                "Creates missing topics and relations, migrates the database, and rebuilds a stopped join whose bounds have changed. Safe to repeat.",
+        description = "Creates missing topics and relations, and migrates the database. Safe to repeat.",
         footer = "  lowwater init --config production.yaml")
 public final class InitCommand extends Subcommand {
     @Option(

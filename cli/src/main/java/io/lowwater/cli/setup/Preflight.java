@@ -6,13 +6,11 @@ import io.lowwater.cli.support.Failures;
 import io.lowwater.config.RegistrySettings;
 import io.lowwater.config.Setting;
 import io.lowwater.config.Settings;
+import io.lowwater.dwd.DwdPreconditions;
+import io.lowwater.dwd.layout.DwdLayout;
 import io.lowwater.format.registry.RegistryClient;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
-import io.lowwater.orders.Join;
-import io.lowwater.orders.JoinTables;
-import io.lowwater.orders.relations.DwdLayout;
-import io.lowwater.orders.relations.Relations;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Sql;
@@ -97,21 +95,17 @@ public final class Preflight {
     }
 
     private void checkDwd(Connection connection) throws SQLException {
-        List<String> lacking = Relations.lacking(connection, settings);
-        problems.addAll(lacking);
-        if (!lacking.isEmpty()) {
+        List<String> unmet = DwdPreconditions.problems(connection, settings);
+        problems.addAll(unmet);
+        if (!unmet.isEmpty()) {
             return;
-        }
-        for (Join join : Join.all(settings)) {
-            problems.addAll(new JoinTables(connection, join).conflicts());
         }
         for (Job other : List.of(Job.ORDERS, Job.RECONCILE)) {
             if (!jobs.contains(other)
                     && other.isEnabled(settings)
                     && ReaderHealth.isBeingRead(
                             connection, other.inputs(settings).get(0))
-                    && !PinnedSettings.conflicts(connection, PinnedSettings.layout(settings))
-                            .isEmpty()) {
+                    && DwdLayout.differs(connection, settings)) {
                 problems.add("these settings change the joins, dimensions or columns, which would end the running "
                         + other.word() + " job; upgrade the orders job and the reconciler together");
             }

@@ -2,8 +2,9 @@ package io.lowwater.cli.setup;
 
 import io.lowwater.Job;
 import io.lowwater.config.Settings;
-import io.lowwater.orders.Join;
-import io.lowwater.orders.dimensions.DimensionRows;
+import io.lowwater.dwd.join.Join;
+import io.lowwater.dwd.join.KeyTable;
+import io.lowwater.dwd.rows.StreamLayout;
 import io.lowwater.postgres.Sql;
 import io.lowwater.sensors.derived.AppliedSettings;
 import java.sql.Connection;
@@ -15,7 +16,6 @@ import java.util.List;
 /** Compares the connection's role with the view {@code role_privileges}. Each privilege that it lacks is given as in "update on TABLE". */
 record RoleCheck(Connection connection, Settings settings) {
     private static final String DERIVED = "derived results";
-    private static final String CHANGE_DATA = "change data";
 
     /** What the role lacks in order to run these jobs. */
     List<String> lacksFor(Collection<Job> jobs) throws SQLException {
@@ -30,11 +30,9 @@ record RoleCheck(Connection connection, Settings settings) {
         }
         if (!settings.dwd().isEmpty() && (reconciles || jobs.contains(Job.ORDERS))) {
             uses.add("dwd");
-            Join.all(settings).forEach(join -> uses.addAll(join.tables()));
-            settings.dwd().dimensions().forEach(dimension -> uses.add(new DimensionRows(dimension).table()));
-            if (settings.dwd().hasChanges()) {
-                uses.add(CHANGE_DATA);
-            }
+            StreamLayout.all(settings.dwd()).forEach(stream -> uses.add(stream.table()));
+            Join.all(settings.dwd()).forEach(join -> uses.add(join.keys().name()));
+            settings.dwd().dimensions().forEach(dimension -> uses.add(new KeyTable(dimension.relation()).name()));
         }
         if (reconciles) {
             uses.add("topic cleanup");
@@ -44,7 +42,7 @@ record RoleCheck(Connection connection, Settings settings) {
             }
         }
         if (prunes) {
-            uses.addAll(List.of(CHANGE_DATA, DERIVED));
+            uses.add(DERIVED);
         }
         return lacks(uses, prunes);
     }

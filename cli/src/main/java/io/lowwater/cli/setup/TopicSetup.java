@@ -6,10 +6,10 @@ import io.lowwater.config.Settings;
 import io.lowwater.config.Start;
 import io.lowwater.core.Notice;
 import io.lowwater.core.Times;
+import io.lowwater.dwd.layout.JoinLayouts;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
-import io.lowwater.orders.relations.DwdLayout;
 import io.lowwater.progress.Generations;
 import io.lowwater.progress.Generations.Generation;
 import io.lowwater.progress.PartitionProgress;
@@ -20,7 +20,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.record.TimestampType;
@@ -84,11 +83,14 @@ final class TopicSetup {
         }
     }
 
-    /** A join that is new is noted as unfilled once it is deployed, and has lost no topic. */
+    /** The orders job publishes the whole topic of a join that is new to it, so such a join has lost nothing. */
     private boolean isOfNewJoin(Topic topic) throws SQLException {
-        Set<String> applied = DwdLayout.applied(connection).keySet();
-        return settings.dwd().joins().stream()
-                .anyMatch(join -> join.topic().equals(topic.name()) && !applied.contains(join.relation()));
+        for (JoinLayouts join : JoinLayouts.all(settings.dwd())) {
+            if (join.join().settings().topic().equals(topic.name())) {
+                return !join.isKnown(connection);
+            }
+        }
+        return false;
     }
 
     private boolean isEmpty(Topic topic) {

@@ -6,10 +6,7 @@ import io.lowwater.config.Measure;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
-import io.lowwater.orders.Join;
-import io.lowwater.orders.JoinTables;
 import io.lowwater.postgres.Sql;
-import io.lowwater.retention.topics.CleanupLog;
 import io.lowwater.sensors.kept.KeptSince;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -22,7 +19,6 @@ import java.util.List;
  * @param lateness the allowed lateness, in milliseconds, that 99% of the late readings of at most a day needed; negative if none came
  */
 record Advice(List<String> lines, long lateness) {
-    private static final double MANY = 0.1;
     private static final String CANCELLED = "57014";
 
     static Advice take(Connection connection, Settings settings) throws SQLException {
@@ -34,27 +30,10 @@ record Advice(List<String> lines, long lateness) {
                         + Math.min(10_000, settings.postgres().timeout().toMillis() / 2));
         try {
             lateness = lateReadings(connection, lines);
-            for (Join join : Join.all(settings)) {
-                double share = new JoinTables(connection, join).outOfBoundsShare();
-                String prefix = join.settings().prefix();
-                if (share >= MANY) {
-                    lines.add("Warning: " + Math.round(100 * share) + "% of "
-                            + join.right().stream().word()
-                            + " fall outside the join's bounds, and so are in no pair; see " + prefix + ".lower and "
-                            + prefix + ".upper.");
-                }
-            }
+            lines.addAll(DwdHealth.sampledAdvice(connection, settings.dwd()));
             deviceAdvice(connection, settings.sensors(), lines);
-            lines.addAll(CleanupLog.notes(connection, settings));
+
             ChangeReport.unappliedChanges(connection).ifPresent(lines::add);
-            List<String> crowded = Sql.list(
-                    connection,
-                    "select distinct record_id from dead_letters where reason = 'too_many_pairs' limit 5",
-                    row -> row.getString(1));
-            if (!crowded.isEmpty()) {
-                lines.add("Warning: these order ids or join keys have too many records, and their rows lack some: "
-                        + String.join(", ", crowded) + ".");
-            }
         } catch (SQLException e) {
             if (!CANCELLED.equals(e.getSQLState())) {
                 throw e;

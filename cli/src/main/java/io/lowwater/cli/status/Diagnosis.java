@@ -1,13 +1,12 @@
 package io.lowwater.cli.status;
 
 import io.lowwater.Job;
-import io.lowwater.cli.changes.ChangeReport;
 import io.lowwater.cli.status.JobState.Partition;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
-import io.lowwater.orders.Join;
+import io.lowwater.dwd.join.Join;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -26,11 +25,12 @@ record Diagnosis(List<String> problems, List<String> advice) {
     static Diagnosis of(Settings settings, Survey survey) {
         Diagnosis diagnosis = new Diagnosis(
                 new ArrayList<>(survey.problems()), survey.advice().lines());
-        diagnosis.advice.addAll(ChangeReport.lines(survey.tables(), settings.dwd(), survey.leavingOut()));
+        diagnosis.advice.addAll(survey.dwd().advice());
         for (JobState job : survey.jobs().values()) {
             diagnosis.checkProgress(settings, survey, job);
         }
         diagnosis.checkWatermarks(settings, survey);
+        diagnosis.problems.addAll(survey.dwd().problems());
         diagnosis.problems.addAll(survey.derived().problems());
         diagnosis.advice.addAll(survey.derived().notes());
         return diagnosis;
@@ -95,13 +95,13 @@ record Diagnosis(List<String> problems, List<String> advice) {
             }
         }
         JobState orders = survey.of(Job.ORDERS);
-        for (Join join : orders.running() ? Join.all(settings) : List.<Join>of()) {
+        for (Join join : orders.running() ? Join.all(settings.dwd()) : List.<Join>of()) {
             List<String> topics = settings.dwd().topicsOf(join.settings());
             checkHeld(
                     orders.partitions().stream()
                             .filter(partition -> topics.contains(partition.topic()))
                             .toList(),
-                    orders.watermarks().getOrDefault(join.stage(), Times.NONE),
+                    orders.watermarks().getOrDefault(join.name(), Times.NONE),
                     settings.orders().watermarkDelay().toMillis(),
                     2 * PATIENCE_MILLIS);
         }

@@ -1,7 +1,7 @@
 package io.lowwater.cli.status;
 
+import io.lowwater.cli.status.SentRowDecoder.SentRow;
 import io.lowwater.config.Settings;
-import io.lowwater.config.StreamId;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.core.Times;
 import io.lowwater.flink.PartitionDecoder;
@@ -9,9 +9,6 @@ import io.lowwater.kafka.MessageExceedsHeap;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
-import io.lowwater.orders.fields.SentRowDecoder;
-import io.lowwater.orders.fields.SentRowDecoder.SentRow;
-import io.lowwater.orders.fields.UnmatchedDrops;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,11 +23,11 @@ record DropCheck(Topics topics, TopicReader reader, Settings settings) {
     private static final int SAMPLE = 300;
 
     List<String> problems() {
-        Map<StreamId, UnmatchedDrops> checks = new LinkedHashMap<>();
+        Map<String, UnmatchedDrops> checks = new LinkedHashMap<>();
         Set<String> sampled = new TreeSet<>();
         for (StreamSettings stream : settings.dwd().streams()) {
             if (!stream.shape().drop().isEmpty()) {
-                checks.put(stream.id(), new UnmatchedDrops(settings.dwd(), stream));
+                checks.put(stream.name(), new UnmatchedDrops(settings.dwd(), stream));
                 sampled.add(stream.topic());
             }
         }
@@ -44,7 +41,7 @@ record DropCheck(Topics topics, TopicReader reader, Settings settings) {
                 .toList();
     }
 
-    private void sample(Topic topic, Map<StreamId, UnmatchedDrops> checks) {
+    private void sample(Topic topic, Map<String, UnmatchedDrops> checks) {
         PartitionDecoder<SentRow, List<SentRow>> decoder =
                 PartitionDecoder.toList(new SentRowDecoder(settings, topic.name()), row -> Times.NONE);
         Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());

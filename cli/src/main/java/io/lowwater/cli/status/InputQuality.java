@@ -4,12 +4,12 @@ import io.lowwater.cli.term.Text;
 import io.lowwater.config.Settings;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.config.TableName;
+import io.lowwater.dwd.decode.Change;
+import io.lowwater.dwd.decode.Decoders;
 import io.lowwater.flink.PartitionDecoder;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
-import io.lowwater.orders.changedata.ChangeDecoder;
-import io.lowwater.orders.changedata.SourceChange;
 import io.lowwater.postgres.Sql;
 import io.lowwater.progress.PartitionProgress;
 import io.lowwater.progress.ReaderHealth;
@@ -97,8 +97,9 @@ record InputQuality(Connection connection, Topics topics, TopicReader reader, Se
         boolean isChangeData = streams.stream().anyMatch(StreamSettings::isChangeData);
         Map<TableName, Long> tables = isChangeData ? tables(topic, progress) : Map.of();
         // A dimension or a declared stream may well change too seldom to be among the last messages.
-        List<StreamSettings> usual =
-                streams.stream().filter(stream -> stream.id().builtIn() != null).toList();
+        List<StreamSettings> usual = streams.stream()
+                .filter(stream -> stream.declaration().isBuiltIn())
+                .toList();
         usual = usual.isEmpty() ? streams : usual;
         List<StreamSettings> absent = new ArrayList<>(usual);
         tables.keySet().forEach(table -> StreamSettings.readerOf(streams, table).ifPresent(absent::remove));
@@ -112,7 +113,7 @@ record InputQuality(Connection connection, Topics topics, TopicReader reader, Se
         if (!others.isEmpty() && 2 * absent.size() > usual.size()) {
             return Optional.of("they are of the tables " + String.join(", ", others) + ", but "
                     + absent.stream()
-                            .map(stream -> stream.id().prefix() + ".table is " + stream.table())
+                            .map(stream -> stream.prefix() + ".table is " + stream.table())
                             .collect(Collectors.joining(" and ")));
         }
         // Heartbeats and DDL alone are what a shop without customers sends, so they count only if nothing else has ever
@@ -133,8 +134,8 @@ record InputQuality(Connection connection, Topics topics, TopicReader reader, Se
 
     /** The tables that the last stored messages change, and the number of records for each. */
     private Map<TableName, Long> tables(Topic topic, List<PartitionProgress> progress) {
-        PartitionDecoder<SourceChange, List<SourceChange>> decoder =
-                PartitionDecoder.toList(ChangeDecoder.of(settings, topic.name()), SourceChange::time);
+        PartitionDecoder<Change, List<Change>> decoder =
+                PartitionDecoder.toList(Decoders.of(settings, topic.name()), Change::time);
         Map<TableName, Long> tables = new HashMap<>();
         decodeLastMessages(topic, progress, decoder, change -> tables.merge(change.table(), 1L, Long::sum));
         tables.remove(TableName.NONE);

@@ -124,13 +124,14 @@ final class Status {
             }
             survey.deadLetters().forEach(json.putObject("dead_letters")::put);
             ArrayNode skipped = json.putArray("skipped");
-            survey.tables()
+            survey.dwd()
+                    .tables()
                     .skipped()
                     .forEach((cause, tables) -> tables.forEach(table -> skipped.addObject()
                             .put("cause", Setting.word(cause))
                             .put("table", table.getKey().toString())
                             .put("records", table.getValue())));
-            json.put("rows_with_a_field_left_out", survey.leavingOut());
+            json.put("rows_with_a_field_left_out", survey.dwd().leavingOut());
             json.put(
                     "lateness_p99_ms",
                     survey.advice().lateness() < 0 ? null : survey.advice().lateness());

@@ -3,20 +3,17 @@ package io.lowwater.cli.status;
 import io.lowwater.Job;
 import io.lowwater.cli.kafka.OutputTopics;
 import io.lowwater.cli.status.JobState.Partition;
+import io.lowwater.config.JoinSettings;
 import io.lowwater.config.RegistrySettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
+import io.lowwater.dwd.DwdPreconditions;
 import io.lowwater.format.registry.RegistryClient;
 import io.lowwater.format.registry.RegistryUnavailable;
 import io.lowwater.kafka.MessageExceedsHeap;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
-import io.lowwater.orders.Join;
-import io.lowwater.orders.changedata.SourceTables;
-import io.lowwater.orders.changedata.TableCounts;
-import io.lowwater.orders.relations.DwdLayout;
-import io.lowwater.orders.relations.Relations;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Sql;
@@ -44,19 +41,17 @@ import org.jspecify.annotations.Nullable;
  * The pipeline at one moment. It asks only Kafka, PostgreSQL and any schema registry, so it works wherever the jobs run.
  *
  * @param problems what is wrong with the disk, the input or the output topics, whether or not the jobs run
- * @param leavingOut the number of change-data rows that lack a large field
  */
 record Survey(
         Map<Job, JobState> jobs,
         Map<String, Long> deadLetters,
         List<String> problems,
         Advice advice,
-        TableCounts tables,
-        long leavingOut,
+        DwdHealth dwd,
         DerivedHealth derived) {
     static Survey take(Settings settings) {
         return Database.with(settings.postgres(), connection -> {
-            PinnedSettings.refuseAny(Relations.lacking(connection, settings));
+            PinnedSettings.refuseAny(DwdPreconditions.problems(connection, settings));
             Map<Job, JobState> jobs = new EnumMap<>(Job.class);
             List<String> problems = new ArrayList<>();
             DiskProbe.problem(connection).ifPresent(problems::add);
@@ -70,13 +65,8 @@ record Survey(
                     }
                 }
                 problems.addAll(OutputTopics.problems(connection, topics, settings));
-                problems.addAll(DwdLayout.problems(connection, settings));
+
                 problems.addAll(CleanupLog.problems(connection, settings));
-                if (!PinnedSettings.conflicts(connection, PinnedSettings.layout(settings))
-                        .isEmpty()) {
-                    problems.add(
-                            "The jobs were submitted with other joins, dimensions or columns than these settings have; upgrade the orders job and the reconciler.");
-                }
                 problems.addAll(inputProblems(new InputQuality(connection, topics, reader, settings)));
             }
             Map<String, Long> letters = new LinkedHashMap<>();
@@ -84,16 +74,13 @@ record Survey(
                     connection,
                     "select reason, count(*) from dead_letters group by 1 order by 2 desc, 1",
                     row -> letters.put(row.getString(1), row.getLong(2)));
-            boolean changeData = settings.dwd().hasChanges();
-            TableCounts tables = changeData ? TableCounts.stored(connection) : new TableCounts();
-            long leavingOut = changeData ? SourceTables.rowsLeavingOut(connection) : 0;
+            DwdHealth dwd = DwdHealth.take(connection, settings);
             return new Survey(
                     jobs,
                     letters,
                     problems,
                     Advice.take(connection, settings),
-                    tables,
-                    leavingOut,
+                    dwd,
                     DerivedHealth.take(connection, settings));
         });
     }
@@ -142,7 +129,8 @@ record Survey(
         List<String> stages =
                 switch (job) {
                     case SENSORS -> List.of(Watermarks.SENSORS);
-                    case ORDERS -> Join.all(settings).stream().map(Join::stage).toList();
+                    case ORDERS ->
+                        settings.dwd().joins().stream().map(JoinSettings::name).toList();
                     case RECONCILE -> List.of();
                 };
         Map<String, Long> watermarks = new LinkedHashMap<>();

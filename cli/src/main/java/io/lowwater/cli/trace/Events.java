@@ -4,7 +4,6 @@ import io.lowwater.cli.input.Parsed;
 import io.lowwater.cli.term.Text;
 import io.lowwater.core.Times;
 import io.lowwater.format.JsonObject;
-import io.lowwater.orders.changedata.SourceChange;
 import java.io.PrintWriter;
 import java.util.function.UnaryOperator;
 
@@ -23,9 +22,7 @@ final class Events {
     /** Starts a row of the input, and reports what of it is refused. */
     public void begin(Parsed row) {
         line = row.line();
-        boolean changes = row.changes().stream().anyMatch(change -> change.outcome() == SourceChange.Outcome.READ);
-        if (!row.problems().isEmpty()
-                || (row.readings().isEmpty() && row.orders().isEmpty() && !changes)) {
+        if (!row.problems().isEmpty() || (row.readings().isEmpty() && !row.hasReadChanges())) {
             heading(
                     row.problems().isEmpty()
                             ? "skipped: no record for this pipeline"

@@ -83,13 +83,16 @@ public final class TraceCommand extends Subcommand {
         Settings asGiven = Settings.of(given);
         if (asGiven.orders().format() != OrderSettings.Format.JSON) {
             // One file holds every table's changes.
-            given.putIfAbsent("orders.cdc.topic", "traced-changes");
+            given.putIfAbsent("orders.cdc.topic", InputFile.MIXED_TOPIC);
         }
         Settings settings = Settings.of(given);
         JoinSettings join = subject == Subject.SENSORS ? null : join(settings);
         List<Kind> kinds = join == null
                 ? List.of(Kind.READINGS)
-                : join.inputs().stream().map(side -> new Kind(side.stream())).toList();
+                : join.inputs().stream()
+                        .map(side ->
+                                new Kind(settings.dwd().stream(side.stream()).declaration()))
+                        .toList();
         require(sockets.size() <= kinds.size(), "give at most one --socket for each input");
         input.check(kinds, settings);
         Events events = new Events(out(), json);

@@ -2,9 +2,8 @@ package io.lowwater.cli.traffic;
 
 import io.lowwater.cli.input.Kind;
 import io.lowwater.cli.kafka.Outgoing;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
-import io.lowwater.config.StreamId;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.config.StreamSettings.RowFilter;
 import io.lowwater.core.Times;
@@ -16,9 +15,9 @@ import java.util.Map;
 record Changes(Settings settings) {
 
     /** The values are by standard field name: text, or a {@link BigDecimal}. */
-    Outgoing insert(OrderStream stream, String orderId, long time, Map<String, Object> values) {
-        Kind kind = new Kind(StreamId.of(stream));
-        StreamSettings own = settings.orders().stream(stream);
+    Outgoing insert(StreamDeclaration stream, String orderId, long time, Map<String, Object> values) {
+        Kind kind = new Kind(stream);
+        StreamSettings own = settings.dwd().stream(stream);
         JsonObject row = new JsonObject()
                 .text(kind.inputName(settings, "order_id"), orderId)
                 .text(kind.inputName(settings, "ts"), Times.iso(time));

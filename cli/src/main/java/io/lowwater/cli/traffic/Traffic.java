@@ -5,9 +5,9 @@ import io.lowwater.cli.kafka.ReadingMessage;
 import io.lowwater.config.EpochUnit;
 import io.lowwater.config.IdTemplate;
 import io.lowwater.config.Measure;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.core.Times;
 import java.math.BigDecimal;
 import java.time.Duration;
@@ -87,7 +87,7 @@ public final class Traffic {
     }
 
     /** One order-side record outside the seeded ones. The values are by standard field name. */
-    public Outgoing record(OrderStream stream, String orderId, long time, Map<String, Object> values) {
+    public Outgoing record(StreamDeclaration stream, String orderId, long time, Map<String, Object> values) {
         return changes.insert(stream, orderId, time, values);
     }
 
@@ -152,21 +152,21 @@ public final class Traffic {
                     BigDecimal.valueOf(quantity),
                     "amount",
                     amount);
-            queue(OrderStream.LINES, id, time + orderRandom.nextInt(500), values);
+            queue(StreamDeclaration.LINES, id, time + orderRandom.nextInt(500), values);
         }
         queue(
-                OrderStream.ORDERS,
+                StreamDeclaration.ORDERS,
                 id,
                 time,
                 Map.of("user_id", "user-" + orderRandom.nextInt(USERS), "total_amount", total));
         if (orderRandom.nextInt(10) > 0) {
             String method = METHODS.get(orderRandom.nextInt(METHODS.size()));
             long paid = time + 1000 + (long) (orderRandom.nextExponential() * 10_000);
-            queue(OrderStream.PAYMENTS, id, paid, Map.of("payment_id", "1", "amount", total, "method", method));
+            queue(StreamDeclaration.PAYMENTS, id, paid, Map.of("payment_id", "1", "amount", total, "method", method));
         }
     }
 
-    private void queue(OrderStream stream, String orderId, long time, Map<String, Object> values) {
+    private void queue(StreamDeclaration stream, String orderId, long time, Map<String, Object> values) {
         queue(time + delay(orderRandom), changes.insert(stream, orderId, time, values));
     }
 

@@ -9,6 +9,9 @@ final class Account {
     long read;
     long refused;
 
+    /** Whether Kafka has deleted the first messages that the job read, as retention does and compaction does not. */
+    boolean hasLostItsStart;
+
     /** Records beyond the stored progress. */
     long pending;
 

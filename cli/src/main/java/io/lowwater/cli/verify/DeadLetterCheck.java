@@ -8,7 +8,6 @@ import io.lowwater.postgres.Sql;
 import io.lowwater.postgres.Staging;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,8 +27,8 @@ final class DeadLetterCheck {
     /** The positions of the records that the settings accept, but whose rows are not compared. A dead letter may be their only copy. */
     private final Staging<Position> uncompared;
 
-    /** The reasons that depend on what was stored when the record came. */
-    private final List<String> unforeseeable = new ArrayList<>(List.of("behind_horizon", "too_many_pairs"));
+    /** The reasons that depend on what was stored when the record came. A value that does not fit its typed column is compared with its row. */
+    private static final List<String> UNFORESEEABLE = List.of("behind_horizon", "bad_column");
 
     private record Expected(DeadLetter letter, boolean inRange) {}
 
@@ -56,12 +55,11 @@ final class DeadLetterCheck {
     }
 
     void expect(DeadLetter letter, long timestamp) {
-        stage(letter, timestamp >= range.from() && timestamp < range.to());
-    }
-
-    /** Lets the dead letter stand if it is stored, and does not miss it otherwise. */
-    void allow(DeadLetter letter) {
-        stage(letter, false);
+        expected.add(
+                new Expected(letter, timestamp >= range.from() && timestamp < range.to()),
+                letter.position(),
+                false,
+                letter.payload().length);
     }
 
     /** Lets a dead letter stand whose record is accepted now, but lies behind the horizon. */
@@ -103,15 +101,6 @@ final class DeadLetterCheck {
         return ends;
     }
 
-    private void stage(DeadLetter letter, boolean inRange) {
-        expected.add(new Expected(letter, inRange), letter.position(), false, letter.payload().length);
-    }
-
-    /** Lets the dead letters of changes that found no stored row stand, although none is expected. */
-    void excuseUnappliedChanges() {
-        unforeseeable.addAll(List.of("partial_row", "unknown_key"));
-    }
-
     /** Records that the partition was read without gaps from {@code first} to {@code end}, and is stored up to {@code next}. */
     void covers(int generation, int partition, long first, long next, long end) throws SQLException {
         Sql.update(connection, "insert into covered values (?, ?, ?, ?, ?)", generation, partition, first, next, end);
@@ -137,7 +126,7 @@ final class DeadLetterCheck {
                 and not exists (select from (select generation, part, kafka_offset, record_index from refused union all
                                              select generation, part, kafka_offset, record_index from uncompared_records) e
                                 where""" + " " + SAME_PLACE + ")", (Object)
-                unforeseeable.toArray(String[]::new));
+                UNFORESEEABLE.toArray(String[]::new));
         long rows = Sql.one(connection, "select count(*) from refused where in_range", row -> row.getLong(1));
         long left = Scripts.count(
                 connection,

@@ -1,137 +1,154 @@
 package io.lowwater.cli.verify;
 
+import io.lowwater.cli.changes.FillReport;
 import io.lowwater.cli.support.Range;
 import io.lowwater.config.DwdSettings;
 import io.lowwater.config.Settings;
-import io.lowwater.core.Limits;
-import io.lowwater.core.Times;
+import io.lowwater.config.StreamSettings;
+import io.lowwater.core.Position;
+import io.lowwater.dwd.Fill;
+import io.lowwater.dwd.join.Join;
+import io.lowwater.dwd.join.JoinWriters;
+import io.lowwater.dwd.join.LateRecord;
+import io.lowwater.dwd.layout.DwdLayout;
+import io.lowwater.dwd.layout.JoinLayouts;
+import io.lowwater.dwd.layout.StreamLayouts;
+import io.lowwater.dwd.store.Refill;
+import io.lowwater.dwd.store.RowWriter;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
-import io.lowwater.orders.Join;
-import io.lowwater.orders.changedata.ChangeReplay;
-import io.lowwater.orders.dimensions.DimensionRows;
-import io.lowwater.orders.relations.DwdLayout;
-import io.lowwater.postgres.Sql;
+import io.lowwater.postgres.Catalog;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.PipelineSecret;
+import io.lowwater.postgres.Staging;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
-/** Checks and repairs the whole DWD layer: each join, its topic, and each dimension. */
+/** Checks and repairs the whole DWD layer: each stream's rows against Kafka, and then each join's views and topic against those rows. */
 final class DwdCheck {
     private final Connection connection;
     private final Settings settings;
     private final Findings findings;
-    private final List<DwdTopicCheck> published;
-    private final List<JoinCheck> joins = new ArrayList<>();
-    private final List<DimensionCheck> dimensions = new ArrayList<>();
-    private final Map<String, Long> unfilled;
+    private final List<DwdTopicCheck> topics;
+    private final List<JoinCheck> joins;
+
+    /** Each stream's check, with the time since which it has lacked a table or a field that was never stored. */
+    private final Map<StreamCheck, Long> streams = new LinkedHashMap<>();
+
+    /** While a fill is under way, rows and topics differ as a matter of course. */
+    private final boolean isFilling;
 
     DwdCheck(Connection connection, Settings settings, Findings findings) throws SQLException {
         this.connection = connection;
         this.settings = settings;
         this.findings = findings;
-        published = Join.all(settings).stream()
-                .map(join -> new DwdTopicCheck(connection, join))
+        List<DwdLayout.Filling> fillings = DwdLayout.fillings(connection, settings.dwd());
+        fillings.forEach(filling ->
+                findings.stalled(FillReport.sentence(filling) + " The DWD layer is not compared until then."));
+        isFilling = !fillings.isEmpty();
+        List<Join> all = isFilling ? List.of() : Join.all(settings.dwd());
+        topics = all.stream().map(join -> new DwdTopicCheck(connection, join)).toList();
+        joins = all.stream()
+                .map(join -> new JoinCheck(connection, settings, findings, join))
                 .toList();
-        unfilled = DwdLayout.unfilled(connection, settings);
+    }
+
+    /** Does what a repair can do from the stored rows alone, before it takes its snapshot: it finishes any fill, and removes the fields beyond {@code keep} if it may. */
+    static void fill(Settings settings, boolean acceptsLoss) {
+        Database.with(settings.postgres(), connection -> {
+            connection.setNetworkTimeout(Runnable::run, 0);
+            Database.prepareForWriting(connection, settings.postgres());
+            PipelineSecret secret = PipelineSecret.read(connection);
+            Fill fill = new Fill(settings, secret);
+            try {
+                finish(connection, fill);
+                for (StreamLayouts stream : StreamLayouts.all(settings)) {
+                    if (acceptsLoss && stream.exceedsKeep(connection)) {
+                        new Refill(settings, new RowWriter(settings, stream.layout().stream()), secret)
+                                .applyKeep(connection);
+                    }
+                }
+                finish(connection, fill);
+            } finally {
+                fill.close();
+            }
+            return settings;
+        });
     }
 
     /** Reads the DWD topics, which must come before any source topic is read. */
-    void readTopics(Topics topics, TopicReader reader) throws SQLException {
-        for (DwdTopicCheck topic : published) {
-            topic.read(settings, topics, reader);
+    void readTopics(Topics kafka, TopicReader reader) throws SQLException {
+        for (DwdTopicCheck topic : topics) {
+            topic.read(kafka, reader);
         }
     }
 
     void compare(Replay replay, Range range, long horizon) throws SQLException {
         DwdSettings dwd = settings.dwd();
-        if (dwd.isEmpty()) {
+        if (dwd.isEmpty() || isFilling) {
             return;
         }
-        StagedRecords records = new StagedRecords(connection, settings, replay);
-        records.read(findings);
-        long removedThrough = records.removedThrough(dwd.sourceTopics().stream()
-                .filter(topic -> !dwd.hasOnlyDimensions(topic))
-                .toList());
-        if (removedThrough >= Math.max(range.startingAt(horizon).from(), Limits.EARLIEST_TIME)) {
-            findings.note("Orders with a record at or before " + Times.iso(removedThrough)
-                    + " cannot be checked: Kafka has removed records that may belong to them.");
+        ChangeLog log = new ChangeLog(connection, settings, replay);
+        log.read();
+        long inResults = 0;
+        for (StreamLayouts one : StreamLayouts.all(settings)) {
+            StreamSettings stream = one.layout().stream();
+            StreamCheck check =
+                    new StreamCheck(connection, settings, findings, replay, log.account(stream.topic()), stream);
+            streams.put(check, one.unreadSince(connection));
+            inResults += check.compare(range, horizon);
         }
-        Join.all(settings).forEach(join -> joins.add(new JoinCheck(connection, settings, findings, records, join)));
-        dwd.dimensions()
-                .forEach(one ->
-                        dimensions.add(new DimensionCheck(connection, findings, records, new DimensionRows(one))));
+        findings.account(String.join(", ", dwd.sourceTopics()), log.total(), inResults, 0, "skipped or replaced");
+        Staging<LateRecord> late = new Staging<>(
+                connection, "late_keys", "join_name text, join_key text collate \"C\"", (record, out) -> out.text(
+                                record.join())
+                        .text(record.entry().key()));
+        if (!dwd.joins().isEmpty()) {
+            replay.late(
+                    settings.orders().lateTopic(),
+                    LateRecord.decoder(Catalog.pipelineId(connection)),
+                    record -> late.add(record, Position.in(0, 0, 0), true));
+        }
+        late.finish();
         for (JoinCheck join : joins) {
-            join.compare(range, horizon, fills(join, range));
+            join.compare(range);
         }
-        for (DimensionCheck dimension : dimensions) {
-            dimension.compare();
-        }
-        findings.pendingSince(
-                connection,
-                "select min(kafka_timestamp) from order_records where not pending and stream not like 'dim\\_%' and order_id in (select order_id from order_records where pending)");
-        for (DwdTopicCheck topic : published) {
+        for (DwdTopicCheck topic : topics) {
             topic.compare(findings, range, horizon);
         }
     }
 
-    /** Mends what differs. A repair of all time also fills the unfilled relations. */
-    void repair(Range range, long horizon) throws SQLException {
-        if (settings.dwd().hasChanges()) {
-            for (JoinCheck join : joins) {
-                ChangeReplay.spare(connection, join.sparedPositions());
-            }
-            for (DimensionCheck dimension : dimensions) {
-                ChangeReplay.spare(connection, dimension.sparedPositions());
+    void repair() throws SQLException {
+        for (StreamCheck stream : streams.keySet()) {
+            stream.repair();
+        }
+        try (JoinWriters writers = new JoinWriters(settings)) {
+            writers.settleDeparted(connection);
+            for (DwdTopicCheck topic : topics) {
+                topic.repair(findings, writers);
             }
         }
         for (JoinCheck join : joins) {
             join.repair();
-            if (fills(join, range)) {
-                join.fill(horizon);
-            }
-        }
-        for (DimensionCheck dimension : dimensions) {
-            dimension.repair(unfilled.containsKey(dimension.rows().relation()));
-        }
-        for (DwdTopicCheck topic : published) {
-            topic.repair(findings, settings);
         }
     }
 
-    private boolean fills(JoinCheck join, Range range) {
-        return range.equals(Range.ALL)
-                && unfilled.containsKey(join.join().settings().relation());
-    }
-
-    /** Records, after a repair of all time, which relations are filled. */
-    void markFilled() throws SQLException {
-        Set<String> withSparedRecords = new HashSet<>();
+    /** Records what a repair of all time has made up for. */
+    void markRepaired() throws SQLException {
+        for (Map.Entry<StreamCheck, Long> stream : streams.entrySet()) {
+            stream.getKey().markRead(stream.getValue());
+        }
         for (JoinCheck join : joins) {
-            if (Sql.exists(connection, join.sparedPositions())) {
-                withSparedRecords.add(join.join().settings().relation());
-            }
+            new JoinLayouts(settings.dwd(), join.join()).markRepaired(connection);
         }
-        for (DimensionCheck dimension : dimensions) {
-            if (Sql.exists(connection, dimension.sparedPositions())) {
-                withSparedRecords.add(dimension.rows().relation());
-            }
-        }
-        for (Map.Entry<String, Long> relation : unfilled.entrySet()) {
-            if (withSparedRecords.contains(relation.getKey())) {
-                findings.note(relation.getKey()
-                        + " stays unfilled, and `status` unhealthy, since the spared records keep their old form. "
-                        + "That ends once the source has sent them again, or with --accept-loss.");
-                continue;
-            }
-            DwdLayout.markFilled(connection, relation.getKey(), relation.getValue());
-            findings.note(
-                    relation.getKey()
-                            + " counts as filled. Records that Kafka no longer has are missing from it, or keep their old form.");
+    }
+
+    private static void finish(Connection connection, Fill fill) throws SQLException {
+        for (boolean more = true; more; connection.commit()) {
+            more = fill.nextPage(connection);
         }
     }
 }

@@ -4,6 +4,7 @@ import io.lowwater.cli.term.Progress;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Position;
+import io.lowwater.core.Times;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.format.Decoder;
 import io.lowwater.format.Message;
@@ -79,6 +80,7 @@ final class Replay {
         long now = System.currentTimeMillis();
         long latestLikely = now + settings.maxFuture().toMillis();
         account.noteRemoved(List.of(SourceProgress.newestTimeBefore(connection, name, generation)), latestLikely, now);
+        account.hasLostItsStart = account.removedThrough != Times.NONE;
         Map<TopicPartition, Long> ends = reader.ends(topic.partitions());
         Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
         long total = ends.keySet().stream()
@@ -97,6 +99,7 @@ final class Replay {
                     decoder.decode(message, tally);
                     progress.update(++messages[0]);
                 });
+                account.hasLostItsStart |= from > marks.get(0).offset();
                 Mark whole = tally.wholeFrom(from);
                 account.noteRemoved(
                         marks.subList(0, marks.indexOf(whole) + 1).stream()

@@ -7,10 +7,10 @@ import io.lowwater.cli.support.Range;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
+import io.lowwater.dwd.DwdPreconditions;
+import io.lowwater.dwd.layout.DwdLayout;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
-import io.lowwater.orders.relations.DwdLayout;
-import io.lowwater.orders.relations.Relations;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Catalog.Horizons;
 import io.lowwater.postgres.Database;
@@ -46,39 +46,29 @@ public record Verification(Settings settings, Range range, Mode mode) {
         return settings.checkpointInterval().multipliedBy(4).plusSeconds(10);
     }
 
-    /** Prints the findings, and returns whether the stored results are right. */
-    public boolean run(PrintWriter out, PrintWriter err) {
-        boolean fillsChanges = repairs()
-                && range.equals(Range.ALL)
-                && settings.dwd().hasChanges()
-                && !Database.with(settings.postgres(), connection -> DwdLayout.unfilled(connection, settings))
-                        .isEmpty();
-        if (fillsChanges) {
-            // Until this pass has stored the source rows, the job cannot withdraw a row that is moved or deleted. The
-            // next one does.
-            pass(out, err, /* isLast= */ false);
-            out.println();
-            out.println("Looking again, for rows that have changed during the fill.");
-        }
-        return pass(out, err, /* isLast= */ true);
-    }
-
     private boolean repairs() {
         return mode != Mode.CHECK;
     }
 
-    private boolean pass(PrintWriter out, PrintWriter err, boolean isLast) {
+    /** Prints the findings, and returns whether the stored results are right. */
+    public boolean run(PrintWriter out, PrintWriter err) {
         Findings findings = new Findings();
+        Database.with(settings.postgres(), connection -> {
+            PinnedSettings.check(connection, settings);
+            PinnedSettings.refuseAny(DwdPreconditions.problems(connection, settings));
+            if (repairs()) {
+                PinnedSettings.claim(connection, settings);
+            }
+            return settings;
+        });
+        if (repairs() && !settings.dwd().isEmpty()) {
+            DwdCheck.fill(settings, mode == Mode.REPAIR_ACCEPTING_LOSS);
+        }
 
         for (Job job : CatchUp.briefly(settings, patience(settings))) {
             findings.stalled("The " + job.word() + " job is not running, and records wait for it.");
         }
         Database.with(settings.postgres(), connection -> {
-            PinnedSettings.check(connection, settings);
-            PinnedSettings.refuseAny(Relations.lacking(connection, settings));
-            if (repairs()) {
-                PinnedSettings.claim(connection, settings);
-            }
             connection.setNetworkTimeout(Runnable::run, 0);
             TimePartitions.holdAll(connection);
             Horizons horizons = Catalog.holdHorizons(connection);
@@ -104,18 +94,16 @@ public record Verification(Settings settings, Range range, Mode mode) {
                         horizons,
                         findings,
                         derived);
-                if (repairs() && range.equals(Range.ALL) && !findings.isStalled() && isLast) {
-                    dwd.markFilled();
+                if (repairs() && range.equals(Range.ALL) && !findings.isStalled()) {
+                    dwd.markRepaired();
                     if (findings.isMended()) {
                         earlier.markRepaired();
                         markComplete(connection, findings);
                     }
                     connection.commit();
                 }
-                if (isLast) {
-                    OutputTopics.problems(connection, topics, settings).forEach(findings::note);
-                    DwdLayout.problems(connection, settings).forEach(findings::stalled);
-                }
+                OutputTopics.problems(connection, topics, settings).forEach(findings::note);
+                DwdLayout.gaps(connection, settings).forEach(findings::stalled);
             }
             return findings;
         });
@@ -153,7 +141,7 @@ public record Verification(Settings settings, Range range, Mode mode) {
                 windows.repair();
             }
             derived.repair();
-            dwd.repair(range, horizons.orders());
+            dwd.repair();
             replay.letters().repair(findings);
         }
     }

@@ -108,6 +108,6 @@ public final class WithdrawCommand extends Subcommand {
         require(
                 time <= System.currentTimeMillis(),
                 "--not-seen-since lies in the future, so every new row would be withdrawn");
-        new RowWithdrawal(settings, kind.stream(), dryRun, out(), err()).notSeenSince(time);
+        new RowWithdrawal(settings, settings.dwd().stream(kind.stream()), dryRun, out(), err()).notSeenSince(time);
     }
 }

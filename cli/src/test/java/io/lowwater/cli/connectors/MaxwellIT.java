@@ -7,7 +7,7 @@ import io.lowwater.LowwaterException;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Slow;
 import io.lowwater.cli.testing.TopicConfigs;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
@@ -26,7 +26,8 @@ class MaxwellIT {
             throws Exception {
         try (ShopDatabase shop = new MySqlShop(folder.resolve("shop"), "mysql-5.7", rowImage);
                 Pipeline pipeline = Scenario.pipeline("maxwell.yaml");
-                Maxwell maxwell = new Maxwell(folder.resolve("maxwell"), shop, pipeline.topic(OrderStream.ORDERS))) {
+                Maxwell maxwell =
+                        new Maxwell(folder.resolve("maxwell"), shop, pipeline.topic(StreamDeclaration.ORDERS))) {
             Scenario scenario = new Scenario(pipeline, shop, maxwell);
             scenario.snapshot();
             scenario.change();
@@ -45,7 +46,7 @@ class MaxwellIT {
     /** The broker is shared, so it cannot be stopped. Instead the topic refuses every message, as too old. */
     private static void changeWhileKafkaRefuses(Pipeline pipeline, ShopDatabase shop, Maxwell maxwell)
             throws Exception {
-        String topic = pipeline.topic(OrderStream.ORDERS);
+        String topic = pipeline.topic(StreamDeclaration.ORDERS);
         TopicConfigs.set(pipeline, topic, "message.timestamp.before.max.ms", 0);
         shop.execute("update orders set status = 'while refused'");
         Pipeline.eventually()

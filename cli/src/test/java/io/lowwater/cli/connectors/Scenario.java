@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
 import io.lowwater.cli.testing.Pipeline;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import java.io.IOException;
@@ -156,7 +156,7 @@ final class Scenario {
         List<byte[]> values = new ArrayList<>();
         try (Topics topics = new Topics(pipeline.settings().kafka());
                 TopicReader reader = new TopicReader(pipeline.settings().kafka())) {
-            reader.ends(topics.require(pipeline.topic(OrderStream.ORDERS)).partitions())
+            reader.ends(topics.require(pipeline.topic(StreamDeclaration.ORDERS)).partitions())
                     .forEach((partition, end) -> reader.read(partition, 0, end, record -> values.add(record.value())));
         }
         return values.stream()

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lowwater.Job;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Proxy;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -62,9 +62,12 @@ class SchemaRegistryIT {
             pipeline.readings("a,1547718199,3");
             String order = "{'order_id':1,'ts':1547718199000,'total_amount':'\\u0007\\u00cf'}";
             pipeline.send(
-                    pipeline.topic(OrderStream.ORDERS), 0, null, Apicurio.avro(orderId, ORDER.formatted(MONEY), order));
+                    pipeline.topic(StreamDeclaration.ORDERS),
+                    0,
+                    null,
+                    Apicurio.avro(orderId, ORDER.formatted(MONEY), order));
             byte[] line = "{\"order_id\":1,\"line_id\":2,\"ts\":1547718200}".getBytes(UTF_8);
-            pipeline.send(pipeline.topic(OrderStream.LINES), 0, null, Apicurio.framed(jsonId, line));
+            pipeline.send(pipeline.topic(StreamDeclaration.LINES), 0, null, Apicurio.framed(jsonId, line));
             pipeline.await();
 
             assertThat(pipeline.rows(WINDOWS)).containsExactly("a -18.2 2");

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Rows;
 import io.lowwater.config.JoinSettings;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -17,8 +17,14 @@ import java.util.stream.Stream;
 
 /** One of the two joins, as the source database computes it. It shares no code with {@code lowwater verify}. */
 enum ShopJoin {
-    LINES(OrderStream.LINES, "order_lines", "dwd_order_detail_outer", "line", "sku_id quantity amount", "packed_at"),
-    PAYMENTS(OrderStream.PAYMENTS, "payments", "dwd_payment_outer", "payment", "amount method", "fee");
+    LINES(
+            StreamDeclaration.LINES,
+            "order_lines",
+            "dwd_order_detail_outer",
+            "line",
+            "sku_id quantity amount",
+            "packed_at"),
+    PAYMENTS(StreamDeclaration.PAYMENTS, "payments", "dwd_payment_outer", "payment", "amount method", "fee");
 
     /** MySQL has no full outer join, so the second half adds the partners that the left join leaves out. */
     private static final String FULL_JOIN = """
@@ -35,12 +41,12 @@ enum ShopJoin {
     /** A column of the orders ({@code o}) or their partners ({@code p}), and the JSON pointer to it in a DWD row. */
     private record Column(String side, String name, String pointer) {}
 
-    private final OrderStream partners;
+    private final StreamDeclaration partners;
     private final String table;
     private final String relation;
     private final List<Column> columns = new ArrayList<>();
 
-    ShopJoin(OrderStream partners, String table, String relation, String noun, String fields, String carried) {
+    ShopJoin(StreamDeclaration partners, String table, String relation, String noun, String fields, String carried) {
         this.partners = partners;
         this.table = table;
         this.relation = relation;
@@ -102,7 +108,7 @@ enum ShopJoin {
     }
 
     private JoinSettings settings(Pipeline pipeline) {
-        return pipeline.settings().orders().join(partners);
+        return pipeline.settings().dwd().join(partners.name());
     }
 
     private void addSide(String side, String noun, String fields, String carried) {

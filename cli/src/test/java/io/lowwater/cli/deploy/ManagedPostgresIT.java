@@ -6,8 +6,8 @@ import io.lowwater.Job;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Services;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.io.IOException;
@@ -48,8 +48,8 @@ class ManagedPostgresIT {
             pipeline.set("postgres.user=managed_jobs").cli("check").ok();
             pipeline.start(Job.values()).set("postgres.user=" + NAME);
             pipeline.readings("a,1714608000,1", "a,1714708000,2")
-                    .send(pipeline.topic(OrderStream.ORDERS), "{'order_id':'o','ts':1714608000}")
-                    .send(pipeline.topic(OrderStream.LINES), "{'order_id':'o','line_id':'l','ts':1714608000}")
+                    .send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':'o','ts':1714608000}")
+                    .send(pipeline.topic(StreamDeclaration.LINES), "{'order_id':'o','line_id':'l','ts':1714608000}")
                     .await();
 
             assertThat(pipeline.rows("select order_id, line_id from dwd_order_detail"))

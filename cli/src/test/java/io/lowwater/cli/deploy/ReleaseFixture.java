@@ -10,7 +10,6 @@ import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Readings;
 import io.lowwater.config.PostgresSettings;
-import io.lowwater.config.StreamId;
 import io.lowwater.kafka.Topics;
 import io.lowwater.postgres.Database;
 import java.io.IOException;
@@ -18,7 +17,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.Statement;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -168,7 +166,7 @@ final class ReleaseFixture implements AutoCloseable {
         String message = "{'database':'shop','table':'%s','type':'%s','data':{'ts':1714521600000,%s}}"
                 .formatted(stream, type, columns);
         pipeline.send(
-                pipeline.settings().dwd().stream(new StreamId(stream)).topic(),
+                pipeline.settings().dwd().stream(stream).topic(),
                 null,
                 key.replace('\'', '"'),
                 message.replace('\'', '"').getBytes(UTF_8));
@@ -188,9 +186,7 @@ final class ReleaseFixture implements AutoCloseable {
 
     /** The last value of each key that has one. */
     private List<String> compacted(String topic) {
-        Map<String, String> last = new LinkedHashMap<>();
-        pipeline.messages(topic).forEach(message -> last.compute(message[0], (key, earlier) -> message[1]));
-        return last.entrySet().stream()
+        return pipeline.newestValues(topic).entrySet().stream()
                 .map(message -> message.getKey() + "\t" + message.getValue())
                 .toList();
     }

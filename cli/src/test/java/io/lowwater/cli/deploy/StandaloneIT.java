@@ -95,7 +95,7 @@ class StandaloneIT {
             assertThat(pipeline.set(
                                     "sensors.topic="
                                             + pipeline.settings()
-                                                    .orders()
+                                                    .dwd()
                                                     .joins()
                                                     .get(0)
                                                     .topic(),

@@ -8,8 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.OrderSettings;
-import io.lowwater.config.OrderStream;
-import io.lowwater.config.StreamId;
+import io.lowwater.config.StreamDeclaration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -96,20 +95,23 @@ class StoredFormsIT {
     @Test
     void aPairOfPlainRecords() {
         try (Pipeline pipeline = Pipeline.with().start(ORDERS, RECONCILE)) {
-            OrderSettings orders = pipeline.settings().orders();
             pipeline.send(
-                    pipeline.topic(OrderStream.ORDERS), "{'order_id':7,'ts':10,'user_id':'é','total_amount':1.50}");
+                    pipeline.topic(StreamDeclaration.ORDERS),
+                    "{'order_id':7,'ts':10,'user_id':'é','total_amount':1.50}");
             long sent = pipeline.lastTimestamp();
-            pipeline.send(pipeline.topic(OrderStream.LINES), "[{},{'order_id':7,'line_id':'x','ts':11,'quantity':2}]")
+            pipeline.send(
+                            pipeline.topic(StreamDeclaration.LINES),
+                            "[{},{'order_id':7,'line_id':'x','ts':11,'quantity':2}]")
                     .await();
 
-            // A version is the Kafka timestamp, the generation, the partition, the offset and the index in the message.
-            assertThat(pipeline.rows("""
-                            select order_key, encode(order_version, 'hex'), partner_key, encode(partner_version, 'hex')
-                            from order_detail_rows"""))
-                    .containsExactly("10000 " + hex("%016x 00000002 00000000 0000000000000000 00000000".formatted(sent))
-                            + " 11000 " + hex("%016x 00000003 00000000 0000000000000000 00000001".formatted(sent + 1)));
-            assertThat(messages(pipeline, orders.join(OrderStream.LINES).topic()))
+            String place =
+                    "select row_key, source_table, record_key, kafka_timestamp, generation, kafka_partition, kafka_offset, record_index from ";
+            assertThat(pipeline.rows(place + "ods_orders_rows"))
+                    .containsExactly("7,,10000 # 10000 " + sent + " 2 0 0 0");
+            assertThat(pipeline.rows(place + "ods_lines_rows"))
+                    .containsExactly("7,x,11000 # 11000 " + (sent + 1) + " 3 0 0 1");
+            assertThat(messages(
+                            pipeline, pipeline.settings().dwd().join("lines").topic()))
                     .last()
                     .isEqualTo(json("""
                     {'order_id':'7','pair_id':'10000:11000:x'} {'order_id':'7','pair_id':'10000:11000:x',\
@@ -120,7 +122,7 @@ class StoredFormsIT {
     }
 
     @Test
-    void changeDataWithAnUpdateAndADelete() {
+    void changeDataWithALateInsertAnUpdateAndADelete() {
         try (Pipeline pipeline = Pipeline.with(
                         "orders.format=maxwell",
                         "orders.cdc.topic=cdc",
@@ -130,38 +132,32 @@ class StoredFormsIT {
             OrderSettings orders = pipeline.settings().orders();
             String change =
                     "{'table':'payments','type':'%s','data':{'order_id':7,'payment_id':'p','ts':10,'amount':%s,'n':1}}";
+            pipeline.send(orders.cdcTopic(), "{'table':'orders','type':'insert','data':{'order_id':1,'ts':1000}}")
+                    .awaitWatermark("payments", 900);
             // Changes of one row that are applied together give one record, so each is awaited.
-            pipeline.send(orders.cdcTopic(), change.formatted("insert", 1)).await();
-            pipeline.send(orders.cdcTopic(), change.formatted("update", "2.0")).await();
-            pipeline.send(orders.cdcTopic(), change.formatted("delete", 2)).await();
+            pipeline.send(orders.cdcTopic(), change.formatted("insert", "2.0")).await();
+            long inserted = pipeline.lastTimestamp();
+            pipeline.send(orders.cdcTopic(), change.formatted("update", 1)).await();
+            pipeline.send(orders.cdcTopic(), change.formatted("delete", 1)).await();
 
-            String place = "'topic':'%s','generation':2,'partition':0,'offset':%s,'index':0,'timestamp':%s,"
-                    + "'join':'payments','pipeline':'%s'}";
             assertThat(messages(pipeline, orders.lateTopic()))
-                    .containsExactly(
-                            json(
-                                    "7 {'stream':'payments','kind':'row','order_id':'7','payment_id':'p',"
-                                            + "'key':9223372036854775807,'ts':10000,'method':null,'amount':2.0,'extra':'{\\'n\\':1}',"
-                                            + place,
-                                    orders.cdcTopic(),
-                                    1,
-                                    pipeline.lastTimestamp() - 1,
-                                    id(pipeline)),
-                            json(
-                                    "7 {'stream':'payments','kind':'withdrawal','order_id':'7','payment_id':'p',"
-                                            + "'key':9223372036854775807," + place,
-                                    orders.cdcTopic(),
-                                    2,
-                                    pipeline.lastTimestamp(),
-                                    id(pipeline)));
-            assertThat(messages(pipeline, orders.join(OrderStream.PAYMENTS).topic()))
+                    .containsExactly(json(
+                            "7 {'stream':'payments','kind':'row','order_id':'7','key':9223372036854775807,'ts':10000,'payment_id':'p','method':null,'amount':2.0,'extra':'{\\'n\\':1}',"
+                                    + "'topic':'%s','generation':2,'partition':0,'offset':1,'index':0,'timestamp':%s,'join':'payments','pipeline':'%s','stored':true}",
+                            orders.cdcTopic(), inserted, id(pipeline)));
+            assertThat(
+                            pipeline.rows(
+                                    "select row_key, source_table, row_state, order_id, payment_id, amount from ods_payments_rows"))
+                    .containsExactly("order_id=7,payment_id=p payments deleted 7 p null");
+            assertThat(messages(
+                            pipeline, pipeline.settings().dwd().join("payments").topic()))
                     .last()
                     .isEqualTo(json("{'order_id':'7','pair_id':'none:row:p'} null"));
         }
     }
 
     @Test
-    void theCopiesOfADeclaredJoinAndARowOfADimension() {
+    void theRowsOfADeclaredJoinAndOfADimension() {
         try (Pipeline pipeline = Pipeline.with(
                         "sensors.enabled=false",
                         "orders.enabled=false",
@@ -174,23 +170,24 @@ class StoredFormsIT {
                         "dimensions.d.columns.name=text")
                 .start(ORDERS, RECONCILE)) {
             String[] records = {"{'id':1,'ts':10,'k':'x'}", "{'id':2,'ts':10}"};
-            pipeline.send(pipeline.settings().dwd().stream(new StreamId("a")).topic(), records)
-                    .send(pipeline.settings().dwd().stream(new StreamId("b")).topic(), records)
+            pipeline.send(pipeline.settings().dwd().stream("a").topic(), records)
+                    .send(pipeline.settings().dwd().stream("b").topic(), records)
                     .send(pipeline.settings().dwd().dimensions().get(0).topic(), "{'id':3,'name':'n'}")
                     .await();
 
             // The two records without a join key are alike in all but their side, and stay apart.
-            assertThat(pipeline.rows("select order_id, order_key, partner_key from dwd_j_rows where order_id = 'x'"))
-                    .containsExactly("x 1108541739420359849 1584373324460964624");
-            assertThat(pipeline.rows("select replace(order_id, chr(1), '^') from dwd_j_rows where order_id <> 'x'"))
+            assertThat(pipeline.messages(pipeline.settings().dwd().join("j").topic()))
+                    .extracting(message -> message[0])
+                    .containsOnly(json("{'join_key':'x','pair_id':'1108541739420359849:1584373324460964624:1'}"));
+            assertThat(pipeline.rows("select replace(row_key, chr(1), '^') from ods_a_rows"))
+                    .containsExactlyInAnyOrder("1,,10000,x", "2,,10000,");
+            assertThat(pipeline.rows("select replace(join_key, chr(1), '^') from dwd_j_keys where join_key <> 'x'"))
                     .containsExactlyInAnyOrder("^282959888488101371", "^1626312084039987895");
-            // A version is the Kafka timestamp with its sign flipped, the partition, the offset, the index, the
-            // generation and a mark of deletion.
-            assertThat(pipeline.rows("select encode(row_version, 'hex') from dim_d_rows"))
+            // A dimension's plain row is identified by a salted hash of its Kafka key or, without one, of its id.
+            assertThat(pipeline.rows("select id, row_key, kafka_timestamp from dim_d_rows"))
                     .singleElement()
                     .asString()
-                    .matches(hex("8%015x 00000000 0000000000000000 00000000 0000000[1-9] 00"
-                            .formatted(pipeline.lastTimestamp())));
+                    .matches("3 #[0-9a-f]{64} " + pipeline.lastTimestamp());
         }
     }
 

@@ -1,6 +1,5 @@
 package io.lowwater.cli.deploy;
 
-import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
@@ -11,7 +10,6 @@ import io.lowwater.cli.testing.Readings;
 import io.lowwater.cli.testing.Slow;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
@@ -25,7 +23,7 @@ import org.junit.jupiter.api.io.TempDir;
 @Order(Slow.FIRST)
 class UpgradeIT {
     /** The bounds with which the releases joined change data by default. */
-    private static final String[] RELEASED_BOUNDS = {
+    static final String[] RELEASED_BOUNDS = {
         "orders.lines.lower=-5s", "orders.lines.upper=5s", "orders.payments.lower=-5s", "orders.payments.upper=15min"
     };
 
@@ -87,8 +85,7 @@ class UpgradeIT {
             pipeline.set("orders.payments.lower=unbounded", "orders.payments.upper=unbounded");
             Cli withoutMaxGap = pipeline.cli("init").exits(1);
             assertThat(withoutMaxGap.out() + withoutMaxGap.err())
-                    .contains("Rebuilt dwd_payment", "set sensors.alerts.warm.max-gap to 10min")
-                    .doesNotContain(wording("Rebuilt %s", "dwd_order_detail"));
+                    .contains("Moved 42 rows into ods_payments", "set sensors.alerts.warm.max-gap to 10min");
             pipeline.set("sensors.alerts.warm.max-gap=none");
             pipeline.set("orders.payments.lower=", "orders.payments.upper=")
                     .cli("init")
@@ -118,24 +115,14 @@ class UpgradeIT {
 
             // The release put a login's token on the topic, and identified an account by an unsalted hash of its
             // address.
-            Map<String, String> visits = new HashMap<>();
-            String topic = pipeline.settings().dwd().joins().stream()
-                    .filter(join -> join.name().equals("visit"))
-                    .findAny()
-                    .orElseThrow()
-                    .topic();
-            pipeline.messages(topic).forEach(message -> visits.compute(message[0], (key, earlier) -> message[1]));
+            Map<String, String> visits = pipeline.newestValues(
+                    pipeline.settings().dwd().join("visit").topic());
             assertThat(visits.values()).hasSize(5).noneMatch(value -> value.contains("secret-"));
-            assertThat(pipeline.rows("select from source_rows where row_key ~ '^[0-9a-f]{64}$'"))
+            assertThat(pipeline.rows("select from ods_accounts_rows where row_key ~ '^[0-9a-f]{64}$'"))
                     .isEmpty();
-            assertThat(pipeline.cli("status").exits(1).out()).contains("dwd_visit", "verify --repair");
-            assertThat(pipeline.cli("verify", "--repair").ok().lines())
-                    .filteredOn(line ->
-                            line.contains(": order ") || line.contains(": key ") || line.contains(": join key "))
-                    .allMatch(line -> line.contains("visit"));
+            pipeline.cli("status").ok();
             assertThat(pipeline.rows("select from dwd_visit")).hasSize(5);
-            assertThat(pipeline.rows("select from source_rows where stream = 'accounts'"))
-                    .hasSize(6);
+            assertThat(pipeline.rows("select from ods_accounts_rows")).hasSize(6);
             pipeline.cli("verify").verifiedRows();
         }
     }
@@ -175,9 +162,12 @@ class UpgradeIT {
                             "9 90 10 null",
                             "A+k= null null null");
 
-            assertThat(pipeline.cli("verify").exits(1).out()).contains("order 2: ", "order A+k=: ", "order 1001: ");
-            assertThat(pipeline.cli("verify", "--repair").exits(1).out())
-                    .contains("record A+k= of orders: the whole record");
+            assertThat(pipeline.cli("verify").exits(1).out())
+                    .contains(
+                            "order_id 2, line_id 30 is surplus",
+                            "order_id A+k= is surplus",
+                            "order_id 1001 is missing");
+            assertThat(pipeline.cli("verify", "--repair").exits(1).out()).contains("order_id A+k=: the whole row");
             pipeline.cli("verify", "--repair", "--accept-loss").ok();
             shop.deleteLine(30);
             assertThat(pipeline.await().rows(rows))

@@ -9,8 +9,8 @@ import io.lowwater.cli.setup.Setup;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Services;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import io.lowwater.retention.EnforceRetention;
@@ -43,7 +43,7 @@ class RetentionIT {
             pipeline.readings(
                     reading("gone", -90), reading("a", -20), reading("a", -8), reading("a", -1), reading("a", 0));
             pipeline.send(
-                    pipeline.topic(OrderStream.ORDERS),
+                    pipeline.topic(StreamDeclaration.ORDERS),
                     "{'order_id':'old','ts':" + (TODAY - 40 * DAY) + "}",
                     "{'order_id':'new','ts':" + TODAY + "}");
             pipeline.await().awaitWatermark("sensors", (TODAY - DAY) / 1000).stop(Job.RECONCILE);
@@ -269,7 +269,7 @@ class RetentionIT {
         try (Pipeline pipeline = Pipeline.with("sensors.window.size=4d", "orders.payments.enabled=false")
                 .start(Job.values())) {
             pipeline.readings(reading("a", -30), reading("a", -10), reading("a", 0))
-                    .send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':" + (TODAY - 30 * DAY) + "}")
+                    .send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':1,'ts':" + (TODAY - 30 * DAY) + "}")
                     .await();
             Stream.of(Job.values()).forEach(pipeline::stop);
 

@@ -32,8 +32,9 @@ class AnalystsIT {
                     .execute("create table copy as table dwd_order_detail with no data");
             slow.setAutoCommit(false);
             Sql.update(slow, """
-                    insert into order_detail_heads (order_id, revision) values ('slow', 0);
-                    insert into order_detail_rows (order_id, line_id, order_time, line_time) values ('slow', '1', now(), now())""");
+                    insert into dwd_order_detail_keys (join_key) values ('slow');
+                    insert into ods_orders_rows (order_id, row_key, ts) values ('slow', 'slow', now());
+                    insert into ods_lines_rows (order_id, line_id, row_key, ts) values ('slow', '1', 'slow', now())""");
             long mark = 0;
             for (int round = 0; round < 40; round++) {
                 orders.send(40);
@@ -59,10 +60,10 @@ class AnalystsIT {
     void aTimeRangeUsesAnIndexAndAnIndexOfTheUsersSurvivesInit() {
         try (Pipeline pipeline = Pipeline.ofOrders()) {
             pipeline.execute("""
-                    insert into order_detail_rows (order_id, line_id, order_time, line_time, user_id)
-                    select n, 1, to_timestamp(n), to_timestamp(n), n from generate_series(1, 20000) n;
-                    create index mine on order_detail_rows (user_id);
-                    analyze order_detail_rows""");
+                    insert into ods_orders_rows (order_id, row_key, ts, user_id) select n, n, to_timestamp(n), n from generate_series(1, 20000) n;
+                    insert into ods_lines_rows (order_id, line_id, row_key, ts) select n, 1, n, to_timestamp(n) from generate_series(1, 20000) n;
+                    create index mine on ods_orders_rows (user_id);
+                    analyze ods_orders_rows, ods_lines_rows""");
             pipeline.set("orders.columns.note=text").cli("init").ok();
 
             for (String query : List.of(
@@ -72,7 +73,7 @@ class AnalystsIT {
                     "dwd_order_detail where user_id = '5'")) {
                 assertThat(String.join("\n", pipeline.rows("explain select * from " + query)))
                         .contains("Index")
-                        .doesNotContain("Seq Scan on order_detail_rows r");
+                        .doesNotContain("Seq Scan on ods_");
             }
         }
     }
@@ -108,7 +109,7 @@ class AnalystsIT {
                     .containsExactly("9003 5");
             assertThat(
                             pipeline.rows(
-                                    "select r::text from order_detail_rows r union all select convert_from(image, 'UTF8') from source_rows"))
+                                    "select r::text from ods_orders_rows r union all select r::text from ods_lines_rows r union all select r::text from ods_payments_rows r union all select r::text from dim_user_rows r"))
                     .noneMatch(row -> row.contains("Customer") || row.contains("consignee") || row.contains("Street"));
             assertThat(pipeline.rows("select line_id, total_amount, quantity from dwd_order_detail order by 1"))
                     .containsExactly("9001 149.7 2", "9002 149.7 1", "9003 49.9 1");

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
 import io.lowwater.cli.testing.Pipeline;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -14,7 +14,7 @@ class ChangedLayerIT {
     private static final String CHANGE = "{'table':'%s','type':'%s','primary_key_columns':['id'],'data':{%s}}";
 
     @Test
-    void aRefusedRowOfADimensionComesBackOnceItsColumnIsGone() {
+    void aValueThatDidNotFitIsNoFaultOnceItsColumnIsGone() {
         try (Pipeline pipeline = Pipeline.with(
                 "sensors.enabled=false",
                 "orders.enabled=false",
@@ -23,12 +23,14 @@ class ChangedLayerIT {
             pipeline.start(Job.ORDERS)
                     .send(dimensionTopic(pipeline), "{'id':4,'name':'n','price':'n/a'}")
                     .await();
-            assertThat(pipeline.rows("select from dim_d")).isEmpty();
+            assertThat(pipeline.rows("select id, name, price from dim_d")).containsExactly("4 n null");
+            assertThat(pipeline.rows("select reason from dead_letters")).containsExactly("bad_column");
 
             restart(pipeline, "dimensions.d.columns.price=", Job.ORDERS)
-                    .cli("verify", "--repair")
-                    .ok();
+                    .cli("verify")
+                    .verifiedRows();
 
+            assertThat(pipeline.rows("select from dead_letters")).isEmpty();
             assertThat(pipeline.rows("select id, name from dim_d")).containsExactly("4 n");
         }
     }
@@ -51,7 +53,7 @@ class ChangedLayerIT {
                 "streams.r.lookups.e=meta.bank",
                 "streams.r.lookups.f=shop")) {
             pipeline.start(Job.ORDERS, Job.RECONCILE)
-                    .send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1001.0,'ts':10,'user_id':7.0}")
+                    .send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':1001.0,'ts':10,'user_id':7.0}")
                     .send(
                             pipeline.settings().dwd().sourceTopics().get(1),
                             "{'id':1,'ts':10,'order_id':1001.0,'meta':{'bank':4},'shop':4.0}");
@@ -80,7 +82,7 @@ class ChangedLayerIT {
                 "joins.j.left=orders",
                 "joins.j.left-key=order_id",
                 "joins.j.right=r")) {
-            String topic = pipeline.topic(OrderStream.ORDERS);
+            String topic = pipeline.topic(StreamDeclaration.ORDERS);
             pipeline.start(Job.ORDERS, Job.RECONCILE)
                     .send(
                             topic,
@@ -107,7 +109,7 @@ class ChangedLayerIT {
                 "orders.format=maxwell",
                 "orders.cdc.topic=cdc",
                 "orders.payments.enabled=false")) {
-            String topic = pipeline.topic(OrderStream.ORDERS);
+            String topic = pipeline.topic(StreamDeclaration.ORDERS);
             String order = "'id':%1$d,'order_id':'o%1$d','ts':%1$d0000,'total_amount':%2$d";
             String rows = "select order_id, total_amount from dwd_order_detail_outer order by 1";
             pipeline.start(Job.ORDERS, Job.RECONCILE)
@@ -149,7 +151,7 @@ class ChangedLayerIT {
                 "orders.cdc.topic=cdc",
                 "orders.payments.enabled=false",
                 "orders.join-type=full")) {
-            String topic = pipeline.topic(OrderStream.ORDERS);
+            String topic = pipeline.topic(StreamDeclaration.ORDERS);
             String order = "'id':%d,'order_id':'%s','ts':%d,'phone':'PLANTED','status':1";
             pipeline.start(Job.ORDERS, Job.RECONCILE)
                     .send(
@@ -167,20 +169,16 @@ class ChangedLayerIT {
             // A name in `keep` may have gone out of date with a rename, so only `drop` removes a field without being
             // asked twice.
             assertThat(pipeline.cli("verify", "--repair").exits(1).out())
-                    .contains("order a, record a of orders: id, phone")
+                    .contains("ods_orders: order_id a: id, phone")
                     .doesNotContain(wording("counts as filled"), "PLANTED");
             assertThat(pipeline.rows("select order_extra ->> 'phone' from dwd_order_detail"))
                     .containsExactly("PLANTED");
 
-            // The trimmed topic leaves no row that can be compared, but the fill is made.
-            assertThat(pipeline.cli("verify", "--repair", "--accept-loss")
-                            .exits(1)
-                            .out())
-                    .contains("Nothing is verified", "dwd_order_detail counts as filled");
+            pipeline.cli("verify", "--repair", "--accept-loss").ok();
 
             assertThat(pipeline.rows("select order_id, order_extra, line_id from dwd_order_detail_outer order by 1"))
                     .containsExactly("a {\"status\": 1} 1", "c {\"status\": 1} null");
-            assertThat(pipeline.rows("select convert_from(image, 'UTF8') from source_rows where stream = 'orders'"))
+            assertThat(pipeline.rows("select r::text from ods_orders_rows r"))
                     .hasSize(2)
                     .noneMatch(image -> image.contains("PLANTED"));
         }

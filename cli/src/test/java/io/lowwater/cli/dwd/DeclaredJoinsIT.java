@@ -7,7 +7,7 @@ import io.lowwater.Job;
 import io.lowwater.cli.testing.DeclaredJoin;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Pipeline;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -85,11 +85,11 @@ class DeclaredJoinsIT {
             join.send(100);
             pipeline.start(Job.RECONCILE).await();
             assertThat(pipeline.cli("status").exits(1).out())
-                    .contains("dwd_settled was added", "dim_bank was added", "dwd_order_detail was added or changed");
+                    .contains("ods_receipts has gained a table", "dim_bank has gained a table");
             pipeline.cli("verify").exits(1);
-            assertThat(pipeline.cli("verify", "--repair").ok().out()).contains("dwd_settled counts as filled");
+            assertThat(pipeline.cli("verify", "--repair").ok().out()).contains("ods_receipts counts as filled");
             join.assertStored();
-            assertThat(pipeline.cli("status").out()).doesNotContain(wording("was added"));
+            assertThat(pipeline.cli("status").out()).doesNotContain(wording("has gained a table"));
 
             // The filled rows can be moved and deleted.
             join.send(300);
@@ -102,7 +102,7 @@ class DeclaredJoinsIT {
     }
 
     @Test
-    void initRebuildsAStoppedJoinWithNewBoundsFromTheStoredRecords() {
+    void newBoundsTakeInitAndARestart() {
         try (Pipeline pipeline = Pipeline.with(DeclaredJoin.settings(
                 "claims",
                 "sensors.enabled=false",
@@ -121,22 +121,18 @@ class DeclaredJoinsIT {
             join.assertPublished();
 
             pipeline.set("joins.settled.lower=0s", "joins.settled.upper=unbounded", "orders.lines.upper=1s");
-            assertThat(pipeline.cli("init").exits(1).err())
-                    .contains("stop the orders job and the reconciler and run `lowwater init`");
+            assertThat(pipeline.cli("init").ok().out()).contains("Updated dwd_settled.");
+            join.assertStored();
             pipeline.stop(Job.ORDERS);
             pipeline.stop(Job.RECONCILE);
-            Pipeline.eventually()
-                    .untilAsserted(() -> assertThat(pipeline.cli("init").out())
-                            .contains("Rebuilt dwd_settled", "Rebuilt dwd_order_detail")
-                            .doesNotContain(wording("Rebuilt %s", "dwd_payment")));
+            pipeline.start(Job.ORDERS, Job.RECONCILE).await();
 
-            join.assertStored();
             join.assertPublished();
-            Orders.assertPublished(pipeline, pipeline.settings().orders().join(OrderStream.LINES));
+            Orders.assertPublished(pipeline, pipeline.settings().dwd().join("lines"));
             assertThat(pipeline.rows("select max(line_time - order_time) from dwd_order_detail"))
                     .containsExactly("00:00:01");
             join.send(100);
-            pipeline.start(Job.ORDERS, Job.RECONCILE).await();
+            pipeline.await();
             join.assertStored();
             pipeline.cli("verify").verifiedRows();
 
@@ -156,13 +152,13 @@ class DeclaredJoinsIT {
             pipeline.start(Job.ORDERS, Job.RECONCILE).await();
             join.assertPublished();
             pipeline.execute("""
-                    update dwd_settled_rows set claims_fee = -1 where claims_fee % 7 = 0;
-                    delete from dwd_settled_rows where order_id < ' ' and receipts_fee % 2 = 0;
+                    update ods_claims_rows set fee = -1 where fee % 7 = 0;
+                    delete from ods_receipts_rows where fee % 2 = 0 and extra #>> '{ref,txn}' is null;
                     update dim_bank_rows set name = 'wrong' where id = (select min(id) from dim_bank);
-                    insert into dim_bank_rows (id, row_key, row_version, row_deleted) values ('99', 1, 'x', false)""");
+                    insert into dim_bank_rows (id, row_key) values ('99', '99')""");
 
             assertThat(pipeline.cli("verify").exits(1).out())
-                    .contains("dwd_settled_outer: key ", "dim_bank: id 99 is surplus", "wrong");
+                    .contains("ods_claims: id ", "ods_receipts: id ", "dim_bank: id 99 is surplus", "wrong");
             pipeline.cli("verify", "--repair").ok();
             join.assertStored();
             join.assertPublished();
@@ -187,13 +183,13 @@ class DeclaredJoinsIT {
             Map<String, String> saved = pipeline.stopWithSavepoint(Job.ORDERS, folder);
             pipeline.stop(Job.RECONCILE);
             pipeline.set("orders.payments.enabled=false").start(Job.RECONCILE).start(Job.ORDERS, saved);
-            pipeline.send(pipeline.topic(OrderStream.ORDERS), "{'order_id':1,'ts':1714521600}")
-                    .send(pipeline.topic(OrderStream.LINES), "{'order_id':1,'line_id':1,'ts':1714521601}")
+            pipeline.send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':1,'ts':1714521600}")
+                    .send(pipeline.topic(StreamDeclaration.LINES), "{'order_id':1,'line_id':1,'ts':1714521601}")
                     .await();
 
             assertThat(Job.enabled(pipeline.settings())).containsExactly(Job.ORDERS, Job.RECONCILE);
             assertThat(pipeline.rows(
-                            "select (select count(*) from dwd_order_detail), (select count(*) from payment_heads)"))
+                            "select (select count(*) from dwd_order_detail), (select count(*) from dwd_payment_keys)"))
                     .containsExactly("1 0");
             assertThat(pipeline.cli("status").ok().out()).doesNotContain("sensors");
             assertThat(pipeline.cli("verify").verifiedRows().out()).doesNotContain("window", "payment");

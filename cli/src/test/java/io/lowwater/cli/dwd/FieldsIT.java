@@ -8,7 +8,7 @@ import io.lowwater.Job;
 import io.lowwater.cli.kafka.OutputTopics;
 import io.lowwater.cli.testing.CapturedLog;
 import io.lowwater.cli.testing.Pipeline;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import java.util.Arrays;
 import java.util.HexFormat;
 import org.assertj.core.api.InstanceOfAssertFactories;
@@ -36,8 +36,8 @@ class FieldsIT {
                 "orders.columns.due_on=date",
                 "orders.columns.paid=timestamptz",
                 "orders.lines.columns.tags=jsonb")) {
-            String orders = pipeline.topic(OrderStream.ORDERS);
-            String lines = pipeline.topic(OrderStream.LINES);
+            String orders = pipeline.topic(StreamDeclaration.ORDERS);
+            String lines = pipeline.topic(StreamDeclaration.LINES);
             pipeline.start(Job.ORDERS, Job.RECONCILE)
                     .send(
                             orders,
@@ -70,37 +70,48 @@ class FieldsIT {
             assertThat(pipeline.messages(
                             pipeline.settings().dwd().joins().get(0).topic()))
                     .anySatisfy(message -> assertThat(message[1])
-                            .contains(
-                                    "\"order_paid\":\"2024-05-01T00:00:01Z\"",
-                                    "\"order_shopId\":7",
-                                    "\"line_tags\":{\"late\":true}"));
+                            .contains("\"order_paid\":\"2024-05-01T00:00:01Z\"", "\"order_shopId\":7")
+                            .containsPattern("\"line_tags\":\\{\"late\": ?true}"));
             pipeline.cli("verify").verifiedRows();
-
-            // A column goes from the views at once, and from the table once no job writes it.
-            assertThat(pipeline.set("orders.columns.tax=text")
-                            .cli("init")
-                            .exits(1)
-                            .err())
-                    .contains("remove it from the settings");
-            pipeline.execute("create view mine as select order_id from dwd_order_detail");
-            assertThat(pipeline.set("orders.columns.tax=").cli("init").exits(1).err())
-                    .contains("view mine depends on", "drop that view");
-            pipeline.execute("drop view mine");
-            assertThat(pipeline.cli("init").ok().out()).doesNotContain(wording("Dropped the column"));
-            pipeline.stop(Job.ORDERS);
-            pipeline.stop(Job.RECONCILE);
-            assertThat(pipeline.start(Job.ORDERS, Job.RECONCILE)
-                            .cli("init")
-                            .ok()
-                            .out())
-                    .contains("Dropped the column order_tax");
-            pipeline.stop(Job.ORDERS);
-            pipeline.stop(Job.RECONCILE);
-            pipeline.set("orders.columns.tax=text").cli("init").ok();
-            pipeline.start(Job.ORDERS, Job.RECONCILE).cli("verify", "--repair").ok();
-            assertThat(pipeline.rows("select distinct order_tax || '!' from dwd_payment_outer where order_id = '1'"))
-                    .containsExactly("1.50!");
+            assertColumnsGoAndChangeTheirTypes(pipeline);
         }
+    }
+
+    private static void assertColumnsGoAndChangeTheirTypes(Pipeline pipeline) {
+        // A column goes from the views at once, and from the table once no job writes it.
+        pipeline.execute("create view mine as select order_id from dwd_order_detail");
+        assertThat(pipeline.set("orders.columns.tax=").cli("init").exits(1).err())
+                .contains("view mine depends on", "drop that view");
+        pipeline.execute("drop view mine");
+        assertThat(pipeline.cli("init").ok().out()).doesNotContain(wording("Dropped the column"));
+        pipeline.stop(Job.ORDERS);
+        pipeline.stop(Job.RECONCILE);
+        assertThat(pipeline.start(Job.ORDERS, Job.RECONCILE)
+                        .await()
+                        .cli("init")
+                        .ok()
+                        .out())
+                .contains("Dropped the column tax of ods_orders_rows");
+        pipeline.stop(Job.ORDERS);
+        pipeline.stop(Job.RECONCILE);
+        pipeline.set("orders.columns.tax=text").cli("init").ok();
+        pipeline.start(Job.ORDERS, Job.RECONCILE).await();
+        assertThat(pipeline.rows("select distinct order_tax || '!' from dwd_payment_outer where order_id = '1'"))
+                .containsExactly("1.50!");
+
+        // A column may also change its type in one step.
+        pipeline.stop(Job.ORDERS);
+        pipeline.stop(Job.RECONCILE);
+        assertThat(pipeline.set("orders.columns.shopId=numeric")
+                        .cli("init")
+                        .ok()
+                        .out())
+                .contains("The column shopId is now numeric");
+        assertThat(pipeline.start(Job.ORDERS, Job.RECONCILE)
+                        .await()
+                        .rows("select \"shopId\" from ods_orders where order_id in ('1', '2') order by 1"))
+                .containsExactly("1.5", "7");
+        pipeline.cli("verify").verifiedRows();
     }
 
     @ParameterizedTest
@@ -122,7 +133,7 @@ class FieldsIT {
             String hidden =
                     "'Consignee':'%1$s','address':{'city':'Xian','street':'%1$s'},'items':[{'phone':'%1$s','n':1}]"
                             .formatted(MARKER);
-            String orders = pipeline.topic(OrderStream.ORDERS);
+            String orders = pipeline.topic(StreamDeclaration.ORDERS);
             String users = pipeline.settings().dwd().dimensions().get(0).topic();
             Sender sender = (topic, table, row) -> pipeline.send(
                     topic,
@@ -132,7 +143,7 @@ class FieldsIT {
             pipeline.start(Job.ORDERS, Job.RECONCILE);
             sender.send(orders, "orders", "{'order_id':1,'ts':1714529600000," + hidden + "}");
             sender.send(
-                    pipeline.topic(OrderStream.LINES),
+                    pipeline.topic(StreamDeclaration.LINES),
                     "order_lines",
                     "{'order_id':1,'line_id':1,'ts':1714529600000,'colour':'red'," + hidden + "}");
             sender.send(users, "user", "{'id':1,'level':2," + hidden + "}");

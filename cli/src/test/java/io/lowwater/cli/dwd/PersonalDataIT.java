@@ -24,6 +24,12 @@ class PersonalDataIT {
             change(pipeline, "orders", "insert", ORDER.formatted("first"));
             change(pipeline, "order_lines", "insert", "'order_id':1,'line_id':1,'ts':1714600000,'token':'t0ps3cret'");
             change(pipeline, "orders", "update", ORDER.formatted("second"));
+            pipeline.awaitWatermark("lines", 1_714_590_000);
+            change(
+                    pipeline,
+                    "orders",
+                    "insert",
+                    "'order_id':2,'ts':1714521600,'email':'ann@example.org','note':'second'");
 
             assertThat(pipeline.rows("select order_extra, line_extra from dwd_order_detail"))
                     .containsExactly(
@@ -35,17 +41,21 @@ class PersonalDataIT {
             pipeline.cli("verify").verifiedRows();
 
             restart(pipeline, "orders.lines.keep=*");
-            assertThat(pipeline.await().messages(details(pipeline))).last().satisfies(message -> assertThat(message[1])
-                    .contains("t0ps3cret")
-                    .doesNotContain("ann@"));
-            assertThat(pipeline.cli("verify").ok().out()).doesNotContain(wording("not compared, until"));
+            assertThat(pipeline.await().messages(details(pipeline)))
+                    .filteredOn(message -> message[1] != null)
+                    .last()
+                    .satisfies(message ->
+                            assertThat(message[1]).contains("t0ps3cret").doesNotContain("ann@"));
+            assertThat(pipeline.cli("verify").ok().out()).doesNotContain(wording("is not compared until then"));
 
             // A field that is dropped later leaves the topic without a repair, and so also if Kafka has lost its
             // source.
             restart(pipeline, "orders.lines.drop=token");
-            assertThat(pipeline.await().messages(details(pipeline))).last().satisfies(message -> assertThat(message[1])
-                    .contains("line_extra")
-                    .doesNotContain("t0ps3cret"));
+            assertThat(pipeline.await().messages(details(pipeline)))
+                    .filteredOn(message -> message[1] != null)
+                    .last()
+                    .satisfies(message ->
+                            assertThat(message[1]).contains("line_extra").doesNotContain("t0ps3cret"));
         }
     }
 
@@ -85,7 +95,7 @@ class PersonalDataIT {
                 stored.addAll(
                         pipeline.await()
                                 .rows(
-                                        "select row_key from source_rows union all select order_key::text from order_detail_rows"));
+                                        "select row_key from ods_orders_rows union all select record_key::text from ods_orders_rows"));
             }
         }
         assertThat(stored).hasSize(4).doesNotHaveDuplicates().noneMatch(key -> key.contains("ann@"));

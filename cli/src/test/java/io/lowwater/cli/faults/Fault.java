@@ -125,7 +125,7 @@ enum Fault {
 
     /** A write that waits for a lock holds the next checkpoint in the sink's flush, after the source's part is done. */
     private static void killMidCheckpoint(Rig rig, Job job) throws Exception {
-        String table = job == Job.SENSORS ? "window_rows" : job == Job.ORDERS ? "payment_rows" : "late_readings";
+        String table = job == Job.SENSORS ? "window_rows" : job == Job.ORDERS ? "ods_payments_rows" : "late_readings";
         try (Connection blocker = Database.connect(rig.pipeline.settings().postgres())) {
             blocker.setAutoCommit(false);
             Sql.update(blocker, "lock table " + table + " in share mode");

@@ -9,6 +9,7 @@ import io.lowwater.cli.testing.DeclaredJoin;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Readings;
 import io.lowwater.cli.testing.Slow;
+import io.lowwater.config.JoinSettings;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -183,7 +184,9 @@ class FaultsIT {
         declared.passIntervals();
         rig.pipeline.await();
         declared.assertPublished();
-        rig.pipeline.settings().orders().joins().forEach(join -> Orders.assertPublished(rig.pipeline, join));
+        rig.pipeline.settings().dwd().joins().stream()
+                .filter(JoinSettings::isBuiltIn)
+                .forEach(join -> Orders.assertPublished(rig.pipeline, join));
     }
 
     private static String[] settings(int round, int deliveryTimeoutMillis) {

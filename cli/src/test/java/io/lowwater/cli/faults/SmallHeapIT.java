@@ -13,7 +13,7 @@ import io.lowwater.cli.kafka.Sender;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Slow;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -48,19 +48,19 @@ class SmallHeapIT {
         start(ORDERS, RECONCILE);
         String note = "x".repeat(100_000);
         pipeline.send(
-                pipeline.topic(OrderStream.ORDERS),
+                pipeline.topic(StreamDeclaration.ORDERS),
                 "{'order_id':1,'ts':10,'note':'" + note + "'}",
                 "{'order_id':2,'ts':10}",
                 "{'order_id':3,'ts':1000}");
-        String lines = pipeline.topic(OrderStream.LINES);
+        String lines = pipeline.topic(StreamDeclaration.LINES);
         for (int line = 0; line < 3000; line++) {
             send(lines, "{'order_id':1,'line_id':" + line + ",'ts':10}");
             send(lines, "{'order_id':2,'line_id':" + line + ",'ts':10,'note':'" + note + line + "'}");
         }
-        pipeline.send(pipeline.topic(OrderStream.LINES), "{'order_id':3,'line_id':0,'ts':1000}");
+        pipeline.send(pipeline.topic(StreamDeclaration.LINES), "{'order_id':3,'line_id':0,'ts':1000}");
         await().awaitWatermark("lines", 997)
-                .send(pipeline.topic(OrderStream.LINES), "{'order_id':1,'line_id':'late','ts':10}");
-        pipeline.send(pipeline.topic(OrderStream.ORDERS), "{'order_id':2,'ts':10,'user_id':'late'}");
+                .send(pipeline.topic(StreamDeclaration.LINES), "{'order_id':1,'line_id':'late','ts':10}");
+        pipeline.send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':2,'ts':10,'user_id':'late'}");
         assertThat(await().rows("""
         select order_id, count(*), min(user_id), min(length(order_extra->>'note')), bool_and(substr(line_extra->>'note', 100001) = line_id)
         from dwd_order_detail where order_id < '3' group by 1 order by 1""")).containsExactly("1 3001 null 100000 null", "2 3000 late null t");

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.lowwater.Job;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.TopicConfigs;
-import io.lowwater.config.OrderStream;
+import io.lowwater.config.StreamDeclaration;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.IntFunction;
@@ -30,8 +30,9 @@ class SmallMessageLimitIT {
                 "kafka.properties.request.timeout.ms=4000",
                 "kafka.properties.delivery.timeout.ms=5000")) {
             pipeline.start(Job.values()).readings("first,1714608000,1");
-            pipeline.send(pipeline.topic(OrderStream.ORDERS), "{'order_id':'o','ts':1714608000}");
-            pipeline.send(pipeline.topic(OrderStream.LINES), "{'order_id':'o','line_id':'first','ts':1714608000}");
+            pipeline.send(pipeline.topic(StreamDeclaration.ORDERS), "{'order_id':'o','ts':1714608000}");
+            pipeline.send(
+                    pipeline.topic(StreamDeclaration.LINES), "{'order_id':'o','line_id':'first','ts':1714608000}");
             // Each of the jobs' producers has now been made, with the batch size for the broker's default limit.
             pipeline.await();
 

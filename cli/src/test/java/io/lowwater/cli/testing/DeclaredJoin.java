@@ -8,7 +8,6 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.lowwater.config.DwdSettings;
 import io.lowwater.config.JoinSettings;
-import io.lowwater.config.StreamId;
 import io.lowwater.config.StreamSettings;
 import java.io.IOException;
 import java.time.Instant;
@@ -45,14 +44,14 @@ public final class DeclaredJoin {
     public DeclaredJoin(Pipeline pipeline, long seed) {
         this.pipeline = pipeline;
         dwd = pipeline.settings().dwd();
-        left = join().left().stream().word();
+        left = join().left().stream();
         random = new Random(seed);
         changes = new ChangeMessages(pipeline);
     }
 
     /** The settings that declare the join and the dimension, and then the given ones. */
     public static String[] settings(String left, String... more) {
-        String prefix = new StreamId(left).prefix();
+        String prefix = left.equals("lines") ? "orders.lines" : "streams." + left;
         return Stream.concat(
                         Stream.of(
                                 prefix + ".columns.fee=bigint",
@@ -134,7 +133,7 @@ public final class DeclaredJoin {
 
     private JoinSettings join() {
         return pipeline.settings().dwd().joins().stream()
-                .filter(JoinSettings::isDeclared)
+                .filter(join -> !join.isBuiltIn())
                 .findAny()
                 .orElseThrow();
     }
@@ -189,14 +188,16 @@ public final class DeclaredJoin {
     }
 
     private boolean isChangeData(String stream) {
-        return dwd.stream(new StreamId(stream)).isChangeData();
+        return dwd.stream(stream).isChangeData();
     }
 
     private void send(Row row, boolean delete) {
         String identity = row.stream()
                 + row.orderId()
                 + row.id()
-                + (isChangeData(row.stream()) ? "" : " " + row.ts() + " " + row.txn());
+                + (isChangeData(row.stream())
+                        ? ""
+                        : " " + row.ts() + (row.stream().equals("lines") ? "" : " " + row.txn()));
         ObjectNode json = JSON.createObjectNode().put("ts", row.ts()).put("fee", row.fee());
         switch (row.stream()) {
             case "lines" ->
@@ -209,7 +210,7 @@ public final class DeclaredJoin {
                         .put("txn", row.txn());
         }
         produce(
-                new StreamId(row.stream()),
+                row.stream(),
                 row.orderId() + row.id(),
                 delete ? "delete" : live.containsKey(identity) ? "update" : "insert",
                 json);
@@ -218,17 +219,17 @@ public final class DeclaredJoin {
 
     private void sendBank(int id, String name) {
         produce(
-                StreamId.ofDimension("bank"),
+                "dim_bank",
                 "" + id,
                 name == null ? "delete" : "insert",
                 JSON.createObjectNode().put("id", id).put("name", name));
         banks.compute(id, (key, old) -> name);
     }
 
-    private void produce(StreamId id, String key, String type, ObjectNode row) {
-        StreamSettings stream = dwd.stream(id);
+    private void produce(String name, String key, String type, ObjectNode row) {
+        StreamSettings stream = dwd.stream(name);
         if (stream.isChangeData()) {
-            List<String> primaryKey = PRIMARY_KEYS.getOrDefault(id.word(), List.of("id"));
+            List<String> primaryKey = PRIMARY_KEYS.getOrDefault(name, List.of("id"));
             changes.send(new ChangeMessages.Table(stream.table(), stream.topic(), primaryKey), key, type, row);
         } else {
             pipeline.send(

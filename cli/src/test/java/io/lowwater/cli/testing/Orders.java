@@ -5,11 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.lowwater.config.DwdSettings;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.OrderSettings;
-import io.lowwater.config.OrderStream;
-import io.lowwater.config.Settings;
-import io.lowwater.orders.Join;
+import io.lowwater.config.StreamDeclaration;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -23,10 +22,10 @@ public final class Orders {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final long TICK = 500;
 
-    private record Record(OrderStream stream, String orderId, String id, long ts, int amount) {}
+    private record Record(StreamDeclaration stream, String orderId, String id, long ts, int amount) {}
 
     private final Pipeline pipeline;
-    private final OrderSettings settings;
+    private final DwdSettings settings;
     private final Random random;
     private final boolean changeData;
     private final ChangeMessages changes;
@@ -37,9 +36,9 @@ public final class Orders {
     /** Takes plain JSON, Maxwell or Debezium. */
     public Orders(Pipeline pipeline, long seed) {
         this.pipeline = pipeline;
-        settings = pipeline.settings().orders();
+        settings = pipeline.settings().dwd();
         random = new Random(seed);
-        changeData = settings.format() != OrderSettings.Format.JSON;
+        changeData = pipeline.settings().orders().format() != OrderSettings.Format.JSON;
         changes = new ChangeMessages(pipeline);
     }
 
@@ -48,9 +47,9 @@ public final class Orders {
         for (int i = 0; i < count; i++) {
             clock += random.nextInt(4) == 0 ? TICK : 0;
             long born = clock - (random.nextInt(10) == 0 ? random.nextInt(400) * TICK : 0);
-            OrderStream stream = OrderStream.values()[random.nextInt(3)];
+            StreamDeclaration stream = StreamDeclaration.BUILT_IN.get(random.nextInt(3));
             String orderId = "o" + (born / (8 * TICK) - random.nextInt(2)) + "-" + random.nextInt(3);
-            String id = stream == OrderStream.ORDERS ? "" : "i" + random.nextInt(4);
+            String id = stream == StreamDeclaration.ORDERS ? "" : "i" + random.nextInt(4);
             send(
                     new Record(stream, orderId, id, born - random.nextInt(6) * TICK, ++amounts),
                     changeData && random.nextInt(8) == 0);
@@ -60,9 +59,9 @@ public final class Orders {
     /** Moves every input's time far ahead, so that all intervals pass. */
     public void passIntervals() {
         clock += 86_400_000;
-        for (OrderStream stream : OrderStream.values()) {
+        for (StreamDeclaration stream : StreamDeclaration.BUILT_IN) {
             for (int i = 0; i < 20; i++) {
-                send(new Record(stream, "last" + i, stream == OrderStream.ORDERS ? "" : "i", clock, 0), false);
+                send(new Record(stream, "last" + i, stream == StreamDeclaration.ORDERS ? "" : "i", clock, 0), false);
             }
         }
     }
@@ -70,12 +69,14 @@ public final class Orders {
     /** Compares the pairs and the outer rows with a SQL join of the live records. */
     public void assertStored() {
         List<Record> all = List.copyOf(live.values());
-        for (JoinSettings join : pipeline.settings().orders().joins()) {
+        for (JoinSettings join : pipeline.settings().dwd().joins().stream()
+                .filter(JoinSettings::isBuiltIn)
+                .toList()) {
             List<String> expected = pipeline.rows(
                     """
                     with r (stream, order_id, id, ts, amount) as (
                         select * from unnest(?::text[], ?::text[], ?::text[], ?::bigint[], ?::bigint[])),
-                    o as (select * from r where stream = 'ORDERS'), p as (select * from r where stream = ?)
+                    o as (select * from r where stream = 'orders'), p as (select * from r where stream = ?)
                     select order_id, ts, total, id, partner_ts, amount,
                            case when ts is not null and id is not null then 'matched'
                                 when count(ts) over w > 0 and count(id) over w > 0 then 'out_of_bounds'
@@ -89,10 +90,10 @@ public final class Orders {
                     all.stream().map(Record::id).toArray(String[]::new),
                     all.stream().mapToLong(Record::ts).toArray(),
                     all.stream().mapToLong(Record::amount).toArray(),
-                    join.partners().name(),
+                    join.right().stream(),
                     join.lower(),
                     join.upper());
-            String relation = "dwd_" + Join.of(Settings.of(Map.of()), join).name();
+            String relation = join.relation();
             String select = "select " + columns(join);
             Rows.assertSame(
                     pipeline.rows(
@@ -107,9 +108,9 @@ public final class Orders {
     /** Waits until the last value for each key of the DWD topic is the relation for the join's type. */
     public static void assertPublished(Pipeline pipeline, JoinSettings join) {
         String kept = "(order_time is not null or " + join.type().padsSide(false) + ") and ("
-                + join.partners().idField() + " is not null or " + join.type().padsSide(true) + ")";
-        String query = "select " + columns(join) + " from "
-                + Join.of(Settings.of(Map.of()), join).outerView() + " where order_id not like 'last%' and " + kept;
+                + partners(join).idField() + " is not null or " + join.type().padsSide(true) + ")";
+        String query = "select " + columns(join) + " from " + join.relation() + "_outer"
+                + " where order_id not like 'last%' and " + kept;
         Pipeline.eventually().untilAsserted(() -> Rows.assertSame(published(pipeline, join), pipeline.rows(query)));
     }
 
@@ -125,8 +126,8 @@ public final class Orders {
                         row.get("order_id").asText(),
                         millis(row.get("order_time")),
                         row.get("total_amount").asText(),
-                        row.get(join.partners().idField()).asText(),
-                        millis(row.get(join.partners().noun() + "_time")),
+                        row.get(partners(join).idField()).asText(),
+                        millis(row.get(partners(join).noun() + "_time")),
                         row.get("amount").asText()));
             }
         }
@@ -139,12 +140,12 @@ public final class Orders {
 
     private static String columns(JoinSettings join) {
         return "order_id, to_millis(order_time), total_amount, %1$s_id, to_millis(%1$s_time), amount"
-                .formatted(join.partners().noun());
+                .formatted(partners(join).noun());
     }
 
     private void send(Record record, boolean delete) {
-        OrderStream stream = record.stream();
-        String identity = stream + record.orderId() + record.id() + (changeData ? "" : " " + record.ts());
+        StreamDeclaration stream = record.stream();
+        String identity = stream.name() + record.orderId() + record.id() + (changeData ? "" : " " + record.ts());
         ObjectNode row = JSON.createObjectNode()
                 .put("order_id", record.orderId())
                 .put("ts", record.ts())
@@ -165,5 +166,9 @@ public final class Orders {
             pipeline.send(topic, null, record.orderId(), row.toString().getBytes(UTF_8));
         }
         live.compute(identity, (key, old) -> delete ? null : record);
+    }
+
+    private static StreamDeclaration partners(JoinSettings join) {
+        return join.name().equals("lines") ? StreamDeclaration.LINES : StreamDeclaration.PAYMENTS;
     }
 }

@@ -9,8 +9,8 @@ import io.lowwater.cli.catchup.CatchUp;
 import io.lowwater.cli.setup.DwdSetup;
 import io.lowwater.cli.setup.Preflight;
 import io.lowwater.cli.setup.Setup;
-import io.lowwater.config.OrderStream;
 import io.lowwater.config.Settings;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.postgres.Database;
@@ -25,6 +25,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -364,6 +365,13 @@ public final class Pipeline implements AutoCloseable {
         return messages;
     }
 
+    /** The last value of each key that has one, which is what compaction leaves. */
+    public Map<String, String> newestValues(String topic) {
+        Map<String, String> newest = new LinkedHashMap<>();
+        messages(topic).forEach(message -> newest.compute(message[0], (key, earlier) -> message[1]));
+        return newest;
+    }
+
     public Admin admin() {
         return Admin.create(settings().kafka().admin());
     }
@@ -395,8 +403,8 @@ public final class Pipeline implements AutoCloseable {
         }
     }
 
-    public String topic(OrderStream stream) {
-        return settings().orders().stream(stream).topic();
+    public String topic(StreamDeclaration stream) {
+        return settings().dwd().stream(stream).topic();
     }
 
     /** Stops the job with a savepoint, and returns the options that resume from it. */

@@ -7,16 +7,23 @@ import io.lowwater.format.Refusal.Reason;
 import io.lowwater.format.envelope.Envelope.Operation;
 import io.lowwater.format.envelope.Envelope.SourceLog;
 import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.nio.CharBuffer;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Canal's flat messages, which TiCDC and Flink write too. */
 final class Canal {
     /** The codes of {@link java.sql.Types} that Canal gives to numeric columns. */
     private static final Set<String> NUMERIC_TYPES = Set.of("-6", "-5", "2", "3", "4", "5", "6", "7", "8");
+
+    /** One label in the declaration of an ENUM or a SET. A quote within it is doubled. */
+    private static final Pattern LABEL = Pattern.compile("'((?:[^']|'')*+)'");
 
     private Canal() {}
 
@@ -53,12 +60,17 @@ final class Canal {
                         SourceLog.numberIn(message.get("es")),
                         SourceLog.numberIn(message.find("_tidb.commitTs")),
                         false),
-                types(message.get("sqlType")));
+                types(message.get("sqlType"), message.get("mysqlType")));
     }
 
     /** Canal sends every value as text. An id stays as it is written, since it may start with zeros. */
-    private static ColumnTypes types(JsonValue sqlTypes) {
+    private static ColumnTypes types(JsonValue sqlTypes, JsonValue mysqlTypes) {
         return (column, isId) -> {
+            String declared = mysqlTypes.get(column.name()).text();
+            if ((declared.startsWith("enum(") || declared.startsWith("set("))
+                    && column.text().matches("-?\\d{1,20}")) {
+                return labels(column, declared);
+            }
             if (isId
                     || !NUMERIC_TYPES.contains(sqlTypes.get(column.name()).text())
                     || !Limits.isNumber(column.text())) {
@@ -69,5 +81,24 @@ final class Canal {
                     ? JsonValue.ofNumber(column.name(), number)
                     : column;
         };
+    }
+
+    /** Canal sends an ENUM as the number of its label, from 1, and a SET as one bit for each label. The number 0 is MySQL's empty value. */
+    private static JsonValue labels(JsonValue column, String declared) {
+        List<String> labels = LABEL.matcher(declared)
+                .results()
+                .map(label -> label.group(1).replace("''", "'"))
+                .toList();
+        BigInteger number = new BigInteger(column.text());
+        boolean isEnum = declared.startsWith("enum");
+        if (isEnum && (number.signum() < 0 || number.compareTo(BigInteger.valueOf(labels.size())) > 0)) {
+            return column;
+        }
+        return JsonValue.ofString(
+                column.name(),
+                IntStream.range(0, labels.size())
+                        .filter(i -> isEnum ? number.intValue() == i + 1 : number.testBit(i))
+                        .mapToObj(labels::get)
+                        .collect(Collectors.joining(",")));
     }
 }

@@ -2,12 +2,16 @@ package io.lowwater.format.envelope;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.lowwater.config.TableName;
 import io.lowwater.format.Decoder;
 import io.lowwater.format.JsonSelection;
 import io.lowwater.format.JsonValue;
+import io.lowwater.format.Message;
+import io.lowwater.format.Refusal;
 import io.lowwater.format.Refusal.Reason;
 import io.lowwater.format.envelope.Envelope.Operation;
 import io.lowwater.format.envelope.Envelope.SourceLog;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
@@ -17,7 +21,6 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Debezium's messages, with or without their schema, and whole or flattened by its {@code ExtractNewRecordState}. */
 public final class Debezium {
@@ -58,21 +61,59 @@ public final class Debezium {
                 : !column.get(PLACEHOLDER).isAbsent();
     }
 
-    static Function<Decoder.Element, Envelope> reader() {
-        RepeatedSchemas schemas = new RepeatedSchemas(PARTS);
-        return element -> read(schemas.read(element), element.message().key());
+    /**
+     * The delete that a tombstone with this key stands for. Its table is the one that the table router has put in the key, or else the one
+     * after which the key's schema is named. Both start with the topic prefix, which is left out.
+     */
+    public static Envelope tombstone(byte[] kafkaKey) {
+        JsonValue message = Envelope.keyAsJson(kafkaKey);
+        JsonValue key = payloadOf(message);
+        String routed = key.get("__dbz__physicalTableIdentifier").text();
+        String[] parts = (routed.isEmpty() ? message.find("schema.name").text().replaceFirst("\\.Key$", "") : routed)
+                .split("\\.", -1);
+        String schema = parts.length > 2 ? parts[parts.length - 2] : "";
+        JsonValue row = JsonValue.ofObject(
+                "",
+                key.members().stream()
+                        .filter(column -> !column.name().startsWith("__dbz__"))
+                        .toList());
+        return new Envelope(
+                schema.isEmpty() ? TableName.NONE : new TableName(schema, schema, parts[parts.length - 1]),
+                Operation.DELETE,
+                List.of(new Envelope.Row(row, JsonValue.ABSENT)),
+                row.members().stream().map(JsonValue::name).toList(),
+                SourceLog.NONE,
+                key.equals(message) ? null : new DebeziumTypes(message.find("schema.fields")));
     }
 
-    private static Envelope read(JsonValue message, byte @Nullable [] kafkaKey) {
+    static Function<Decoder.Element, Envelope> reader() {
+        RepeatedSchemas schemas = new RepeatedSchemas(PARTS);
+        RepeatedSchemas keySchemas = new RepeatedSchemas(PARTS);
+        return element -> read(schemas.read(element), keyColumns(keySchemas, element.message()));
+    }
+
+    /** A Kafka key that is no JSON object names no columns. */
+    private static List<String> keyColumns(RepeatedSchemas schemas, Message message) {
+        byte[] key = message.key();
+        List<String> names = new ArrayList<>(2);
+        try {
+            JsonValue json = key == null || key.length == 0 || key[0] != '{'
+                    ? JsonValue.ABSENT
+                    : schemas.read(new Decoder.Element(message, key, 0, key.length, 0, false));
+            payloadOf(json).members().forEach(column -> names.add(column.name()));
+        } catch (Refusal notJson) {
+            return List.of();
+        }
+        // Debezium's table router adds such a field to the key.
+        names.removeIf(name -> name.startsWith("__dbz__"));
+        return names;
+    }
+
+    private static Envelope read(JsonValue message, List<String> key) {
         JsonValue payload = payloadOf(message);
         JsonValue schema = payload.equals(message)
                 ? JsonValue.ABSENT
                 : message.get("schema").get("fields");
-        List<String> key = payloadOf(Envelope.keyAsJson(kafkaKey)).members().stream()
-                .map(JsonValue::name)
-                // Debezium's table router adds such a field to the key.
-                .filter(name -> !name.startsWith("__dbz__"))
-                .toList();
         if (!payload.get("__deleted").isAbsent()) {
             return flattened(payload, schema, key);
         }
@@ -86,6 +127,10 @@ public final class Debezium {
         }
         Operation operation = operation(payload.get("op").text());
         JsonValue source = payload.get("source");
+        if (source.get("connector").text().equals("mongodb")) {
+            throw Reason.BAD_ENVELOPE.because(
+                    "the message is from Debezium's connector for MongoDB, whose documents Lowwater does not read; it takes the rows of tables");
+        }
         JsonValue before = payload.get("before");
         return new Envelope(
                 Envelope.tableName(source.get("db"), source.get("schema"), source.get("table")),

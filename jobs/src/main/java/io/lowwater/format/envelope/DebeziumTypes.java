@@ -18,13 +18,15 @@ import java.util.Base64;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 
 /** Decodes Debezium's logical types by the message's schema. A wall-clock time becomes text without a zone. */
 final class DebeziumTypes implements ColumnTypes {
     private static final long NANOS_PER_SECOND = 1_000_000_000;
 
-    /** Debezium sends PostgreSQL's infinite timestamps as numbers near the ends of a long, whatever the unit. */
-    private static final long INFINITE = 9_223_372_036_000_000_000L;
+    /** The days that Debezium sends for PostgreSQL's infinite dates. */
+    private static final Map<String, String> INFINITE_DATES =
+            Map.of("-5877611-06-21", "infinity", "-5877611-06-22", "-infinity");
 
     /** The schema's list of the row's columns. */
     private final JsonValue columns;
@@ -77,9 +79,7 @@ final class DebeziumTypes implements ColumnTypes {
                                 Integer.parseInt(schema.find("parameters.scale").text()),
                                 isId);
             case "VariableScaleDecimal" -> EncodedDecimals.ofStruct(value, isId);
-            case "Date" ->
-                JsonValue.ofString(
-                        name, LocalDate.ofEpochDay(Long.parseLong(value.text())).toString());
+            case "Date" -> date(value);
             case "Timestamp" -> timestamp(value, ChronoUnit.MILLIS);
             case "MicroTimestamp" -> timestamp(value, ChronoUnit.MICROS);
             case "NanoTimestamp" -> timestamp(value, ChronoUnit.NANOS);
@@ -101,11 +101,26 @@ final class DebeziumTypes implements ColumnTypes {
         };
     }
 
+    /** A date comes as days since 1970. */
+    static JsonValue date(JsonValue value) {
+        String date = LocalDate.ofEpochDay(Long.parseLong(value.text())).toString();
+        return JsonValue.ofString(value.name(), INFINITE_DATES.getOrDefault(date, date));
+    }
+
+    /** Whether the number is one of those that stand for PostgreSQL's infinite timestamps. They lie near the ends of a long, whatever the unit. */
+    static boolean isInfinite(JsonValue number) {
+        return number.text().length() >= 19 && number.text().matches("-?9223372036\\d{9}");
+    }
+
+    static JsonValue infinity(JsonValue number) {
+        return JsonValue.ofString(number.name(), number.text().startsWith("-") ? "-infinity" : "infinity");
+    }
+
     private static JsonValue timestamp(JsonValue value, ChronoUnit unit) {
-        long number = Long.parseLong(value.text());
-        if (number >= INFINITE || number <= -INFINITE) {
-            return JsonValue.ofString(value.name(), number > 0 ? "infinity" : "-infinity");
+        if (isInfinite(value)) {
+            return infinity(value);
         }
+        long number = Long.parseLong(value.text());
         LocalDateTime time = LocalDateTime.ofInstant(Instant.EPOCH.plus(number, unit), ZoneOffset.UTC);
         return JsonValue.ofString(value.name(), DateTimeFormatter.ISO_LOCAL_DATE_TIME.format(time));
     }

@@ -72,6 +72,10 @@ public record Envelope(
         };
     }
 
+    public Envelope withoutTable() {
+        return new Envelope(TableName.NONE, operation, rows, keyColumns, log, types);
+    }
+
     static Envelope notice() {
         return new Envelope(TableName.NONE, Operation.NOTICE, List.of(), List.of(), SourceLog.NONE, ColumnTypes.PLAIN);
     }

@@ -3,6 +3,7 @@ package io.lowwater.format.envelope;
 import io.lowwater.config.ColumnType;
 import io.lowwater.config.EpochUnit;
 import io.lowwater.config.OrderSettings;
+import io.lowwater.config.StreamColumn;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Times;
@@ -10,18 +11,15 @@ import io.lowwater.format.Field;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.Refusal;
 import io.lowwater.format.Refusal.Reason;
-import java.time.LocalDate;
 import java.time.ZoneOffset;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 
 /** Reads Debezium's columns without a schema. What neither their form nor the settings tell is refused, and not guessed. */
 public final class UntypedDebezium implements ColumnTypes {
     /** A smaller time is a DATE, which Debezium sends as days since 1970. As seconds it would lie in January 1970. */
     private static final long FEWEST_SECONDS = 1_000_000;
-
-    /** No date within the limits lies further from 1970. */
-    private static final long MOST_DAYS = 3_000_000;
 
     /** Longer text in base64 is 16 bytes or more, and so a binary UUID rather than a number. */
     private static final int LONGEST_DECIMAL_ID = 20;
@@ -31,17 +29,21 @@ public final class UntypedDebezium implements ColumnTypes {
     private final OrderSettings orders;
     private final StreamSettings stream;
     private final Times times;
-    private final @Nullable String ts;
-    private final @Nullable String amount;
-    private final @Nullable String quantity;
+    private final List<String> amount;
+
+    /** The type of each field that a column reads. */
+    private final Map<String, ColumnType> types = new HashMap<>();
 
     public UntypedDebezium(OrderSettings orders, StreamSettings stream) {
         this.orders = orders;
         this.stream = stream;
         times = orders.epochUnit().times(ZoneOffset.UTC);
-        ts = stream.fields().get("ts");
-        amount = stream.fields().get(Objects.requireNonNullElse(stream.id().amountField(), ""));
-        quantity = stream.fields().get("quantity");
+        amount = stream.fields().getOrDefault(stream.declaration().amountField(), List.of());
+        for (StreamColumn column : stream.columns()) {
+            column.fields().stream()
+                    .filter(field -> column.type() != ColumnType.TEXT)
+                    .forEach(field -> types.putIfAbsent(field, column.type()));
+        }
     }
 
     @Override
@@ -51,13 +53,14 @@ public final class UntypedDebezium implements ColumnTypes {
         if (EncodedDecimals.isStruct(column)) {
             return EncodedDecimals.ofStruct(column, isId);
         }
-        ColumnType type = stream.shape().columns().get(name);
-        if ((name.equals(ts) || type == ColumnType.TIMESTAMPTZ) && column.isNumber()) {
-            return wallClock(column);
+        ColumnType type = types.get(name);
+        if (type == ColumnType.TIMESTAMPTZ && column.isNumber()) {
+            return DebeziumTypes.isInfinite(column) ? DebeziumTypes.infinity(column) : wallClock(column);
         }
-        if (type == ColumnType.DATE && column.isLong() && Math.abs(Long.parseLong(column.text())) < MOST_DAYS) {
-            return JsonValue.ofString(
-                    name, LocalDate.ofEpochDay(Long.parseLong(column.text())).toString());
+        if (type == ColumnType.DATE
+                && column.isLong()
+                && Math.abs(Long.parseLong(column.text())) <= Integer.MAX_VALUE) {
+            return DebeziumTypes.date(column);
         }
         if (!column.isString() || !EncodedDecimals.isBase64(column.text())) {
             return column;
@@ -68,7 +71,7 @@ public final class UntypedDebezium implements ColumnTypes {
         if (orders.decimals() == OrderSettings.Decimals.PLAIN) {
             return column;
         }
-        if (name.equals(amount) || name.equals(quantity) || type == ColumnType.NUMERIC) {
+        if (type == ColumnType.NUMERIC) {
             return number(column);
         }
         if (isId && column.text().endsWith("=") && column.text().length() <= LONGEST_DECIMAL_ID) {
@@ -85,7 +88,7 @@ public final class UntypedDebezium implements ColumnTypes {
                     + ", which may be a number or base64; set orders.cdc.decimals=plain if the connector has "
                     + "decimal.handling.mode=string, and otherwise orders.cdc.decimals=base64");
         }
-        if (orders.decimalScale() == null || !column.name().equals(amount)) {
+        if (orders.decimalScale() == null || !amount.contains(column.name())) {
             throw Reason.UNKNOWN_SCALE.because(
                     is(column) + ", a decimal in base64 of unknown scale; " + giveScale(column.name()));
         }
@@ -107,7 +110,7 @@ public final class UntypedDebezium implements ColumnTypes {
     }
 
     private String giveScale(String column) {
-        return "add " + column + "=SCALE to " + stream.id().prefix()
+        return "add " + column + "=SCALE to " + stream.prefix()
                 + ".decimal-scales, with the column's digits after the point" + OR_SCHEMAS;
     }
 

@@ -72,7 +72,8 @@ public final class RegistryFraming implements Framing {
     }
 
     /** A binary key may start with a zero byte by chance, as a small long does with five. Such a key stays as it is. */
-    private byte @Nullable [] key(Message message) {
+    @Override
+    public byte @Nullable [] key(Message message) {
         byte[] key = message.key();
         if (keys == null || key == null || !isFramed(key) || schemaId(key) == 0) {
             return key;

@@ -7,8 +7,6 @@ import io.lowwater.flink.Chore;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
-import io.lowwater.orders.Join;
-import io.lowwater.orders.TopicRepublisher;
 import io.lowwater.postgres.WriteSession;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -44,9 +42,6 @@ public final class CleanTopics implements Chore {
 
     @Override
     public Duration run(WriteSession session) throws SQLException, InterruptedException {
-        for (Join join : Join.all(settings)) {
-            TopicRepublisher.finish(session, settings, join);
-        }
         boolean succeeded = true;
         try (Topics topics = new Topics(settings.kafka());
                 TopicReader reader = new TopicReader(settings.kafka())) {

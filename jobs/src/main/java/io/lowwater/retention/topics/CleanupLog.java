@@ -1,13 +1,10 @@
 package io.lowwater.retention.topics;
 
 import io.lowwater.config.Settings;
-import io.lowwater.orders.Join;
-import io.lowwater.orders.relations.TopicFields;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -60,17 +57,5 @@ public final class CleanupLog {
                 "select topic, failure from topic_cleanup where failure is not null and topic = any (?) order by 1",
                 row -> "Old messages stay on " + row.getString(1) + ", since " + row.getString(2) + ".",
                 (Object) settings.topics().toArray(String[]::new));
-    }
-
-    /** One sentence for each DWD topic that is being published again. */
-    public static List<String> notes(Connection connection, Settings settings) throws SQLException {
-        List<String> notes = new ArrayList<>();
-        for (Join join : Join.all(settings)) {
-            if (TopicFields.republishedThrough(connection, join).isPresent()) {
-                notes.add("The reconciler is publishing the rows of "
-                        + join.settings().topic() + " again, with the other fields that keep lists now.");
-            }
-        }
-        return notes;
     }
 }

@@ -3,10 +3,10 @@ package io.lowwater.format.registry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.core.Times;
+import io.lowwater.dwd.decode.BuiltInRow;
+import io.lowwater.dwd.store.Changes;
 import io.lowwater.format.Decoding;
 import io.lowwater.format.Message;
-import io.lowwater.orders.OrderRecord;
-import io.lowwater.orders.changedata.Changes;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -48,7 +48,7 @@ class DebeziumAvroTest {
     void theKeyNamesThePrimaryKeyOfAMoveAndOfADeleteWithFillers() {
         send("c", "'int'", null, row(1, "0"));
         send("u", "'int'", null, row(7, "0"));
-        assertThat(changes.live()).extracting(OrderRecord::orderId).containsExactly("7");
+        assertThat(changes.live()).extracting(BuiltInRow::orderId).containsExactly("7");
         send("d", "'int'", "{'id':9,'order_id':0,'line_id':0,'ts':0,'x':0}", null);
         assertThat(changes.live()).isEmpty();
         assertThat(changes.refusals()).isEmpty();
@@ -60,7 +60,7 @@ class DebeziumAvroTest {
         send("u", "'bytes'", null, row(7, "'__debezium_unavailable_value'"));
         assertThat(changes.live())
                 .extracting(record -> record.orderId() + " " + record.extra())
-                .containsExactly("7 {\"id\":9,\"x\":\"YWJj\"}");
+                .containsExactly("7 {\"x\":\"YWJj\",\"id\":9}");
     }
 
     @Test

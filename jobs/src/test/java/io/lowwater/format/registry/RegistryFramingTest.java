@@ -6,12 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
+import io.lowwater.dwd.decode.BuiltInRow;
+import io.lowwater.dwd.decode.Change;
+import io.lowwater.dwd.decode.Decoders;
 import io.lowwater.format.Decoder;
 import io.lowwater.format.Decoding;
 import io.lowwater.format.Framing;
 import io.lowwater.format.Message;
-import io.lowwater.orders.OrderDecoder;
-import io.lowwater.orders.OrderRecord;
 import io.lowwater.sensors.decode.ReadingDecoder;
 import io.lowwater.sensors.reading.Reading;
 import java.nio.ByteBuffer;
@@ -52,7 +53,7 @@ class RegistryFramingTest {
     @Test
     void withoutARegistryTheDeadLetterNamesTheSetting() {
         Settings none = Settings.of(Map.of());
-        for (Decoder<?> decoder : List.of(new ReadingDecoder(none), new OrderDecoder(none, "orders"))) {
+        for (Decoder<?> decoder : List.of(new ReadingDecoder(none), Decoders.of(none, "orders"))) {
             assertThat(refusal(decoder, Frames.reading(7)))
                     .startsWith("unknown_schema")
                     .contains("schema 7", "set schema-registry.url");
@@ -89,11 +90,11 @@ class RegistryFramingTest {
                 registry.avro(schema),
                 schema,
                 "{'order_id':5,'ts':1710403200000,'total_amount':'\\u0007\\u00d0','deliver_on':19796}");
-        OrderRecord order = Decoding.of(new OrderDecoder(registry.settings("time-zone=+08:00"), "orders"), message)
-                .records
-                .get(0);
-        assertThat(List.of(
-                        order.orderId(), Times.iso(order.ts()), order.amount().toString(), order.extra()))
+        Settings settings = registry.settings("time-zone=+08:00");
+        Change change =
+                Decoding.of(Decoders.of(settings, "orders"), message).records.get(0);
+        BuiltInRow order = BuiltInRow.of(settings, "orders", change.row().values(), change.place());
+        assertThat(List.of(order.orderId(), Times.iso(order.ts()), order.amount(), order.extra()))
                 .containsExactly("5", "2024-03-14T00:00:00Z", "20.00", "{\"deliver_on\":\"2024-03-14\"}");
     }
 

@@ -3,9 +3,9 @@ package io.lowwater.cli.verify.source;
 import io.lowwater.cli.support.Range;
 import io.lowwater.cli.verify.scripts.Scripts;
 import io.lowwater.config.JoinSettings;
-import io.lowwater.config.StreamId;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.core.Limits;
-import io.lowwater.orders.Join;
+import io.lowwater.dwd.join.Join;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -13,7 +13,6 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 
 /** Compares one outer join with the staged source rows, round by round, and keeps the count of each verdict. */
 final class JoinComparison {
@@ -80,16 +79,17 @@ final class JoinComparison {
     }
 
     void compare(Round round) throws SQLException {
-        StreamId partners = join.right().stream();
+        StreamDeclaration partners = join.right().stream().declaration();
         Map<String, Object> values = new HashMap<>();
         values.put("view", join.outerView());
-        values.put("stream", partners.word());
+        values.put("stream", partners.name());
         values.put("noun", partners.noun());
-        values.put("label", Objects.requireNonNull(partners.labelField()));
-        values.put("quantity", Objects.requireNonNullElse(partners.quantityField(), "null::numeric"));
+        values.put("label", RowMapping.labelField(partners));
+        values.put("quantity", partners.fields().contains("quantity") ? "quantity" : "null::numeric");
         values.put("lower", join.settings().lower());
         values.put("upper", join.settings().upper());
         values.put("most_pairs", Limits.PAIRS);
+        values.put("has_bound", join.settings().hasBound());
         values.put("from", range.from());
         values.put("to", range.to());
         values.put("scope", round.scope().condition.formatted(relation()));

@@ -3,19 +3,22 @@ package io.lowwater.cli.verify.source;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.lowwater.LowwaterException;
+import io.lowwater.config.ColumnType;
 import io.lowwater.config.Settings;
-import io.lowwater.config.StreamId;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.config.StreamSettings.RowFilter;
 import io.lowwater.config.TableName;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Times;
-import io.lowwater.orders.fields.FieldFilter;
+import io.lowwater.dwd.fields.FieldFilter;
 import java.math.BigDecimal;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -24,18 +27,26 @@ import org.jspecify.annotations.Nullable;
 final class RowMapping {
     private final StreamSettings stream;
     private final Times times;
+    private final boolean needsTime;
     private final Map<String, SourceField> fields = new HashMap<>();
     private final @Nullable SourceField filtered;
     private final List<Column> others;
+    private final Set<String> typedFields = new HashSet<>();
 
     RowMapping(Settings settings, StreamSettings stream, TableName table, List<Column> columns) {
         this.stream = stream;
+        needsTime = settings.dwd().needsTime(stream);
         times = settings.orders().epochUnit().times(settings.timeZone(stream));
-        StreamId kind = stream.id();
+        StreamDeclaration kind = stream.declaration();
         for (String field : kind.fields()) {
-            String name = stream.fields().getOrDefault(field, field);
+            List<String> names = stream.inputFields(field);
+            String name = names.stream()
+                    .filter(one -> SourceField.find(columns, one).isPresent())
+                    .findFirst()
+                    .orElse(names.get(0));
             boolean required = !name.equals(field)
-                    || List.of("order_id", kind.idField(), "ts").contains(field);
+                    || kind.ids().contains(field)
+                    || (field.equals(StreamDeclaration.TIME) && needsTime);
             if (!stream.shape().drops(name)
                     && (required || SourceField.find(columns, name).isPresent())) {
                 fields.put(field, require(table, columns, name, kind.fieldSetting(field)));
@@ -43,10 +54,20 @@ final class RowMapping {
         }
         RowFilter filter = stream.filter();
         filtered = filter == null ? null : require(table, columns, filter.field(), kind.prefix() + ".filter");
+        stream.typedColumns().forEach(column -> typedFields.addAll(column.fields()));
         FieldFilter kept = new FieldFilter(settings.dwd(), stream);
         others = columns.stream()
                 .filter(column -> !fields.containsValue(new SourceField(column, "")) && kept.mayKeep(column.name()))
                 .toList();
+    }
+
+    /** A built-in stream's one standard field of text. */
+    static String labelField(StreamDeclaration stream) {
+        return stream.values().stream()
+                .filter(value -> value.type() == ColumnType.TEXT)
+                .findAny()
+                .orElseThrow()
+                .name();
     }
 
     /** The columns that a row must be read with. */
@@ -80,20 +101,22 @@ final class RowMapping {
         if (filter == null) {
             return true;
         }
-        if (value instanceof Boolean flag) {
-            // A connector may send a BIT(1) as a boolean or as a number, and the filter is written for what it sends.
-            return filter.keeps(filter.values().contains(flag.toString()) ? flag.toString() : flag ? "1" : "0");
-        }
-        return value instanceof BigDecimal number ? filter.keepsNumber(number) : filter.keeps(text(value));
+        return value instanceof BigDecimal number ? filter.keepsNumber(number) : filter.keeps(unpadded(text(value)));
     }
 
-    /** Returns nothing for a row without an id or a time. */
+    /** Returns nothing for a row without an id, or without a time that it needs. */
     Optional<SourceRow> map(Map<String, Object> row) {
-        StreamId kind = stream.id();
-        String orderId = text("order_id", row);
-        String id = text(kind.idField(), row);
-        long time = time(text("ts", row));
-        if (orderId == null || orderId.isBlank() || id == null || id.isBlank() || time == Times.NONE) {
+        StreamDeclaration kind = stream.declaration();
+        String orderId = unpadded(text("order_id", row));
+        String id = unpadded(text(kind.idField(), row));
+        String written = text("ts", row);
+        long time = time(written);
+        boolean mayLackTime = !needsTime && (written == null || written.startsWith("0000-00-00"));
+        if (orderId == null
+                || orderId.isBlank()
+                || id == null
+                || id.isBlank()
+                || (time == Times.NONE && !mayLackTime)) {
             return Optional.empty();
         }
         return Optional.of(new SourceRow(
@@ -101,14 +124,18 @@ final class RowMapping {
                 orderId,
                 id,
                 time,
-                text(kind.labelField(), row),
+                text(labelField(kind), row),
                 number(text("quantity", row)),
                 number(text(kind.amountField(), row)),
                 extra(row)));
     }
 
+    private @Nullable String unpadded(@Nullable String text) {
+        return text != null && stream.ignoresPadding() ? text.replaceFirst("(?<! ) +$", "") : text;
+    }
+
     private boolean isCompared(Column column) {
-        return column.isComparable() && !stream.shape().columns().containsKey(column.name());
+        return column.isComparable() && !typedFields.contains(column.name());
     }
 
     private String extra(Map<String, Object> row) {

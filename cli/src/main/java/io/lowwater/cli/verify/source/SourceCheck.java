@@ -11,9 +11,10 @@ import io.lowwater.cli.verify.source.JoinComparison.Round;
 import io.lowwater.cli.verify.source.JoinComparison.Scope;
 import io.lowwater.config.Durations;
 import io.lowwater.config.Settings;
-import io.lowwater.config.StreamId;
+import io.lowwater.config.StreamColumn.Role;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.core.Position;
-import io.lowwater.orders.Join;
+import io.lowwater.dwd.join.Join;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PinnedSettings;
@@ -166,16 +167,16 @@ public final class SourceCheck {
     }
 
     /** A shop may have no lines or no payments. That is taken to be so if their table is not set, and none of them is stored. */
-    private Set<StreamId> unusedStreams(Connection connection) throws SQLException {
-        Set<StreamId> unused = new HashSet<>();
+    private Set<StreamDeclaration> unusedStreams(Connection connection) throws SQLException {
+        Set<StreamDeclaration> unused = new HashSet<>();
         for (Join join : builtInJoins()) {
-            StreamId stream = join.right().stream();
+            StreamDeclaration stream = join.right().stream().declaration();
             String defaultTable = Settings.of(Map.of()).dwd().stream(stream).table();
             if (settings.dwd().stream(stream).table().equals(defaultTable)
                     && !Sql.exists(
                             connection,
                             "select from " + join.outerView() + " where "
-                                    + join.right().timeColumn() + " is not null")) {
+                                    + join.right().shownAs(Role.ID).orElseThrow() + " is not null")) {
                 unused.add(stream);
             }
         }
@@ -183,7 +184,9 @@ public final class SourceCheck {
     }
 
     private List<Join> builtInJoins() {
-        return Join.all(settings).stream().filter(join -> !join.isDeclared()).toList();
+        return Join.all(settings.dwd()).stream()
+                .filter(join -> join.settings().isBuiltIn())
+                .toList();
     }
 
     private static long suspects(Connection connection) throws SQLException {

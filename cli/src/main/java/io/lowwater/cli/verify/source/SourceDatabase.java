@@ -3,7 +3,7 @@ package io.lowwater.cli.verify.source;
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.verify.source.Dialect.Listed;
 import io.lowwater.config.Settings;
-import io.lowwater.config.StreamId;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.config.TableName;
 import io.lowwater.config.TablePattern;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param optional the streams that the source need not have a table for
  */
-record SourceDatabase(Settings settings, SourceUrl url, Set<StreamId> optional) {
+record SourceDatabase(Settings settings, SourceUrl url, Set<StreamDeclaration> optional) {
     private static final int MYSQL_UNKNOWN_DATABASE = 1049;
 
     /** MySQL's error codes for a database, a table, a column and an operation that the user has no privilege for. */
@@ -31,7 +31,7 @@ record SourceDatabase(Settings settings, SourceUrl url, Set<StreamId> optional) 
     /** The streams of the built-in joins that are switched on. */
     static List<StreamSettings> compared(Settings settings) {
         return settings.dwd().streams().stream()
-                .filter(stream -> stream.id().builtIn() != null)
+                .filter(stream -> stream.declaration().isBuiltIn())
                 .toList();
     }
 
@@ -64,10 +64,11 @@ record SourceDatabase(Settings settings, SourceUrl url, Set<StreamId> optional) 
         List<SourceTable> tables = new ArrayList<>();
         for (StreamSettings stream : compared(settings)) {
             for (TablePattern item : stream.tables()) {
-                if (!optional.contains(stream.id()) && listed.stream().noneMatch(table -> table.isNamedBy(item))) {
+                if (!optional.contains(stream.declaration())
+                        && listed.stream().noneMatch(table -> table.isNamedBy(item))) {
                     throw new LowwaterException("the source " + url.address() + " has no table " + item
                             + " that this user can see; correct "
-                            + stream.id().prefix()
+                            + stream.declaration().prefix()
                             + ".table or the database in --source, or grant SELECT on the table");
                 }
             }

@@ -6,7 +6,7 @@ import io.lowwater.cli.verify.source.JoinComparison.Count;
 import io.lowwater.cli.verify.source.JoinComparison.Verdict;
 import io.lowwater.cli.verify.source.SourceTable.Tally;
 import io.lowwater.config.Settings;
-import io.lowwater.config.StreamId;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.core.Times;
 import java.io.PrintWriter;
 import java.sql.SQLException;
@@ -31,7 +31,7 @@ record SourceReport(
 
     /** Returns whether the stored results are right. */
     boolean print(PrintWriter out) throws SQLException {
-        SourceDatabase.compared(settings).forEach(stream -> account(out, stream.id()));
+        SourceDatabase.compared(settings).forEach(stream -> account(out, stream.declaration()));
         Table table = new Table("relation", "rows checked", "orders that differ", "rows not compared");
         for (JoinComparison join : joins) {
             table.row(
@@ -57,8 +57,11 @@ record SourceReport(
                 stall.isEmpty()
                         ? "of orders that kept changing"
                         : "of orders that differ, perhaps only until the jobs catch up");
-        Set<String> others = new TreeSet<>(settings.dwd().layout().keySet());
-        settings.orders().joins().forEach(join -> others.remove(join.relation()));
+        Set<String> others = new TreeSet<>();
+        settings.dwd().joins().stream().filter(join -> !join.isBuiltIn()).forEach(join -> others.add(join.relation()));
+        settings.dwd().streams().stream()
+                .filter(stream -> !stream.declaration().isBuiltIn())
+                .forEach(stream -> others.add(stream.relation()));
         if (!others.isEmpty()) {
             out.println("Not compared: " + String.join(", ", others)
                     + ". Without --source, verify compares those with Kafka.");
@@ -67,11 +70,11 @@ record SourceReport(
         return conclude(out);
     }
 
-    private void account(PrintWriter out, StreamId stream) {
+    private void account(PrintWriter out, StreamDeclaration stream) {
         List<Tally> tables =
                 tallies.stream().filter(tally -> tally.stream().equals(stream)).toList();
         if (tables.isEmpty()) {
-            out.println(stream.word() + ": the source has no table for them; " + stream.prefix() + ".table names it");
+            out.println(stream.name() + ": the source has no table for them; " + stream.prefix() + ".table names it");
             return;
         }
         long kept = tables.stream().mapToLong(Tally::kept).sum();
@@ -83,7 +86,7 @@ record SourceReport(
                 .collect(Collectors.joining(", "));
         line(
                 out,
-                stream.word() + ": " + Text.count(kept + filtered + incomplete, "source row") + " = " + Text.count(kept)
+                stream.name() + ": " + Text.count(kept + filtered + incomplete, "source row") + " = " + Text.count(kept)
                         + " to join + "
                         + Text.count(filtered) + " filtered out + " + Text.count(incomplete)
                         + " without an id or a time, in " + names
@@ -92,7 +95,7 @@ record SourceReport(
         if (!columns.isEmpty()) {
             line(
                     out,
-                    stream.word() + ": columns not compared, for their type or since they have a typed column: "
+                    stream.name() + ": columns not compared, for their type or since they have a typed column: "
                             + String.join(", ", columns));
         }
     }

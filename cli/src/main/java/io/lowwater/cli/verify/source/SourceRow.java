@@ -1,6 +1,7 @@
 package io.lowwater.cli.verify.source;
 
-import io.lowwater.config.StreamId;
+import io.lowwater.config.StreamDeclaration;
+import io.lowwater.core.Times;
 import io.lowwater.postgres.CopyRows;
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param extra its comparable other fields, as a JSON object
  */
 record SourceRow(
-        StreamId stream,
+        StreamDeclaration stream,
         String orderId,
         String id,
         long ts,
@@ -22,8 +23,12 @@ record SourceRow(
             + "label text, quantity text, amount text, extra jsonb";
 
     void encode(CopyRows out) {
-        out.text(stream.word()).text(orderId).text(id).bigint(ts);
-        out.text(label).text(quantity).text(amount).jsonb(extra);
+        out.text(stream.name()).text(orderId).text(id);
+        (ts == Times.NONE ? out.nulls(1) : out.bigint(ts))
+                .text(label)
+                .text(quantity)
+                .text(amount)
+                .jsonb(extra);
     }
 
     /** About how many bytes it takes. */

@@ -2,7 +2,7 @@ package io.lowwater.cli.verify.source;
 
 import io.lowwater.cli.verify.source.Dialect.Listed;
 import io.lowwater.config.Settings;
-import io.lowwater.config.StreamId;
+import io.lowwater.config.StreamDeclaration;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.config.TableName;
 import java.sql.Connection;
@@ -27,7 +27,7 @@ final class SourceTable {
     private static final int FETCH_SIZE = 100;
 
     private final Connection connection;
-    private final StreamId stream;
+    private final StreamDeclaration stream;
     private final Listed table;
     private final RowMapping mapping;
 
@@ -38,12 +38,17 @@ final class SourceTable {
      * @param uncompared the columns that were left out for their type
      */
     record Tally(
-            StreamId stream, TableName table, long kept, long filtered, long incomplete, List<String> uncompared) {}
+            StreamDeclaration stream,
+            TableName table,
+            long kept,
+            long filtered,
+            long incomplete,
+            List<String> uncompared) {}
 
     SourceTable(Connection connection, Dialect dialect, Settings settings, StreamSettings stream, Listed table)
             throws SQLException {
         this.connection = connection;
-        this.stream = stream.id();
+        this.stream = stream.declaration();
         this.table = table;
         List<Column> columns = new ArrayList<>();
         try (Statement statement = connection.createStatement();

@@ -60,6 +60,9 @@ class MysqlSourceIT {
                             "'order_id':1,'made`at':'2024-05-01 18:00:00.001900','user_id':18446744073709551615,"
                                     + "'total_amount':12345.67,'note':'请敲门','gift':2,'state':'paid','gone':0,'tags':[1]")
                     .insert(
+                            "orders",
+                            "'order_id':2,'made`at':'0000-00-00 00:00:00.000000','user_id':1,'total_amount':1,'gift':0,'state':'new','gone':0")
+                    .insert(
                             "order_lines",
                             "'order_id':1,'line_id':'AQI=','ts':'2024-05-01T10:00:01.500Z','quantity':'3','amount':9.90")
                     .insert("payments", "'order_id':'1','payment_id':5,'ts':1714557660000,'amount':0.1");
@@ -86,12 +89,12 @@ class MysqlSourceIT {
                                 .verifiedRows()
                                 .out())
                         .contains(
-                                "3 source rows = 1 to join + 1 filtered out + 1 without an id or a time, in shop.orders\n",
+                                "3 source rows = 2 to join + 1 filtered out + 0 without an id or a time, in shop.orders\n",
                                 "orders: columns not compared, for their type or since they have a typed column: tags\n",
-                                "the 2 rows checked")
+                                "the 4 rows checked")
                         .doesNotContain(wording("some other field"));
 
-                shop.execute("update orders set gift = 1; delete from payments");
+                shop.execute("update orders set gift = 1 where order_id = 1; delete from payments");
                 url = url.replace("jdbc:mysql", "jdbc:mariadb");
                 assertThat(pipeline.cli("verify", url, "--grace=40ms").exits(1).out())
                         .contains(

@@ -6,7 +6,7 @@ from source_copy
 where stream in ('orders', '${stream}') and ${scope};
 
 create temporary table stored as
-select order_id, to_millis(order_time) as order_ts, user_id, total_amount, order_extra, ${noun}_id as id,
+select order_id, to_millis(order_time) as order_ts, match_status = 'matched' or ${noun}_id is null as has_order, user_id, total_amount, order_extra, ${noun}_id as id,
        to_millis(${noun}_time) as ts, ${label} as label, ${quantity} as quantity, amount, ${noun}_extra as extra,
        replace(match_status, 'waiting', 'no_partner') as match_status
 from ${view}
@@ -21,7 +21,7 @@ select order_id,
        count(*) filter (where side = 'stored') as stored_rows,
        sum(hash) as signature,
        case
-           when not bool_or((ts >= ${from} and ts < ${to}) or (other_ts >= ${from} and other_ts < ${to}) is true)
+           when not bool_or(ts >= ${from} and ts < ${to} or (other_ts >= ${from} and other_ts < ${to}) is true)
                then 'OUTSIDE_RANGE'
            when min(least(ts, other_ts)) < ${horizon} then 'BEHIND_HORIZON'
        end as left_out
@@ -44,13 +44,13 @@ with joinable as not materialized (
 select coalesce(o.order_id, p.order_id) as order_id, o.ts as order_ts, o.label as user_id, o.amount as total_amount,
        p.id, p.ts, p.label, p.quantity, p.amount,
        case
-           when o.ts is not null and p.ts is not null then 'matched'
+           when o.order_id is not null and p.order_id is not null then 'matched'
            when coalesce(o.has_both, p.has_both) then 'out_of_bounds'
            else 'no_partner'
        end as match_status
 from (select order_id, ts, label, amount, has_both from joinable where stream = 'orders') o
 full join (select order_id, id, ts, label, quantity, amount, has_both from joinable where stream = '${stream}') p
-       on p.order_id = o.order_id and p.ts - o.ts between ${lower} and ${upper};
+       on p.order_id = o.order_id and (not ${has_bound} or p.ts - o.ts between ${lower} and ${upper});
 
 analyze expected;
 
@@ -69,7 +69,7 @@ group by order_id, order_ts, user_id, total_amount, id, ts, label, quantity, amo
 having sum(weight) <> 0;
 
 insert into faults
-select order_id, 'the source has more than ${most_pairs} pairs for it, which the pipeline refuses', ''
+select order_id, 'the source has more than ${most_pairs} pairs for it, which is too many to compare', ''
 from seen
 where greatest(1, orders) * greatest(1, partners) > ${most_pairs};
 
@@ -80,19 +80,19 @@ with records as (
     select row_number() over () as number, *
     from (select 'orders' as stream, order_id, order_id as id, order_ts as ts, user_id as label, null::numeric as quantity,
                  total_amount as amount, order_extra as extra
-          from stored where order_ts is not null
+          from stored where has_order
           union
-          select '${stream}', order_id, id, ts, label, quantity, amount, extra from stored where ts is not null) as sides
+          select '${stream}', order_id, id, ts, label, quantity, amount, extra from stored where id is not null) as sides
 )
 select order_id, id, w.place, r.number, fields.*
-from wanted w join records r using (stream, order_id, id, ts),
+from wanted w join records r using (stream, order_id, id),
      lateral (select min(format('%s %s has %s = %s in the source, and %s stored',
                                 case stream when 'orders' then 'order' else '${noun}' end, id, key,
                                 left(value::text, 60), left((r.extra -> key)::text, 60))) filter (where not same) as what,
                      bool_or(same is null) as partly_compared
               from jsonb_each(case when r.extra @> w.extra then '{}' else w.extra end),
                    pg_temp.is_same(value, r.extra -> key) as same) as fields
-where (w.label, w.quantity, w.amount) is not distinct from (r.label, r.quantity, r.amount);
+where (w.ts, w.label, w.quantity, w.amount) is not distinct from (r.ts, r.label, r.quantity, r.amount);
 
 insert into faults
 with doubtful as (select * from candidates where order_id in (select order_id from candidates where what is not null))
