@@ -34,7 +34,7 @@ record JoinCheck(Connection connection, Settings settings, Findings findings, Jo
                 .toList();
         Sql.update(connection, """
                 create temporary table %1$s_crowded as
-                select join_key from %2$s l full join %3$s r using (join_key) where join_key is not null and coalesce(l.rows, 1) * coalesce(r.rows, 1) > %4$s;
+                select join_key, coalesce(l.rows, 0) + coalesce(r.rows, 0) as rows from %2$s l full join %3$s r using (join_key) where join_key is not null and coalesce(l.rows, 1) * coalesce(r.rows, 1) > %4$s;
                 analyze %1$s_crowded""".formatted(tablePrefix(join), counts.get(0), counts.get(1), Limits.PAIRS));
     }
 
@@ -124,7 +124,9 @@ record JoinCheck(Connection connection, Settings settings, Findings findings, Jo
                     view,
                     rows,
                     0,
-                    0,
+                    view.equals(join.outerView())
+                            ? Sql.number(connection, "select coalesce(sum(rows), 0) from " + name + "_crowded")
+                            : 0,
                     "(select what from " + name + "_view_differences where relation = '" + view + "') differences");
         }
         Sql.each(

@@ -28,6 +28,6 @@ where compared and stored is distinct from sent;
 create temporary table ${name}_topic_repairs as
 select join_key, pair_id from ${name}_topic_differences
 union all
-select join_key, '' from (${flagged} except table ${name}_crowded) recovered;
+select join_key, '' from (${flagged} except select join_key from ${name}_crowded) recovered;
 
 create index on ${name}_topic_repairs (join_key);
