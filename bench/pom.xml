@@ -17,6 +17,12 @@
       <artifactId>lowwater-cli</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- The compiler reads the PostgreSQL driver's annotations. -->
+    <dependency>
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-streams</artifactId>

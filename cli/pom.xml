@@ -118,12 +118,6 @@
       <artifactId>checker-qual</artifactId>
       <scope>provided</scope>
     </dependency>
-    <!-- The check against a source database reads MySQL and MariaDB with it. -->
-    <dependency>
-      <groupId>org.mariadb.jdbc</groupId>
-      <artifactId>mariadb-java-client</artifactId>
-      <version>3.5.6</version>
-    </dependency>
     <!-- The local stack's PostgreSQL, where the machine has none. -->
     <dependency>
       <groupId>io.zonky.test.postgres</groupId>

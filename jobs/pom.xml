@@ -59,6 +59,12 @@
       <artifactId>postgresql</artifactId>
       <version>42.7.15</version>
     </dependency>
+    <!-- A source database in MySQL or MariaDB is read with it. It is under the LGPL, and stays replaceable since nothing is relocated. -->
+    <dependency>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+      <version>3.5.6</version>
+    </dependency>
     <!-- The compiler reads the driver's annotations. -->
     <dependency>
       <groupId>org.checkerframework</groupId>

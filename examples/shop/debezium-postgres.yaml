@@ -1,5 +1,7 @@
-# The shop as Debezium on PostgreSQL delivers it. docs/change-data.md goes through it.
+# The shop as Debezium on PostgreSQL delivers it.
 # Columns without a zone are read as UTC. If yours hold local times, set time-zone to the shop's zone.
+sensors:
+  enabled: false
 kafka:
   partitions: 3
 orders:

@@ -20,6 +20,7 @@ with made as (
     ('writer', 'dwd', 'select, insert, update, delete', 'stream_layouts join_layouts departures'),
     ('writer', 'dwd', 'select, insert, update', 'source_tables'),
     ('writer', 'dwd', 'select, insert, delete', 'source_floors'),
+    ('writer', 'source audit', 'select, insert, update', 'source_audits'),
     ('writer', 'topic cleanup', 'select, insert, update', 'topic_cleanup'),
     ('writer', 'derived results', 'select', 'window_sensors pruned_sensors open_hours open_days open_months'),
     ('writer', 'derived results', 'select, update', 'derived_state source_topics'),
@@ -36,7 +37,7 @@ with made as (
     ('reader', 'queries', 'select', 'sensor_windows measure_windows sensor_latest sensor_measures sensor_readings withdrawals'),
     ('reader', 'queries', 'select', 'sensor_rollups sensor_alerts late_readings dead_letters'),
     ('reader', 'queries', 'select', 'dwd_order_detail dwd_order_detail_outer dwd_payment dwd_payment_outer'),
-    ('reader', 'commands and dashboards', 'select', 'lowwater_migrations source_topics source_progress watermarks stream_layouts join_layouts'),
+    ('reader', 'commands and dashboards', 'select', 'lowwater_migrations source_topics source_progress watermarks stream_layouts join_layouts source_audits'),
     ('reader', 'commands and dashboards', 'select', 'window_changes sensor_rebuilds derived_state silence_checks')
 )
 select role, needed_for, privileges, string_to_table(objects, ' ') from listed

@@ -89,3 +89,17 @@ tests:
           - exp_labels: {job_name: lowwater_sensors, severity: critical}
             exp_annotations:
               summary: No checkpoint completes, so open windows and progress are not stored. Check PostgreSQL and Kafka.
+  - name: SourceNotEqual fires, not for an audit that fails once
+    interval: 1m
+    input_series:
+      - series: 'flink_taskmanager_job_task_operator_lowwater_sourceAuditAlarm{job_name="lowwater_reconcile"}'
+        values: 0+0x9 1+0x30
+      - series: 'flink_taskmanager_job_task_operator_lowwater_sourceAuditAlarm{job_name="other_reconcile"}'
+        values: 0+0x28 1 1 0+0x9
+    alert_rule_test:
+      - eval_time: 30m
+        alertname: SourceNotEqual
+        exp_alerts:
+          - exp_labels: {job_name: lowwater_reconcile, severity: critical}
+            exp_annotations:
+              summary: The stored rows differ from the source database, or cannot be compared with it. `lowwater status` says which.

@@ -45,3 +45,9 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: No checkpoint completes, so open windows and progress are not stored. Check PostgreSQL and Kafka.
+      - alert: SourceNotEqual
+        expr: max by (job_name) (flink_taskmanager_job_task_operator_lowwater_sourceAuditAlarm) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The stored rows differ from the source database, or cannot be compared with it. `lowwater status` says which.

@@ -108,7 +108,9 @@ public enum Job {
                     case ORDERS -> 1 + settings.dwd().joins().size();
                     case RECONCILE -> settings.lateTopics().size();
                 };
-        int chores = (settings.derived().isOn() ? 1 : 0) + (settings.retention().isOn() ? 1 : 0);
+        int chores = (settings.derived().isOn() ? 1 : 0)
+                + (settings.retention().isOn() ? 1 : 0)
+                + (settings.source().url().isPresent() ? 2 : 0);
         return (stores + 1) * parallelism + (this == RECONCILE ? chores : 0);
     }
 

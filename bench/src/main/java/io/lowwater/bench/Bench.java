@@ -116,6 +116,13 @@ public final class Bench implements Callable<Integer> {
                             HistoryCost.measure(name -> Settings.of(given(workload, name, name))));
                     continue;
                 }
+                if (workload == Workload.SOURCE) {
+                    report.add(
+                            workload,
+                            Contender.LOWWATER.toString(),
+                            SourceCost.measure(given(workload, "source", "source"), folder.resolve("source")));
+                    continue;
+                }
                 if (workload == Workload.READERS) {
                     Settings settings = Settings.of(given(workload, "readers", "readers"));
                     Trial.prepareSchema(settings);

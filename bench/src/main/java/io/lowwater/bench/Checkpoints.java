@@ -2,7 +2,7 @@ package io.lowwater.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lowwater.cli.support.Pause;
+import io.lowwater.core.Pause;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;

@@ -1,8 +1,8 @@
 package io.lowwater.bench;
 
 import io.lowwater.cli.catchup.CatchUp;
-import io.lowwater.cli.support.Pause;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Pause;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.time.Duration;

@@ -1,9 +1,9 @@
 package io.lowwater.bench;
 
 import io.lowwater.cli.stack.ChildProcess;
-import io.lowwater.cli.support.Pause;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsOptions;
+import io.lowwater.core.Pause;
 import java.io.PrintStream;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;

@@ -85,7 +85,7 @@ final class Report {
         table.print(out);
         runs.forEach((entry, all) -> {
             // These have no rate, so the table says little of them.
-            if (entry.workload() == Workload.HISTORY || entry.workload() == Workload.READERS) {
+            if (List.of(Workload.HISTORY, Workload.READERS, Workload.SOURCE).contains(entry.workload())) {
                 all.get(0)
                         .more()
                         .forEach((name, value) ->

@@ -38,7 +38,9 @@ enum Workload {
     DERIVED,
     ALERT_LATENCY,
     HISTORY,
-    READERS;
+    READERS,
+    /** See {@link SourceCost}. */
+    SOURCE;
 
     static final List<Workload> USUAL =
             List.of(GATEWAY, DENSE, SPARSE, SLIDING, JOIN, DEBEZIUM, REPEATS, LATE, LATENCY);
@@ -55,7 +57,7 @@ enum Workload {
             case SPARSE, DERIVED -> new ReadingData(5_000_000, 100_000, 20_000, false);
             case SLIDING -> new ReadingData(5_000_000, 1000, 10_000, true);
             case LATE -> new ReadingData(2_000_000, 1000, 10_000, true);
-            case LATENCY, ALERT_LATENCY, HISTORY, READERS -> new ReadingData(0, 1000, 10_000, false);
+            case LATENCY, ALERT_LATENCY, HISTORY, READERS, SOURCE -> new ReadingData(0, 1000, 10_000, false);
             case DENSE_TENTH -> new ReadingData(4_000_000, 1000, 10_000, true);
             case MORE_SENSORS -> new ReadingData(40_000_000, 10_000, 10_000, true);
             case HOT_SENSOR -> new ReadingData(40_000_000, 1, 10_000, true);
@@ -93,6 +95,7 @@ enum Workload {
             case JOIN, JOIN_AHEAD, READERS -> Map.of("orders.payments.enabled", "false");
             case DEBEZIUM -> withBoundedLines("orders.payments.enabled", "false", "orders.format", "debezium");
             case GATEWAY, REPEATS -> Uplink.settings(this == REPEATS ? "drop" : "count");
+            case SOURCE -> SourceCost.SETTINGS;
             case KEPT -> Map.of("sensors.keep-readings", "true");
             case DERIVED, ALERT_LATENCY ->
                 Map.of(

@@ -6,6 +6,7 @@ import io.lowwater.cli.catchup.WaitCommand;
 import io.lowwater.cli.demo.DemoCommand;
 import io.lowwater.cli.deploy.JobsCommand;
 import io.lowwater.cli.deploy.YarnJobsCommand;
+import io.lowwater.cli.discover.DiscoverCommand;
 import io.lowwater.cli.export.ExportCommand;
 import io.lowwater.cli.input.SendCommand;
 import io.lowwater.cli.prune.PruneCommand;
@@ -49,6 +50,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             DemoCommand.class,
             RunCommand.class,
             UpCommand.class,
+            DiscoverCommand.class,
             InitCommand.class,
             CheckCommand.class,
             SendCommand.class,

@@ -111,7 +111,7 @@ class ChangeDataIT {
             assertThat(pipeline.rows(orders)).containsExactly("1 20 long", "2 1 null");
             shop.order("u", 3, TIME, UNCHANGED_NOTE);
             assertThat(pipeline.await().cli("status").out())
-                    .contains("1 change could not be applied", "take a new snapshot");
+                    .contains("1 change could not be applied", "verify --source --repair");
         }
     }
 

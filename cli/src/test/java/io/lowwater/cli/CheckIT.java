@@ -75,6 +75,7 @@ class CheckIT {
                 "orders.format=maxwell",
                 "sensors.keep-readings=true",
                 "sensors.rollups=day",
+                "source.url=jdbc:postgresql://127.0.0.1/unused",
                 "retention.windows=10d"))) {
             List<String> writes = pipeline.rows("""
                     select privilege || ' on ' || object from role_privileges, string_to_table(privileges, ', ') as privilege

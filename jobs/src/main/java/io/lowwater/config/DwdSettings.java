@@ -108,6 +108,14 @@ public record DwdSettings(List<StreamSettings> streams, List<JoinSettings> joins
         return streams.stream().map(StreamSettings::topic).distinct().toList();
     }
 
+    public List<String> changeDataTopics() {
+        return streams.stream()
+                .filter(StreamSettings::isChangeData)
+                .map(StreamSettings::topic)
+                .distinct()
+                .toList();
+    }
+
     /** The topics of the join's sides, which may be one. */
     public List<String> topicsOf(JoinSettings join) {
         return join.inputs().stream()
@@ -149,7 +157,7 @@ public record DwdSettings(List<StreamSettings> streams, List<JoinSettings> joins
         for (StreamColumn id : stream.columns()) {
             if (id.role() == Role.ID
                     && (side.key().equals(List.of(id.name()))
-                            || (id.fields().equals(fields) && !stream.hasCompositeId()))) {
+                            || (id.fields().equals(fields) && id.isComposite() == side.isComposite()))) {
                 return id;
             }
         }
@@ -160,7 +168,8 @@ public record DwdSettings(List<StreamSettings> streams, List<JoinSettings> joins
                 side.isLeft() ? Role.LEFT_KEY : Role.RIGHT_KEY,
                 ColumnType.TEXT,
                 fields,
-                join.prefix() + "." + side.word() + "-key");
+                join.prefix() + "." + side.word() + "-key",
+                side.isComposite());
     }
 
     /** The input's fields that some setting gives a purpose. They are stored whatever {@code keep} says. */

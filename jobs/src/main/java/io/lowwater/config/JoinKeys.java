@@ -25,6 +25,7 @@ final class JoinKeys {
                 any.side("right"),
                 any.key("left"),
                 any.key("right"),
+                any.composite(),
                 any.lower(),
                 any.upper(),
                 any.type(),
@@ -43,8 +44,8 @@ final class JoinKeys {
                 right.name(),
                 right.prefix(),
                 right.equals(StreamDeclaration.LINES) ? "dwd_order_detail" : "dwd_payment",
-                new Input(StreamDeclaration.ORDERS.name(), true, List.of("order_id")),
-                new Input(right.name(), false, List.of("order_id")),
+                new Input(StreamDeclaration.ORDERS.name(), true, List.of("order_id"), false),
+                new Input(right.name(), false, List.of("order_id"), false),
                 values.find(lower).orElse(isChangeData ? -JoinSettings.UNBOUNDED : EVENT_LOWER),
                 values.find(upper).orElse(isChangeData ? JoinSettings.UNBOUNDED : eventUpper(right)),
                 job.joinType(),
@@ -60,15 +61,18 @@ final class JoinKeys {
         List<String> leftKey = values.find(keys.key("left"))
                 .or(() -> values.find(keys.key("right")))
                 .orElseGet(() -> values.get(keys.key("left")));
+        List<String> rightKey = values.find(keys.key("right")).orElse(leftKey);
+        boolean isComposite = values.get(keys.composite());
+        if (isComposite && (leftKey.size() < 2 || leftKey.size() != rightKey.size())) {
+            throw new SettingsException(keys.composite().key()
+                    + " is true, so left-key and right-key must each list the same number of fields, at least two");
+        }
         return checked(new JoinSettings(
                 name,
                 JoinSettings.PREFIX + name,
                 "dwd_" + name,
-                new Input(values.get(keys.side("left")), true, leftKey),
-                new Input(
-                        values.get(keys.side("right")),
-                        false,
-                        values.find(keys.key("right")).orElse(leftKey)),
+                new Input(values.get(keys.side("left")), true, leftKey, isComposite),
+                new Input(values.get(keys.side("right")), false, rightKey, isComposite),
                 values.get(keys.lower()),
                 values.get(keys.upper()),
                 values.find(keys.type()).orElse(usualType),
@@ -135,6 +139,13 @@ final class JoinKeys {
         Setting<List<String>> key(String side) {
             return Setting.fields(
                     under(side + "-key"), "", "The " + side + " side's field to join on. Default: the other side's.");
+        }
+
+        Setting<Boolean> composite() {
+            return Setting.flag(
+                    under("composite-key"),
+                    false,
+                    "`true` joins on all fields of each side's key together, and not on the first that has a value.");
         }
 
         Setting<Long> lower() {

@@ -50,8 +50,9 @@ public record JoinSettings(
      * One side.
      *
      * @param key the fields to join on, by their standard names or by their names in the input. The first that has a value counts.
+     * @param isComposite whether all those fields make the key together instead
      */
-    public record Input(String stream, boolean isLeft, List<String> key) implements Serializable {
+    public record Input(String stream, boolean isLeft, List<String> key, boolean isComposite) implements Serializable {
         /** Returns {@code left} or {@code right}. */
         public String word() {
             return isLeft ? "left" : "right";

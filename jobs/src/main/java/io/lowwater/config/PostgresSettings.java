@@ -1,9 +1,7 @@
 package io.lowwater.config;
 
-import java.io.IOException;
 import java.io.Serializable;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.net.URL;
 import java.time.Duration;
 import java.util.List;
 
@@ -41,13 +39,10 @@ public record PostgresSettings(Secret url, String user, Secret password, String 
     static final List<Setting<?>> ALL = List.of(URL, USER, PASSWORD, PASSWORD_FILE, SCHEMA, TIMEOUT);
 
     static PostgresSettings of(SettingValues values) {
-        String password = values.find(PASSWORD)
-                .or(() -> values.find(PASSWORD_FILE).map(PostgresSettings::firstLine))
-                .orElse("");
         return new PostgresSettings(
                 new Secret(values.get(URL)),
                 values.find(USER).orElse(""),
-                new Secret(password),
+                values.password(PASSWORD, PASSWORD_FILE),
                 values.get(SCHEMA),
                 values.get(TIMEOUT));
     }
@@ -55,13 +50,5 @@ public record PostgresSettings(Secret url, String user, Secret password, String 
     /** The URL without its options, which may hold a password. */
     public String address() {
         return url.reveal().replaceFirst("\\?.*", "");
-    }
-
-    private static String firstLine(String file) {
-        try {
-            return Files.readString(Path.of(file)).lines().findFirst().orElse("");
-        } catch (IOException e) {
-            throw new SettingsException(PASSWORD_FILE.key() + " names " + file + ", which cannot be read");
-        }
     }
 }

@@ -22,7 +22,11 @@ public record Setting<T>(String key, String fallback, String description, Functi
 
     /** The switch under the prefix, which is on by default. */
     static Setting<Boolean> enabled(String prefix, String what) {
-        return new Setting<>(prefix + ".enabled", "true", "`false` does without " + what + ".", text -> {
+        return flag(prefix + ".enabled", true, "`false` does without " + what + ".");
+    }
+
+    static Setting<Boolean> flag(String key, boolean fallback, String description) {
+        return new Setting<>(key, Boolean.toString(fallback), description, text -> {
             require(text.matches("(?i)true|false"), "true or false");
             return Boolean.parseBoolean(text);
         });

@@ -1,5 +1,6 @@
 package io.lowwater.config;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,6 +29,14 @@ final class SettingValues {
             String shown = setting.key().endsWith(".url") ? "" : " '" + text.strip() + "'";
             throw new SettingsException(setting.key() + " has the bad value" + shown + ": " + e.getMessage());
         }
+    }
+
+    /** The password that is given, or else the first line of the file that is. It is empty if neither is. */
+    Secret password(Setting<String> password, Setting<String> file) {
+        return find(password)
+                .map(Secret::new)
+                .or(() -> find(file).map(name -> Secret.inFile(Path.of(name), file.key())))
+                .orElse(new Secret(""));
     }
 
     /** The entries whose keys start with the prefix, without it. */

@@ -31,7 +31,8 @@ public record Settings(
         DerivedSettings derived,
         RetentionSettings retention,
         boolean sensorsEnabled,
-        DwdSettings dwd)
+        DwdSettings dwd,
+        SourceSettings source)
         implements Serializable {
 
     private static final Setting<String> NAME = Setting.matching(
@@ -82,7 +83,8 @@ public record Settings(
                 DerivedSettings.of(values, zone, sensors),
                 RetentionSettings.of(values),
                 values.get(SENSORS_ENABLED),
-                DwdSettings.of(values, orders));
+                DwdSettings.of(values, orders),
+                SourceSettings.of(values));
         settings.checkParts();
         return settings;
     }
@@ -101,6 +103,10 @@ public record Settings(
         }
         if (topics.isEmpty()) {
             throw new SettingsException("the sensors and every join are switched off, so there is nothing to run");
+        }
+        if (source.url().isPresent() && dwd.streams().stream().noneMatch(StreamSettings::isChangeData)) {
+            throw new SettingsException(
+                    "source.url is set, but no stream or dimension is change data; set orders.format, or remove source.url");
         }
         if (!sensorsEnabled && derived.isOn()) {
             throw new SettingsException(
@@ -123,6 +129,7 @@ public record Settings(
                         DerivedSettings.ALL,
                         OrderSettings.ALL,
                         DwdSettings.ALL,
+                        SourceSettings.ALL,
                         RetentionSettings.ALL)
                 .flatMap(List::stream)
                 .toList();
@@ -138,8 +145,13 @@ public record Settings(
     public List<String> lateTopics() {
         return Stream.concat(
                         Stream.ofNullable(sensorsEnabled ? sensors.lateTopic() : null),
-                        Stream.ofNullable(dwd.joins().isEmpty() ? null : orders.lateTopic()))
+                        Stream.ofNullable(reconcilesDwd() ? orders.lateTopic() : null))
                 .toList();
+    }
+
+    /** Whether the reconciler has a part in the DWD layer: late records of joins, or the audit. */
+    public boolean reconcilesDwd() {
+        return !dwd.joins().isEmpty() || source.url().isPresent();
     }
 
     /** The topics that a job reads. */

@@ -5,10 +5,10 @@ import java.util.Comparator;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** Finds the word that a user most likely meant. */
-final class Spelling {
+public final class Spelling {
     private Spelling() {}
 
-    static String nearest(String typed, Collection<String> valid) {
+    public static String nearest(String typed, Collection<String> valid) {
         return valid.stream()
                 .min(Comparator.comparing((String word) -> !word.endsWith("." + typed))
                         .thenComparingInt(

@@ -12,14 +12,22 @@ import java.util.Set;
  *
  * @param name its name in the settings and in the stream's own view
  * @param stored its name in the table, which differs if a typed column has the name of one of Lowwater's own
- * @param fields the input's fields, of which the first that has a value counts. An id of several fields takes them all.
+ * @param fields the input's fields, of which the first that has a value counts.
  * @param setting the key that names those fields
+ * @param isComposite whether all those fields make its value together, as they may in an id or a join key
  */
-public record StreamColumn(String name, String stored, Role role, ColumnType type, List<String> fields, String setting)
+public record StreamColumn(
+        String name,
+        String stored,
+        Role role,
+        ColumnType type,
+        List<String> fields,
+        String setting,
+        boolean isComposite)
         implements Serializable {
     /** The columns that every stream's table has beside these, and PostgreSQL's system columns. */
     private static final Set<String> BOOKKEEPING = Set.of(
-            "row_key source_table row_state record_key kafka_timestamp generation kafka_partition kafka_offset record_index source_time source_position lacks_schema has_derived_id misfits left_out updated_at tableoid xmin cmin xmax cmax ctid"
+            "row_key source_table row_state record_key kafka_timestamp generation kafka_partition kafka_offset record_index source_time source_position lacks_schema has_derived_id misfits left_out mended_at updated_at tableoid xmin cmin xmax cmax ctid"
                     .split(" ", -1));
 
     /** What a column is for. */
@@ -47,7 +55,7 @@ public record StreamColumn(String name, String stored, Role role, ColumnType typ
         declaration.values().stream()
                 .sorted(Comparator.comparing(value -> value.type() != ColumnType.TEXT))
                 .forEach(value -> columns.add(standard(stream, value.name(), Role.STANDARD, value.type())));
-        columns.add(new StreamColumn("extra", "extra", Role.EXTRA, ColumnType.JSONB, List.of(), ""));
+        columns.add(new StreamColumn("extra", "extra", Role.EXTRA, ColumnType.JSONB, List.of(), "", false));
         Set<String> taken = new HashSet<>(BOOKKEEPING);
         columns.forEach(column -> taken.add(column.stored));
         stream.shape()
@@ -58,8 +66,14 @@ public record StreamColumn(String name, String stored, Role role, ColumnType typ
                         Role.TYPED,
                         type,
                         stream.shape().columnFields().getOrDefault(name, List.of(name)),
-                        stream.prefix() + ".column-fields." + name)));
+                        stream.prefix() + ".column-fields." + name,
+                        false)));
         return List.copyOf(columns);
+    }
+
+    /** Each part of its value, as the fields of which the first that has a value counts. */
+    public List<List<String>> parts() {
+        return isComposite ? fields.stream().map(List::of).toList() : List.of(fields);
     }
 
     public boolean isJoinKey() {
@@ -78,6 +92,7 @@ public record StreamColumn(String name, String stored, Role role, ColumnType typ
                 role,
                 type,
                 stream.inputFields(name),
-                stream.declaration().fieldSetting(name));
+                stream.declaration().fieldSetting(name),
+                role == Role.ID && stream.hasCompositeId());
     }
 }

@@ -12,7 +12,7 @@ public final class TablePattern {
     private final String text;
     private final Pattern pattern;
 
-    TablePattern(String text) {
+    public TablePattern(String text) {
         this.text = text;
         pattern = Pattern.compile(
                 Stream.of(text.split("\\*", -1)).map(Pattern::quote).collect(Collectors.joining("[^.]*")),

@@ -3,6 +3,7 @@ package io.lowwater.flink;
 import io.lowwater.postgres.WriteSession;
 import java.sql.SQLException;
 import org.apache.flink.api.connector.sink2.SinkWriter;
+import org.apache.flink.metrics.MetricGroup;
 import org.jspecify.annotations.Nullable;
 
 /** A sink that ignores its input, and runs a {@link Chore} on a thread of its own. A checkpoint does not wait for the chore, but reports its failure. */
@@ -22,9 +23,11 @@ final class ChoreRunner<T> implements SinkWriter<T> {
     }
 
     /** Only the first of the sink's tasks runs the chore. */
-    static <T> ChoreRunner<T> start(TaskDatabase database, WriteSession session, Chore chore, int task) {
+    static <T> ChoreRunner<T> start(
+            TaskDatabase database, WriteSession session, Chore chore, int task, MetricGroup metrics) {
         ChoreRunner<T> runner = new ChoreRunner<>(database, session, chore);
         if (task == 0) {
+            chore.open(metrics.addGroup("lowwater"));
             runner.thread.setDaemon(true);
             runner.thread.start();
         }

@@ -46,7 +46,8 @@ public final class Sinks {
                 database,
                 sharesConnection ? database.shared(context.metricGroup()) : database.own(context.metricGroup()),
                 chore,
-                context.getTaskInfo().getIndexOfThisSubtask());
+                context.getTaskInfo().getIndexOfThisSubtask(),
+                context.metricGroup());
     }
 
     /** Writes to a late topic at least once. The reconciler ignores a repeat, so no Kafka transaction is needed. */

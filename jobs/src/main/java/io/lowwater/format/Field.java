@@ -7,6 +7,7 @@ import io.lowwater.core.Limits;
 import io.lowwater.core.Times;
 import io.lowwater.format.Refusal.Reason;
 import java.math.BigDecimal;
+import java.nio.charset.StandardCharsets;
 
 /**
  * A field of the input. Its methods read a value of that field, or throw a {@link Refusal} that names the field. What they
@@ -64,8 +65,10 @@ public record Field(String path, String setting) {
     }
 
     public long time(Times times, String text) {
+        byte[] ascii = text.getBytes(StandardCharsets.US_ASCII);
+        long usual = times.parseAscii(ascii, 0, ascii.length);
         try {
-            return times.parse(text);
+            return usual != Times.NONE ? usual : times.parse(text);
         } catch (IllegalArgumentException e) {
             throw Reason.BAD_TIME.because(path + " is " + Refusal.quote(text) + "; " + e.getMessage());
         }

@@ -49,6 +49,11 @@ public final class JsonValue {
         return new JsonValue(name, JsonToken.VALUE_NUMBER_FLOAT, number.toPlainString(), List.of());
     }
 
+    /** Takes the digits of a whole number, perhaps after a minus. */
+    public static JsonValue ofInteger(String name, String digits) {
+        return new JsonValue(name, JsonToken.VALUE_NUMBER_INT, digits, List.of());
+    }
+
     public static JsonValue ofBoolean(String name, boolean value) {
         return new JsonValue(
                 name, value ? JsonToken.VALUE_TRUE : JsonToken.VALUE_FALSE, Boolean.toString(value), List.of());

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.function.BooleanSupplier;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.ConsumerRecords;
@@ -49,6 +50,14 @@ public final class TopicReader implements AutoCloseable {
             throw Topics.explain(kafka, e);
         }
         return readable;
+    }
+
+    /** Reads so many of each partition's last records, or as many as it still has. */
+    public void readLast(Topics topics, Topics.Topic topic, int count, Visitor visitor) {
+        Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
+        ends(topic.partitions())
+                .forEach((partition, end) ->
+                        read(partition, Math.max(beginnings.getOrDefault(partition, 0L), end - count), end, visitor));
     }
 
     /** Reads the committed records from one offset up to another. Throws {@link MessageExceedsHeap} at one that it cannot hold. */

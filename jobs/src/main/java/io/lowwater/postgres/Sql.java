@@ -145,7 +145,8 @@ public final class Sql {
                 .toArray();
     }
 
-    private static PreparedStatement prepare(Connection connection, String sql, @Nullable Object[] parameters)
+    /** The statement with its parameters bound, which the caller closes. */
+    public static PreparedStatement prepare(Connection connection, String sql, @Nullable Object[] parameters)
             throws SQLException {
         PreparedStatement statement = connection.prepareStatement(sql);
         for (int i = 0; i < parameters.length; i++) {

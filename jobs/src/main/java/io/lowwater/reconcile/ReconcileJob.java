@@ -3,6 +3,7 @@ package io.lowwater.reconcile;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Times;
 import io.lowwater.dwd.LateRecordStore;
+import io.lowwater.dwd.audit.Audit;
 import io.lowwater.dwd.join.LateRecord;
 import io.lowwater.flink.KafkaInput;
 import io.lowwater.flink.PartitionDecoder;
@@ -23,7 +24,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.util.function.SerializableFunction;
 
 /**
- * Corrects stored rows from the two late topics. Chores run beside that, the last two only if the settings ask for them.
+ * Corrects stored rows from the two late topics. Chores run beside that, the last three only if the settings ask for them.
  *
  * <pre>
  * sensor-readings-late ─► KafkaInput ─► LateReadingStore ─► late_readings, sensor_windows
@@ -31,6 +32,7 @@ import org.apache.flink.util.function.SerializableFunction;
  * the clock ────────────► CleanTopics ────────────────────► the late and DWD topics, without their old messages
  * window_changes ───────► DeriveResults ──────────────────► sensor_rollups, sensor_alerts and their two topics
  * the clock ────────────► EnforceRetention ───────────────► new and dropped partitions
+ * the source database ──► Audit ──────────────────────────► source_audits, and mended rows
  * </pre>
  *
  * <p>The topics are keyed by sensor and by join key, and the stores lock what they change, so the job needs no shuffle and no
@@ -56,7 +58,7 @@ public final class ReconcileJob {
                     .uid("ledger-sink");
             inputs.add(late);
         }
-        if (!settings.dwd().joins().isEmpty()) {
+        if (settings.reconcilesDwd()) {
 
             DataStream<LateRecord> late = read(
                     env, start, "late-orders", settings.orders().lateTopic(), LateRecord.class, LateRecord::decoder);
@@ -75,6 +77,10 @@ public final class ReconcileJob {
                     .name("derived_results")
                     .uid("derive-chore");
         }
+        settings.source().url().ifPresent(url -> inputs.get(0)
+                .sinkTo(Sinks.lightChore(start, new Audit(settings, url)))
+                .name("source_audit")
+                .uid("audit-chore"));
         if (settings.retention().isOn()) {
             inputs.get(0)
                     .sinkTo(Sinks.chore(start, new EnforceRetention(settings)))

@@ -2,11 +2,11 @@ package io.lowwater.cli.catchup;
 
 import io.lowwater.Job;
 import io.lowwater.LowwaterException;
-import io.lowwater.cli.support.Pause;
 import io.lowwater.cli.term.Progress;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Durations;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Pause;
 import io.lowwater.dwd.layout.DwdLayout;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;

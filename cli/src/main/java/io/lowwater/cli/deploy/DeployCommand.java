@@ -109,7 +109,7 @@ abstract class DeployCommand extends Subcommand {
         for (OptionSpec option : spec().options()) {
             String name = option.shortestName();
             for (String value : name.equals("--fresh") ? List.<String>of() : option.originalStringValues()) {
-                String shown = value.replaceFirst("(?is)^([^=]*(password|secret|jaas|token)[^=]*=).*", "$1...");
+                String shown = value.replaceFirst("(?is)((password|secret|jaas|token)[^=]*=).*", "$1...");
                 line.append(' ')
                         .append(name)
                         .append(name.equals("-D") ? "" : " ")

@@ -5,7 +5,7 @@ import io.lowwater.LowwaterException;
 import io.lowwater.cli.flink.JobHealth;
 import io.lowwater.cli.flink.JobRun;
 import io.lowwater.cli.support.Failures;
-import io.lowwater.cli.support.Pause;
+import io.lowwater.core.Pause;
 import java.io.PrintWriter;
 import java.time.Duration;
 import java.util.ArrayList;

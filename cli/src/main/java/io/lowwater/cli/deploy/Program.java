@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.support.Failures;
-import io.lowwater.cli.support.Pause;
+import io.lowwater.core.Pause;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

@@ -2,7 +2,7 @@ package io.lowwater.cli.flink;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.support.Failures;
-import io.lowwater.cli.support.Pause;
+import io.lowwater.core.Pause;
 import java.net.ConnectException;
 import java.net.URI;
 import java.nio.file.Path;

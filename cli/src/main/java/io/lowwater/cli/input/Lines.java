@@ -1,6 +1,6 @@
 package io.lowwater.cli.input;
 
-import io.lowwater.cli.support.Pause;
+import io.lowwater.core.Pause;
 import java.io.IOException;
 import java.io.Reader;
 import java.time.Duration;

@@ -1,11 +1,11 @@
 package io.lowwater.cli.setup;
 
 import io.lowwater.LowwaterException;
-import io.lowwater.cli.support.Pause;
 import io.lowwater.cli.term.Progress;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Notice;
+import io.lowwater.core.Pause;
 import io.lowwater.dwd.join.KeyTable;
 import io.lowwater.dwd.layout.JoinLayouts;
 import io.lowwater.dwd.upgrade.Upgrade;

@@ -36,6 +36,7 @@ record RoleCheck(Connection connection, Settings settings) {
         }
         if (reconciles) {
             uses.add("topic cleanup");
+            settings.source().url().ifPresent(url -> uses.add("source audit"));
             // To stop deriving results takes the same privileges as to derive them.
             if (settings.derived().isOn() || AppliedSettings.read(connection).isOn()) {
                 uses.add(DERIVED);

@@ -2,10 +2,10 @@ package io.lowwater.cli.setup;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.kafka.OutputTopics;
-import io.lowwater.cli.support.Pause;
 import io.lowwater.config.PostgresSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Notice;
+import io.lowwater.core.Pause;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.postgres.Database;

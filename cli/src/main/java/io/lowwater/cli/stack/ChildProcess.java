@@ -2,7 +2,7 @@ package io.lowwater.cli.stack;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.support.Executables;
-import io.lowwater.cli.support.Pause;
+import io.lowwater.core.Pause;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;

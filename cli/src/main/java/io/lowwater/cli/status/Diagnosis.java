@@ -33,6 +33,8 @@ record Diagnosis(List<String> problems, List<String> advice) {
         diagnosis.problems.addAll(survey.dwd().problems());
         diagnosis.problems.addAll(survey.derived().problems());
         diagnosis.advice.addAll(survey.derived().notes());
+        diagnosis.problems.addAll(survey.source().problems());
+        diagnosis.advice.addAll(survey.source().notes());
         return diagnosis;
     }
 

@@ -23,8 +23,8 @@ final class SentRowDecoder extends Decoder<SentRowDecoder.SentRow> {
     /** Null for plain records. */
     private final @Nullable Function<Element, Envelope> envelopes;
 
-    /** A row of one of the topic's streams, before {@code keep} and {@code drop} apply. */
-    record SentRow(String stream, JsonValue fields) {}
+    /** A row of one of the topic's streams, before {@code keep} and {@code drop} apply. An update that is not whole may lack the columns that it left as they were. */
+    record SentRow(String stream, JsonValue fields, boolean isWhole) {}
 
     SentRowDecoder(Settings settings, String topic) {
         this(settings, settings.dwd().streamsIn(topic));
@@ -46,7 +46,7 @@ final class SentRowDecoder extends Decoder<SentRowDecoder.SentRow> {
         if (!element.isObject()) {
             outcomes.skip(element.position());
         } else if (envelopes == null) {
-            outcomes.accept(new SentRow(streams.get(0).name(), JsonSelection.EVERYTHING.read(element.text())));
+            outcomes.accept(new SentRow(streams.get(0).name(), JsonSelection.EVERYTHING.read(element.text()), true));
         } else {
             Envelope envelope = envelopes.apply(element);
             Optional<StreamSettings> stream =
@@ -57,7 +57,10 @@ final class SentRowDecoder extends Decoder<SentRowDecoder.SentRow> {
                 outcomes.skip(element.position());
             } else {
                 envelope.rows()
-                        .forEach(row -> outcomes.accept(new SentRow(stream.get().name(), row.values())));
+                        .forEach(row -> outcomes.accept(new SentRow(
+                                stream.get().name(),
+                                row.values(),
+                                envelope.operation() != Envelope.Operation.SPARSE_UPDATE)));
             }
         }
         return 1;

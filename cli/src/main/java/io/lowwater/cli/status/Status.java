@@ -131,6 +131,11 @@ final class Status {
                             .put("cause", Setting.word(cause))
                             .put("table", table.getKey().toString())
                             .put("records", table.getValue())));
+            json.put(
+                    "source_equal_at",
+                    survey.source().equalAt() == Times.NONE
+                            ? null
+                            : Times.iso(survey.source().equalAt()));
             json.put("rows_with_a_field_left_out", survey.dwd().leavingOut());
             json.put(
                     "lateness_p99_ms",

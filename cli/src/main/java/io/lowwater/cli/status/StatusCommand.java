@@ -1,9 +1,9 @@
 package io.lowwater.cli.status;
 
-import io.lowwater.cli.support.Pause;
 import io.lowwater.cli.support.Subcommand;
 import io.lowwater.cli.term.Terminal;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Pause;
 import java.time.Duration;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

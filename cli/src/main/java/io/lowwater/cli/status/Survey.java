@@ -48,12 +48,14 @@ record Survey(
         List<String> problems,
         Advice advice,
         DwdHealth dwd,
-        DerivedHealth derived) {
+        DerivedHealth derived,
+        SourceHealth source) {
     static Survey take(Settings settings) {
         return Database.with(settings.postgres(), connection -> {
             PinnedSettings.refuseAny(DwdPreconditions.problems(connection, settings));
             Map<Job, JobState> jobs = new EnumMap<>(Job.class);
             List<String> problems = new ArrayList<>();
+            SourceHealth source;
             DiskProbe.problem(connection).ifPresent(problems::add);
             try (Topics topics = new Topics(settings.kafka());
                     TopicReader reader = new TopicReader(settings.kafka())) {
@@ -66,6 +68,7 @@ record Survey(
                 }
                 problems.addAll(OutputTopics.problems(connection, topics, settings));
 
+                source = SourceHealth.take(connection, topics, reader, settings);
                 problems.addAll(CleanupLog.problems(connection, settings));
                 problems.addAll(inputProblems(new InputQuality(connection, topics, reader, settings)));
             }
@@ -81,7 +84,8 @@ record Survey(
                     problems,
                     Advice.take(connection, settings),
                     dwd,
-                    DerivedHealth.take(connection, settings));
+                    DerivedHealth.take(connection, settings),
+                    source);
         });
     }
 
@@ -98,7 +102,8 @@ record Survey(
                 new RegistryClient(registry).check();
             }
             List<String> problems = new ArrayList<>(input.problems());
-            problems.addAll(new DropCheck(input.topics(), input.reader(), input.settings()).problems());
+            problems.addAll(
+                    new FieldCheck(input.connection(), input.topics(), input.reader(), input.settings()).problems());
             return problems;
         } catch (RegistryUnavailable unavailable) {
             return List.of("A message with a new schema makes its job wait, since " + unavailable.getMessage() + ".");

@@ -1,6 +1,7 @@
 package io.lowwater.cli.support;
 
 import io.lowwater.LowwaterException;
+import io.lowwater.core.Pause;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -2,11 +2,11 @@ package io.lowwater.cli.traffic;
 
 import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.cli.kafka.Sender;
-import io.lowwater.cli.support.Pause;
 import io.lowwater.cli.support.Subcommand;
 import io.lowwater.cli.term.Progress;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Pause;
 import java.time.Duration;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,6 @@
 package io.lowwater.cli.verify;
 
 import io.lowwater.cli.verify.scripts.Scripts;
-import io.lowwater.config.StreamColumn.Role;
 import io.lowwater.core.Position;
 import io.lowwater.dwd.decode.Change.Effect;
 import io.lowwater.dwd.rows.LogPlace;
@@ -185,8 +184,7 @@ final class ExpectedRows {
             return !newer.get(field).isAbsent()
                     || layout.columns().stream()
                             .filter(column -> !column.isJoinKey()
-                                    && !(column.role() == Role.ID
-                                            && layout.stream().hasCompositeId())
+                                    && !column.isComposite()
                                     && column.fields().contains(field))
                             .anyMatch(column ->
                                     !RowReader.find(column.fields(), newer).isAbsent());

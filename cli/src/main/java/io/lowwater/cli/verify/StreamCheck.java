@@ -126,7 +126,13 @@ final class StreamCheck {
                 stream.isDimension(),
                 Math.max(range.from(), horizon),
                 range.to() - 1);
-        findings.results(stream.relation(), stored, compared, hasInput);
+        long mended = count("both where is_mended and is_live");
+        findings.results(stream.relation(), stored - mended, compared, hasInput);
+        if (mended > 0) {
+            findings.note(Text.count(mended, "row") + " of " + stream.relation()
+                    + " came from the source database, so only `lowwater verify --source` can check "
+                    + (mended == 1 ? "it." : "them."));
+        }
         findings.relation(
                 connection,
                 stream.relation(),
@@ -135,7 +141,8 @@ final class StreamCheck {
                 stored - compared,
                 name + "_differences");
         findings.losses(connection, stream.relation(), name + "_spared");
-        long lost = count("both where is_lost and is_live and row_key in (table " + name + "_unknown)");
+        long lost =
+                count("both where is_lost and not is_mended and is_live and row_key in (table " + name + "_unknown)");
         if (lost > 0) {
             findings.note(Text.count(lost, "row") + " of " + stream.relation()
                     + " cannot be checked: Kafka has removed their messages.");
@@ -236,7 +243,7 @@ final class StreamCheck {
                 .collect(Collectors.joining(", "));
         return """
                 row_key, source_table, row_state, %s as is_live, %s as first_id, %s as second_id, %s as time, kafka_timestamp,
-                generation::bigint, kafka_partition::bigint as part, kafka_offset, record_index::bigint, hash_record_extended(row(%s, misfits is null), 0) as digest""".formatted(
+                generation::bigint, kafka_partition::bigint as part, kafka_offset, record_index::bigint, mended_at is not null as is_mended, hash_record_extended(row(%s, misfits is null), 0) as digest""".formatted(
                         RowTable.IS_LIVE,
                         layout.firstIdColumn(),
                         layout.idColumns().size() > 1

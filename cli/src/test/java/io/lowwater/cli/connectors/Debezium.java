@@ -9,6 +9,7 @@ import io.lowwater.cli.testing.Services;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -112,8 +113,13 @@ final class Debezium implements Connector {
         if (shop instanceof PostgresShop) {
             Pipeline.eventually().until(() -> shop.rows("select from pg_replication_slots where active")
                     .isEmpty());
-            shop.execute("select pg_drop_replication_slot('debezium')");
+            shop.execute("select pg_drop_replication_slot(slot_name) from pg_replication_slots");
         }
+    }
+
+    /** Changes a line of the connector's file, for its next start. */
+    void set(String key, String value) throws IOException {
+        Files.writeString(connector, key + "=" + value + "\n", StandardOpenOption.APPEND);
     }
 
     /** A worker outlives a task that has failed, so this looks at its log too. */

@@ -1,6 +1,7 @@
 package io.lowwater.cli.connectors;
 
 import io.lowwater.cli.testing.Cli;
+import io.lowwater.config.SettingsOptions;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.Writer;
@@ -10,9 +11,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.stream.Stream;
-import org.yaml.snakeyaml.Yaml;
+import picocli.CommandLine;
 
-/** Reads the files in examples/shop, so that the tests run what docs/change-data.md tells a user to run. */
+/** Reads the files in examples/shop, so that the tests run what the manual tells a user to run. An absolute path may stand for a name. */
 final class Examples {
     private static final Path FOLDER = Cli.ROOT.resolve("examples/shop");
 
@@ -24,14 +25,18 @@ final class Examples {
     }
 
     /** The settings of a YAML file, each as {@code KEY=VALUE}. */
-    static Stream<String> settings(String name) throws IOException {
-        return flatten("", new Yaml().load(Files.readString(FOLDER.resolve(name))));
+    static Stream<String> settings(String name) {
+        return CommandLine.populateCommand(new SettingsOptions(), "--config=" + FOLDER.resolve(name))
+                .given(Map.of())
+                .entrySet()
+                .stream()
+                .map(Object::toString);
     }
 
     /** Copies a properties file into the folder with some values replaced, and returns the copy. */
     static Path copy(String name, Path folder, Map<String, String> replacements) throws IOException {
         Properties properties = new Properties();
-        Path copy = Files.createDirectories(folder).resolve(name);
+        Path copy = Files.createDirectories(folder).resolve(Path.of(name).getFileName());
         try (Reader in = Files.newBufferedReader(FOLDER.resolve(name));
                 Writer out = Files.newBufferedWriter(copy)) {
             properties.load(in);
@@ -39,12 +44,5 @@ final class Examples {
             properties.store(out, null);
         }
         return copy;
-    }
-
-    private static Stream<String> flatten(String prefix, Map<?, ?> keys) {
-        return keys.entrySet().stream()
-                .flatMap(key -> key.getValue() instanceof Map<?, ?> nested
-                        ? flatten(prefix + key.getKey() + ".", nested)
-                        : Stream.of(prefix + key.getKey() + "=" + key.getValue()));
     }
 }

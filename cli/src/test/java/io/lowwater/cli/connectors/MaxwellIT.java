@@ -34,7 +34,7 @@ class MaxwellIT {
             scenario.killAndReplay(scenario::change);
             changeWhileKafkaRefuses(pipeline, shop, maxwell);
             scenario.change();
-            scenario.truncateUnreported(() -> maxwell.bootstrap("payments"));
+            scenario.truncateUnreported();
             scenario.change();
             scenario.outage();
             scenario.change();

@@ -25,8 +25,15 @@ final class MySqlShop implements ShopDatabase {
     private final Path folder;
     private final Connection connection;
 
-    /** Takes the server's name in .ci/install, and its {@code binlog_row_image}. */
+    private final String database;
+
+    /** The shop of the examples. It takes the server's name in .ci/install, and its {@code binlog_row_image}. */
     MySqlShop(Path folder, String tool, String rowImage) throws Exception {
+        this(folder, tool, rowImage, "shop", Examples.statements("mysql.sql"));
+    }
+
+    MySqlShop(Path folder, String tool, String rowImage, String database, List<String> statements) throws Exception {
+        this.database = database;
         this.folder = folder;
         home = Tools.install(tool);
         try (ChildProcess initialize = mysqld("--initialize-insecure")) {
@@ -52,9 +59,9 @@ final class MySqlShop implements ShopDatabase {
                 .until(
                         () -> driver.connect(url("") + "?user=root&sslMode=DISABLED", new Properties()),
                         Objects::nonNull));
-        execute("create database shop");
-        connection.setCatalog("shop");
-        for (String statement : Examples.statements("mysql.sql")) {
+        execute("create database " + database);
+        connection.setCatalog(database);
+        for (String statement : statements) {
             execute(statement);
         }
     }
@@ -71,7 +78,7 @@ final class MySqlShop implements ShopDatabase {
 
     @Override
     public String readerUrl() {
-        return url("shop") + "?user=cdc&password=change-me&allowPublicKeyRetrieval=true";
+        return url(database) + "?user=cdc&password=change-me&allowPublicKeyRetrieval=true";
     }
 
     @Override
@@ -79,8 +86,8 @@ final class MySqlShop implements ShopDatabase {
         lifetime.close();
     }
 
-    private String url(String database) {
-        return "jdbc:mysql://" + Ports.LOOPBACK + ":" + port + "/" + database;
+    private String url(String name) {
+        return "jdbc:mysql://" + Ports.LOOPBACK + ":" + port + "/" + name;
     }
 
     private ChildProcess mysqld(String... options) {

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.List;
 
 /** The shop on PostgreSQL. Its tables have the default replica identity. */
 final class PostgresShop implements ShopDatabase {
@@ -16,15 +17,23 @@ final class PostgresShop implements ShopDatabase {
     private final LocalPostgres server;
     private final Connection connection;
 
+    private final String database;
+
+    /** The shop of the examples. */
     PostgresShop(Path folder) throws Exception {
+        this(folder, "shop", Examples.statements("postgres.sql"));
+    }
+
+    PostgresShop(Path folder, String database, List<String> statements) throws Exception {
+        this.database = database;
         server = new LocalPostgres(folder, Ports.any(), lifetime.own(() -> PostgresBinaries.find(folder)));
         lifetime.own(() -> server.launch("--wal_level=logical", "--fsync=off")).awaitReady(server::isReady);
         try (Connection first = connect(LocalPostgres.NAME)) {
-            Sql.update(first, "create database shop");
+            Sql.update(first, "create database " + database);
         }
-        connection = lifetime.own(() -> connect("shop"));
+        connection = lifetime.own(() -> connect(database));
         execute("set time zone '" + ZONE + "'");
-        for (String statement : Examples.statements("postgres.sql")) {
+        for (String statement : statements) {
             execute(statement);
         }
     }
@@ -41,7 +50,7 @@ final class PostgresShop implements ShopDatabase {
 
     @Override
     public String readerUrl() {
-        return url("shop") + "?user=cdc&password=change-me";
+        return url(database) + "?user=cdc&password=change-me";
     }
 
     @Override
@@ -49,11 +58,11 @@ final class PostgresShop implements ShopDatabase {
         lifetime.close();
     }
 
-    private Connection connect(String database) throws SQLException {
-        return DriverManager.getConnection(url(database), LocalPostgres.NAME, server.password());
+    private Connection connect(String name) throws SQLException {
+        return DriverManager.getConnection(url(name), LocalPostgres.NAME, server.password());
     }
 
-    private String url(String database) {
-        return "jdbc:postgresql://" + Ports.LOOPBACK + ":" + port() + "/" + database;
+    private String url(String name) {
+        return "jdbc:postgresql://" + Ports.LOOPBACK + ":" + port() + "/" + name;
     }
 }

@@ -1,16 +1,15 @@
 package io.lowwater.cli.connectors;
 
-import static io.lowwater.cli.testing.Wording.wording;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
+import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.StreamDeclaration;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import java.io.IOException;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -84,18 +83,22 @@ final class Scenario {
         assertInStep();
     }
 
-    /** Truncates where the connector does not report it, and mends that with a snapshot of the one table. */
-    void truncateUnreported(Step snapshotOfPayments) throws Exception {
+    /** Truncates where the connector does not report it, and mends that from the source. */
+    void truncateUnreported() throws Exception {
         workload.truncatePayments();
         catchUp();
-        withdrawWhatIsNotIn(snapshotOfPayments, "payments");
+        assertThat(verifySource("--repair").exits(1).out())
+                .contains("Nothing is mended", "ods_payments", "--accept-loss");
+        repair("--accept-loss");
     }
 
     /** Changes the shop while no connector follows it, and recovers as docs/change-data.md says. */
     void outage() throws Exception {
         connector.losePosition();
         workload.change(200);
-        withdrawWhatIsNotIn(connector::startWithSnapshot, "orders", "lines", "payments");
+        connector.startWithSnapshot();
+        catchUp();
+        repair("--accept-loss");
     }
 
     /** Ends every join interval, so that the unmatched rows are published, and checks the topics and {@code verify}. */
@@ -106,22 +109,19 @@ final class Scenario {
             Pipeline.eventually().untilAsserted(() -> join.assertPublished(pipeline, shop));
         }
         pipeline.cli("verify").verifiedRows();
-        assertThat(pipeline.cli("verify", "--source", shop.readerUrl(), "--grace=100ms")
-                        .ok()
-                        .out())
-                .contains("checked equal the join in the source")
-                .doesNotContain(wording("were not compared"));
+        assertThat(verifySource().ok().out()).contains("checked equal the source, in every stored column");
     }
 
-    private void withdrawWhatIsNotIn(Step snapshot, String... streams) throws Exception {
-        Instant began = Instant.now();
-        snapshot.run();
-        catchUp();
-        for (String stream : streams) {
-            pipeline.cli("withdraw", stream, "--not-seen-since", began.toString())
-                    .ok();
-        }
+    private void repair(String option) throws Exception {
+        assertThat(verifySource("--repair", option).ok().out()).containsPattern("Repaired (\\d+) of \\1 differences");
         assertInStep();
+    }
+
+    /** The connector has caught up, so no change is in flight. */
+    private Cli verifySource(String... options) {
+        return pipeline.cli(
+                Stream.concat(Stream.of("verify", "--source", shop.readerUrl(), "--grace=200ms"), Stream.of(options))
+                        .toArray(String[]::new));
     }
 
     private void assertInStep() throws Exception {

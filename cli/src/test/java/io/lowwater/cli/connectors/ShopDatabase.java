@@ -13,6 +13,9 @@ interface ShopDatabase extends AutoCloseable {
     /** The zone of the shop's wall-clock times, as in the example settings. */
     ZoneId ZONE = ZoneId.of("Asia/Shanghai");
 
+    /** The password of the user {@code cdc}, as in the examples. */
+    String PASSWORD = "change-me";
+
     int port();
 
     /** The administrator's connection, whose session is in {@link #ZONE}. */

@@ -27,6 +27,7 @@ public final class Tools {
         List<String> command = new ArrayList<>(List.of(ChildProcess.java(), "-Xms64m", "-Xmx512m", "-cp", classPath));
         command.addAll(ShortLivedJvm.OPTIONS);
         command.addAll(List.of(arguments));
-        return new ChildProcess(tools.get(0), folder, "TERM", command, Map.of());
+        return new ChildProcess(
+                tools.get(0), folder, "TERM", command, Map.of("LOWWATER_SOURCE_PASSWORD", ShopDatabase.PASSWORD));
     }
 }

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
-import io.lowwater.cli.support.Pause;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Pause;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.nio.file.Files;

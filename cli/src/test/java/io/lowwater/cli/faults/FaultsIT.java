@@ -4,12 +4,12 @@ import static io.lowwater.cli.testing.Pipeline.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
-import io.lowwater.cli.support.Pause;
 import io.lowwater.cli.testing.DeclaredJoin;
 import io.lowwater.cli.testing.Orders;
 import io.lowwater.cli.testing.Readings;
 import io.lowwater.cli.testing.Slow;
 import io.lowwater.config.JoinSettings;
+import io.lowwater.core.Pause;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -76,7 +76,7 @@ final class ChangeDecoder extends Decoder<Change> {
         } else {
             skip(
                     Outcome.TOMBSTONE,
-                    TableName.NONE,
+                    Envelope.notice(),
                     LogPlace.inKafka(message.timestamp(), message.position(0)),
                     outcomes);
         }
@@ -94,16 +94,23 @@ final class ChangeDecoder extends Decoder<Change> {
         previousDeletes = envelope.operation() == Operation.DELETE;
         LogPlace first = place(envelope, message, element.index());
         if (envelope.rows().isEmpty() && envelope.operation() != Operation.TRUNCATE) {
-            skip(Outcome.NOTICE, envelope.table(), first, outcomes);
+            skip(Outcome.NOTICE, envelope, first, outcomes);
             return 1;
         }
         StreamSettings stream = streamOf(envelope).orElse(null);
         if (stream == null) {
-            skip(Outcome.OTHER_TABLE, envelope.table(), first, outcomes);
+            skip(Outcome.OTHER_TABLE, envelope, first, outcomes);
             return 1;
         }
         if (envelope.operation() == Operation.TRUNCATE) {
-            outcomes.accept(new Change(Outcome.READ, envelope.table(), stream.name(), first, Times.NONE, null));
+            outcomes.accept(new Change(
+                    Outcome.READ,
+                    envelope.table(),
+                    stream.name(),
+                    first,
+                    Times.NONE,
+                    envelope.log().committedAt(),
+                    null));
             return 1;
         }
         RowChangeReader reader = readerOf(stream);
@@ -186,8 +193,9 @@ final class ChangeDecoder extends Decoder<Change> {
                 envelope.log().position());
     }
 
-    private static void skip(Outcome cause, TableName table, LogPlace place, Outcomes<Change> outcomes) {
-        outcomes.implied(new Change(cause, table, null, place, Times.NONE, null));
+    private static void skip(Outcome cause, Envelope envelope, LogPlace place, Outcomes<Change> outcomes) {
+        outcomes.implied(new Change(
+                cause, envelope.table(), null, place, Times.NONE, envelope.log().committedAt(), null));
         outcomes.skip(place.position());
     }
 }

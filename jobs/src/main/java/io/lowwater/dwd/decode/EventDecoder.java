@@ -16,6 +16,7 @@ import io.lowwater.format.JsonSelection;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.Message;
 import io.lowwater.format.Refusal.Reason;
+import io.lowwater.format.envelope.Envelope.SourceLog;
 import io.lowwater.format.registry.RegistryFraming;
 
 /** Decodes a topic of plain JSON records. A message always gives the same outcomes. */
@@ -57,6 +58,7 @@ final class EventDecoder extends Decoder<Change> {
                     reader.layout().stream().name(),
                     row.place(),
                     Decoders.watermarkTime(reader.layout(), row.values(), fields, message.timestamp(), false),
+                    SourceLog.UNKNOWN,
                     new RowChange(
                             Effect.EVENT, key, State.LIVE, row.values(), withFields ? fields.toJson() : null, NONE)));
         }

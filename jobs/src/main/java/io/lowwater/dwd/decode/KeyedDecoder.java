@@ -18,6 +18,7 @@ import io.lowwater.format.JsonSelection;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.Message;
 import io.lowwater.format.Refusal.Reason;
+import io.lowwater.format.envelope.Envelope.SourceLog;
 import io.lowwater.format.registry.RegistryFraming;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
@@ -123,6 +124,7 @@ final class KeyedDecoder extends Decoder<Change> {
                 reader.layout().stream().name(),
                 LogPlace.inKafka(message.timestamp(), message.position(index)),
                 Math.max(0, message.timestamp()),
+                SourceLog.UNKNOWN,
                 row);
     }
 }

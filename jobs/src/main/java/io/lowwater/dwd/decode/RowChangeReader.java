@@ -82,12 +82,13 @@ final class RowChangeReader {
                 essential.addAll(column.fields());
                 comparedAsText.addAll(column.type() == ColumnType.TEXT ? column.fields() : List.of());
             }
-            if (column.role() == Role.ID || column.role() == Role.TIME || column.isJoinKey()) {
-                deciding.add(
-                        column.name().equals(stream.declaration().idField())
-                                ? Stream.concat(column.fields().stream(), Stream.of(RowReader.DERIVED_ID))
-                                        .toList()
-                                : column.fields());
+            if (column.role() == Role.ID
+                    && column.name().equals(stream.declaration().idField())
+                    && !column.isComposite()) {
+                deciding.add(Stream.concat(column.fields().stream(), Stream.of(RowReader.DERIVED_ID))
+                        .toList());
+            } else if (column.role() == Role.ID || column.role() == Role.TIME || column.isJoinKey()) {
+                deciding.addAll(column.parts());
             }
         }
         stream.shape().lookups().values().forEach(fields -> comparedAsText.addAll(stream.inputFields(fields)));
@@ -122,7 +123,15 @@ final class RowChangeReader {
             return one.read();
         } catch (Refusal refusal) {
             return new Result(
-                    new Change(Outcome.REFUSED, envelope.table(), stream.name(), place, Times.NONE, null), refusal);
+                    new Change(
+                            Outcome.REFUSED,
+                            envelope.table(),
+                            stream.name(),
+                            place,
+                            Times.NONE,
+                            envelope.log().committedAt(),
+                            null),
+                    refusal);
         }
     }
 
@@ -228,7 +237,7 @@ final class RowChangeReader {
                 obstacle = Reason.PARTIAL_ROW.because(
                         "the row has a new primary key, and PostgreSQL has not logged its long value of "
                                 + String.join(", ", unchanged)
-                                + "; set REPLICA IDENTITY FULL on the table, and take a new snapshot");
+                                + "; set REPLICA IDENTITY FULL on the table, and run `lowwater verify --source --repair`");
             }
             if (obstacle != null) {
                 boolean isRefused = passes || !decides;
@@ -400,7 +409,16 @@ final class RowChangeReader {
         }
 
         private Result result(Outcome outcome, long time, @Nullable RowChange change, @Nullable Refusal refusal) {
-            return new Result(new Change(outcome, envelope.table(), stream.name(), place, time, change), refusal);
+            return new Result(
+                    new Change(
+                            outcome,
+                            envelope.table(),
+                            stream.name(),
+                            place,
+                            time,
+                            envelope.log().committedAt(),
+                            change),
+                    refusal);
         }
     }
 }

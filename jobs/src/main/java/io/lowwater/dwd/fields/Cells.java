@@ -144,7 +144,11 @@ public final class Cells {
         Field field = new Field(column.name(), "");
         return switch (column.type()) {
             case TEXT -> given.text();
-            case BIGINT -> Long.toString(field.decimal(given).longValueExact());
+            // Debezium may send MySQL's tinyint(1) as a boolean.
+            case BIGINT ->
+                given.isString() || given.isNumber()
+                        ? Long.toString(field.decimal(given).longValueExact())
+                        : given.text().equals("true") ? "1" : "0";
             case NUMERIC -> field.decimal(given).toPlainString();
             case BOOLEAN ->
                 Optional.ofNullable(BOOLEANS.get(given.text().strip().toLowerCase(Locale.ROOT)))

@@ -105,8 +105,7 @@ public final class DwdLayout {
                         + " still has them, `lowwater verify --repair` brings them. Otherwise "
                         + (stream.hasEvents()
                                 ? "send them again, and then run `lowwater verify --repair --accept-loss`."
-                                : "take a snapshot of the table, and then run `lowwater withdraw " + stream.name()
-                                        + " --not-seen-since TIME` with the time at which it began."));
+                                : "`lowwater verify --source --repair` copies them from the source database."));
             }
             if (one.exceedsKeep(connection)) {
                 gaps.add(

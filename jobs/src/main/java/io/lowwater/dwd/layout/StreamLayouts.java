@@ -44,7 +44,7 @@ public record StreamLayouts(Settings settings, StreamLayout layout) {
         return Stream.of(
                         layout.columns().stream()
                                 .map(column ->
-                                        column.stored() + " " + column.type().word() + " " + column.fields())
+                                        column.stored() + " " + column.type().word() + " " + column.parts())
                                 .toList(),
                         identity(),
                         String.valueOf(FieldFilter.storedFields(settings.dwd(), stream)),

@@ -1,6 +1,7 @@
 package io.lowwater.dwd.rows;
 
 import io.lowwater.core.Position;
+import io.lowwater.core.Times;
 import io.lowwater.format.envelope.Envelope.SourceLog;
 import java.util.Comparator;
 import org.jspecify.annotations.Nullable;
@@ -9,8 +10,12 @@ import org.jspecify.annotations.Nullable;
  * Where a change stands in Kafka, and in the source's own log.
  *
  * @param timestamp Kafka's timestamp. That of a stored row never falls, so it tells when a message last mentioned the row.
+ * @param mendedAt for a stored row with values that were copied from the source database, the time by that clock at which it had them; otherwise {@link Times#NONE}
  */
-public record LogPlace(long timestamp, Position position, long sourceTime, long sourcePosition) {
+public record LogPlace(long timestamp, Position position, long sourceTime, long sourcePosition, long mendedAt) {
+    /** Some connectors round a change's time down to a second. */
+    private static final long CLOCK_STEP_MILLIS = 1000;
+
     /** Changes that lie further apart go by their time, since a failover can set the source's positions back. */
     private static final long POSITIONS_HOLD_MILLIS = 60_000;
 
@@ -20,6 +25,10 @@ public record LogPlace(long timestamp, Position position, long sourceTime, long 
             .thenComparingLong(place -> place.position.offset())
             .thenComparingInt(place -> place.position.index())
             .thenComparingInt(place -> place.position.generation());
+
+    public LogPlace(long timestamp, Position position, long sourceTime, long sourcePosition) {
+        this(timestamp, position, sourceTime, sourcePosition, Times.NONE);
+    }
 
     /** The place of a change that tells nothing of the source's log. */
     public static LogPlace inKafka(long timestamp, Position position) {
@@ -42,6 +51,26 @@ public record LogPlace(long timestamp, Position position, long sourceTime, long 
     /** Whether the source's own position says that this came first, as it does of a change that a connector sends again. */
     public boolean precedesInSource(LogPlace other) {
         return hasPositions(other) && inSourceLog(other) < 0;
+    }
+
+    public boolean isMended() {
+        return mendedAt != Times.NONE;
+    }
+
+    public LogPlace mended(long time) {
+        return new LogPlace(timestamp, position, sourceTime, sourcePosition, time);
+    }
+
+    /**
+     * Whether a stored row with this place lacks a change. A mended row has every change that the source had made when it was copied, even
+     * one that a connector sends only now, or sends again.
+     */
+    public boolean lacks(LogPlace change, long committedAt) {
+        if (!isMended()) {
+            return precedes(change);
+        }
+        boolean isReplay = position.partitionId() == change.position.partitionId() && !precedes(change);
+        return !isReplay && (committedAt == SourceLog.UNKNOWN || committedAt + CLOCK_STEP_MILLIS > mendedAt);
     }
 
     /** This place, with a timestamp that makes it a greater version than the one before it. */

@@ -84,7 +84,7 @@ public record RowFields(StreamLayout layout) {
     private List<String> namesOf(StreamColumn column, Values values) {
         boolean isOwnId = column.role() == Role.ID
                 && column.name().equals(layout.stream().declaration().idField());
-        if (column.isJoinKey() || (isOwnId && layout.stream().hasCompositeId())) {
+        if (column.isJoinKey() || column.isComposite()) {
             return List.of();
         }
         return isOwnId && values.hasDerivedId() ? List.of(RowReader.DERIVED_ID) : column.fields();

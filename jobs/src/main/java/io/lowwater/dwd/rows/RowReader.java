@@ -43,7 +43,6 @@ public final class RowReader {
     private final Times times;
     private final long maxFuture;
     private final boolean needsTime;
-    private final boolean hasCompositeId;
 
     /** What a record's fields make: a live row, one that fails the filter, or one that is refused for the given cause. */
     public record Result(
@@ -60,7 +59,6 @@ public final class RowReader {
         fieldFilter = new FieldFilter(settings.dwd(), stream);
         times = settings.orders().epochUnit().times(settings.timeZone(stream));
         maxFuture = settings.maxFuture().toMillis();
-        hasCompositeId = stream.hasCompositeId();
     }
 
     /** A reader for rows that are stored already. Those stay when a join gains a bound, even if they have no time. */
@@ -109,7 +107,8 @@ public final class RowReader {
                 case TIME -> cells[cell] = time(column, given, timestamp);
                 case STANDARD -> cells[cell] = standard(column, given);
                 case TYPED -> typed.put(cell, given);
-                case LEFT_KEY, RIGHT_KEY -> cells[cell] = joinKey(column, given);
+                case LEFT_KEY, RIGHT_KEY ->
+                    cells[cell] = column.isComposite() ? compositeKey(column, fields) : joinKey(column, given);
                 case EXTRA -> {}
             }
             if (!column.isJoinKey()) {
@@ -216,7 +215,7 @@ public final class RowReader {
     }
 
     private String id(StreamColumn column, JsonValue fields, List<JsonValue> used) {
-        if (hasCompositeId) {
+        if (column.isComposite()) {
             return compositeId(column.fields(), fields);
         }
         JsonValue given = find(column.fields(), fields);
@@ -271,6 +270,13 @@ public final class RowReader {
                 : value.isNumber()
                         ? comparable(field, value)
                         : field.label(unpadded(value).text());
+    }
+
+    /** A join key of several fields has the form of such an id. As in SQL, it is null if one of them is. */
+    private @Nullable String compositeKey(StreamColumn column, JsonValue fields) {
+        boolean lacksPart = column.fields().stream()
+                .anyMatch(name -> fields.find(name).text().isBlank());
+        return lacksPart ? null : compositeId(column.fields(), fields);
     }
 
     private JsonValue converted(StreamColumn typed, JsonValue given) {

@@ -41,7 +41,7 @@ public final class RowTable {
     /** From this many rows on, {@code COPY} is faster than the JDBC connector's batch. */
     private static final int FEWEST_COPIED = 200;
 
-    /** The columns before the cells. Those of eight bytes come first, which saves their padding. */
+    /** The columns before the cells. Those of eight bytes come first, which saves their padding, but for one that is nearly always null. */
     private static final List<String> BOOKKEEPING = List.of(
             "record_key bigint not null default 0",
             "kafka_timestamp bigint not null default 0",
@@ -58,7 +58,8 @@ public final class RowTable {
             "row_key text collate \"C\" not null",
             "source_table text collate \"C\" not null default '" + Row.EVENT + "'",
             "misfits text",
-            "left_out text");
+            "left_out text",
+            "mended_at bigint");
 
     private static final Map<State, String> STATE_WORDS =
             Stream.of(State.values()).collect(Collectors.toMap(state -> state, state -> Setting.word(state)));
@@ -141,6 +142,16 @@ public final class RowTable {
         return Sql.list(
                 connection,
                 "select " + selection(Map.of()) + " from " + table + " where row_key = any (?)",
+                this::read,
+                (Object) keys.toArray(String[]::new));
+    }
+
+    /** The source rows with these keys, in all source tables. */
+    public List<Row> sourceRows(Connection connection, Collection<String> keys) throws SQLException {
+        return Sql.list(
+                connection,
+                "select %s from %s where row_key = any (?) and source_table <> '%s'"
+                        .formatted(selection(Map.of()), table, Row.EVENT),
                 this::read,
                 (Object) keys.toArray(String[]::new));
     }
@@ -241,7 +252,8 @@ public final class RowTable {
                         result.getLong(2),
                         position,
                         Sql.longOr(result, 4, SourceLog.UNKNOWN),
-                        Sql.longOr(result, 5, SourceLog.UNKNOWN)),
+                        Sql.longOr(result, 5, SourceLog.UNKNOWN),
+                        Sql.longOr(result, 17, Times.NONE)),
                 result.getLong(6));
     }
 
@@ -258,11 +270,8 @@ public final class RowTable {
                 .integer(place.position().index());
         (row.isEvent() ? out.nulls(2) : out.bool(values.lacksSchema()).bool(values.hasDerivedId()))
                 .text(STATE_WORDS.get(row.state()));
-        out.text(row.key())
-                .text(row.table())
-                .text(values.misfits())
-                .text(values.leftOut())
-                .text(values.firstId());
+        out.text(row.key()).text(row.table()).text(values.misfits()).text(values.leftOut());
+        (place.isMended() ? out.bigint(place.mendedAt()) : out.nulls(1)).text(values.firstId());
         for (int cell = 1; cell < values.cells().length; cell++) {
             Cells.copy(layout.columns().get(cell).type(), values.cells()[cell], out);
         }
@@ -289,6 +298,7 @@ public final class RowTable {
                 row.table()));
         parameters.add(values.misfits());
         parameters.add(values.leftOut());
+        parameters.add(place.isMended() ? place.mendedAt() : null);
         parameters.add(values.firstId());
         for (int cell = 1; cell < values.cells().length; cell++) {
             String text = values.cells()[cell];

@@ -82,7 +82,7 @@ public record StreamLayout(StreamSettings stream, List<StreamColumn> columns, in
 
     /** The row under another record key. A join key that stands for none is made anew, since that depends on it. */
     public Row withRecordKey(Row row, long recordKey) {
-        Values values = row.values().with(0, row.values().cells()[0]);
+        Values values = row.values().copy();
         for (int cell = extraCell; cell < columns.size(); cell++) {
             String text = values.cells()[cell];
             values.cells()[cell] =

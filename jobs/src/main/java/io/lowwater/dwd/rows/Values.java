@@ -23,6 +23,10 @@ public record Values(
         return Objects.requireNonNullElse(cells[0], "");
     }
 
+    public Values copy() {
+        return new Values(cells.clone(), misfits, leftOut, lacksSchema, hasDerivedId);
+    }
+
     public Values with(int cell, @Nullable String text) {
         @Nullable String[] changed = cells.clone();
         changed[cell] = text;

@@ -123,7 +123,7 @@ final class ChangeRules {
         }
         Row underFormerKey = target.formerForms.isEmpty() ? null : leaveKey(target, rows);
         Row known = find(rows, target.forms, target);
-        if (known != null && !known.place().precedes(target.change.place())) {
+        if (known != null && !lacks(known, target.change)) {
             rows.repeat(known);
             return;
         }
@@ -158,6 +158,10 @@ final class ChangeRules {
         return context.horizon != Times.NONE && !stream.isDimension() && age(row) < context.horizon;
     }
 
+    private static boolean lacks(Row row, Change change) {
+        return row.place().lacks(change.place(), change.committedAt());
+    }
+
     private long age(Row row) {
         long time = layout.time(row.values());
         return time == Times.NONE ? row.place().timestamp() : time;
@@ -178,6 +182,11 @@ final class ChangeRules {
                 && base != null
                 && layout.hasFields(base)) {
             JsonValue fields = rowFields.completed(change.parsedFields(), List.of(change.unchanged()), base.values());
+            if (base.place().isMended()
+                    && fields.members().size() > change.parsedFields().members().size()) {
+                // The row still has values that no message may have had.
+                place = place.mended(base.place().mendedAt());
+            }
             if (known != null && !known.equals(base) && layout.hasFields(known)) {
                 // When a change of the key is sent again, only the row under the new key is still whole.
                 fields = rowFields.completed(fields, List.of(change.unchanged()), known.values());
@@ -210,7 +219,7 @@ final class ChangeRules {
         if (change.effect() == Effect.COMPLETE && (base == null || !layout.hasFields(base))) {
             return Reason.PARTIAL_ROW.because(
                     "the change lacks the columns that it left as they were, and no earlier version of the row is stored; "
-                            + "set REPLICA IDENTITY FULL in PostgreSQL or binlog_row_image=FULL in MySQL, and take a new snapshot");
+                            + "set REPLICA IDENTITY FULL in PostgreSQL or binlog_row_image=FULL in MySQL, and run `lowwater verify --source --repair`");
         }
         if (change.effect() == Effect.REPLACE_KNOWN && base == null) {
             return keys.unknownKey(
@@ -239,7 +248,7 @@ final class ChangeRules {
     /** Ends the row under the key that an update has taken from it. Returns what it was, unless a later change has come first. */
     private @Nullable Row leaveKey(Target target, RowSet rows) {
         Row old = find(rows, target.formerForms, target);
-        if (old != null && !old.place().precedes(target.change.place())) {
+        if (old != null && !lacks(old, target.change)) {
             return null;
         }
         Values ids = old == null ? reader.idsOnly(JsonValue.ABSENT) : layout.idsOf(old.values());

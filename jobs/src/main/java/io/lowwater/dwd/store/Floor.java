@@ -8,6 +8,7 @@ import io.lowwater.dwd.rows.LogPlace;
 import io.lowwater.dwd.rows.Row;
 import io.lowwater.dwd.rows.Row.State;
 import io.lowwater.dwd.rows.StreamLayout;
+import io.lowwater.format.envelope.Envelope.SourceLog;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -49,6 +50,11 @@ public record Floor(String stream, String table, boolean isOnlyTable, boolean is
     public boolean ends(Row row) {
         if ((!row.isLive() && row.state() != State.REFUSED) || row.isEvent() || !isOfTable(row)) {
             return false;
+        }
+        if (isTruncate && row.place().isMended()) {
+            return place.sourceTime() == SourceLog.UNKNOWN
+                    ? row.place().timestamp() < place.timestamp()
+                    : row.place().lacks(place, place.sourceTime());
         }
         return isTruncate
                 ? row.place().precedes(place) || row.place().precedesInSource(place)

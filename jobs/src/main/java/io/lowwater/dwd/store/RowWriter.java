@@ -80,6 +80,12 @@ public final class RowWriter {
                 false);
     }
 
+    /** Like {@link #take(Connection, StreamState, List)}, by the keys of source rows. */
+    public RowSet takeSourceRows(Connection connection, StreamState state, Collection<String> keys)
+            throws SQLException {
+        return take(connection, state, keys, List.of(), false);
+    }
+
     /** If it is bounded, this throws {@link TooLarge} rather than fill the heap. */
     RowSet take(
             Connection connection,

@@ -17,10 +17,10 @@ record LookupId(Lookup lookup, String dimensionTable) {
         for (String name : lookup.fields()) {
             List<String> fields = lookup.from().inputFields(name);
             for (StreamColumn column : lookup.from().columns()) {
-                boolean isComposite = column.role() == Role.ID && lookup.from().hasCompositeId();
+
                 if (column.role() != Role.EXTRA
                         && (column.name().equals(name)
-                                || (!isComposite && !Collections.disjoint(column.fields(), fields)))) {
+                                || (!column.isComposite() && !Collections.disjoint(column.fields(), fields)))) {
                     candidates.add(fromColumn(column));
                 }
                 for (String field : column.type() == ColumnType.JSONB ? fields : List.<String>of()) {

@@ -59,7 +59,8 @@ final class Canal {
                 new SourceLog(
                         SourceLog.numberIn(message.get("es")),
                         SourceLog.numberIn(message.find("_tidb.commitTs")),
-                        false),
+                        false,
+                        SourceLog.numberIn(message.get("es"))),
                 types(message.get("sqlType"), message.get("mysqlType")));
     }
 

@@ -17,6 +17,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -167,7 +168,7 @@ public final class Debezium {
                 operation,
                 List.of(new Envelope.Row(columns, JsonValue.ABSENT)),
                 key,
-                new SourceLog(SourceLog.UNKNOWN, SourceLog.UNKNOWN, true),
+                new SourceLog(SourceLog.UNKNOWN, SourceLog.UNKNOWN, true, SourceLog.UNKNOWN),
                 schema.isAbsent() ? null : new DebeziumTypes(schema));
     }
 
@@ -197,11 +198,9 @@ public final class Debezium {
             position = (Long.parseLong(file.group(1)) << 38) + SourceLog.numberIn(source.get("pos"));
         }
         // Some connectors give a snapshot's rows the time zero.
-        long time = SourceLog.numberIn(source.get("ts_ms"));
-        return new SourceLog(
-                time == 0 ? SourceLog.UNKNOWN : time,
-                position,
-                source.get("connector").text().equals("postgresql"));
+        long time =
+                SourceLog.ofCommit(source.get("ts_ms"), TimeUnit.MILLISECONDS).committedAt();
+        return new SourceLog(time, position, source.get("connector").text().equals("postgresql"), time);
     }
 
     /** Whether the payload is a schema change, a transaction's boundary, or a heartbeat, which has nothing but a time. */

@@ -10,6 +10,7 @@ import io.lowwater.format.JsonValue;
 import io.lowwater.format.Refusal;
 import io.lowwater.format.Refusal.Reason;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -51,10 +52,16 @@ public record Envelope(
      * @param time its time there in epoch milliseconds, or {@link #UNKNOWN}
      * @param position a number that grows along the log, or {@link #UNKNOWN}
      * @param mayLackOldValues whether a change may have no old values but its primary key, as by default in PostgreSQL
+     * @param committedAt when the source made it, in epoch milliseconds, or {@link #UNKNOWN}. It may be rounded down to a second, and so orders no changes.
      */
-    public record SourceLog(long time, long position, boolean mayLackOldValues) {
+    public record SourceLog(long time, long position, boolean mayLackOldValues, long committedAt) {
         public static final long UNKNOWN = -1;
-        static final SourceLog NONE = new SourceLog(UNKNOWN, UNKNOWN, false);
+        static final SourceLog NONE = new SourceLog(UNKNOWN, UNKNOWN, false, UNKNOWN);
+
+        /** The place of a change whose message tells only when it was made, in this unit. */
+        static SourceLog ofCommit(JsonValue time, TimeUnit unit) {
+            return new SourceLog(UNKNOWN, UNKNOWN, false, numberIn(time) > 0 ? unit.toMillis(numberIn(time)) : UNKNOWN);
+        }
 
         static long numberIn(JsonValue value) {
             return value.isLong() ? Math.max(UNKNOWN, Long.parseLong(value.text())) : UNKNOWN;
@@ -76,7 +83,7 @@ public record Envelope(
         return new Envelope(TableName.NONE, operation, rows, keyColumns, log, types);
     }
 
-    static Envelope notice() {
+    public static Envelope notice() {
         return new Envelope(TableName.NONE, Operation.NOTICE, List.of(), List.of(), SourceLog.NONE, ColumnTypes.PLAIN);
     }
 

@@ -7,6 +7,7 @@ import io.lowwater.format.Refusal.Reason;
 import io.lowwater.format.envelope.Envelope.Operation;
 import java.nio.CharBuffer;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Maxwell's messages. Their values need no decoding. */
@@ -28,10 +29,11 @@ final class Maxwell {
                 };
         // A delete needs nothing but the key.
         if (message.get("reason").isString() && operation != Operation.DELETE) {
-            throw Reason.PARTIAL_ROW.because("Maxwell sent only the key of a row of "
-                    + Refusal.quote(message.get("table").text()) + ", because of "
-                    + Refusal.quote(message.get("reason").text())
-                    + "; raise its kafka.max.request.size and the topic's max.message.bytes, and bootstrap the table");
+            throw Reason.PARTIAL_ROW.because(
+                    "Maxwell sent only the key of a row of "
+                            + Refusal.quote(message.get("table").text()) + ", because of "
+                            + Refusal.quote(message.get("reason").text())
+                            + "; raise its kafka.max.request.size and the topic's max.message.bytes, and run `lowwater verify --source --repair`");
         }
         List<String> named = Envelope.texts(message.get("primary_key_columns"));
         return new Envelope(
@@ -39,7 +41,7 @@ final class Maxwell {
                 operation,
                 List.of(new Envelope.Row(message.get("data"), message.get("old"))),
                 named.isEmpty() ? keyColumns(Envelope.keyAsJson(kafkaKey)) : named,
-                Envelope.SourceLog.NONE,
+                Envelope.SourceLog.ofCommit(message.get("ts"), TimeUnit.SECONDS),
                 ColumnTypes.PLAIN);
     }
 

@@ -41,12 +41,14 @@ select row_key from keys
 union
 select row_key from ${name}_both where (first_id, second_id) in (select first_id, second_id from ${name}_both join keys using (row_key) where first_id <> '');
 
--- The keys of which Kafka does not tell the present row, and those that may have been pruned.
+-- The keys of which Kafka does not tell the present row, those that may have been pruned, and those that were mended from the source database.
 create temporary table ${name}_unknown as
 select row_key from ${name}_both s
 where is_lost and not exists (select from ${name}_both e where not e.is_stored and e.row_key = s.row_key and ${is_later})
 union
 select row_key from ${name}_incomplete where ${removed}
+union
+select row_key from ${name}_both where is_mended
 union
 select row_key from ${name}_both e
 where not is_stored and coalesce(time, kafka_timestamp) < ${horizon}

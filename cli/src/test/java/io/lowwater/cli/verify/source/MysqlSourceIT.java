@@ -2,7 +2,6 @@ package io.lowwater.cli.verify.source;
 
 import static io.lowwater.Job.ORDERS;
 import static io.lowwater.Job.RECONCILE;
-import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.connectors.Tools;
@@ -39,7 +38,7 @@ class MysqlSourceIT {
             create user auditor identified by 'hunter2'; grant select on *.* to auditor""";
 
     @Test
-    void theJoinsAreComparedWithThoseInMysql(@TempDir Path folder) throws Exception {
+    void theRowsAreComparedWithThoseInMysqlAndMended(@TempDir Path folder) throws Exception {
         try (ChildProcess setUp = mysqld(folder, "--initialize-insecure")) {
             setUp.awaitSuccess();
         }
@@ -85,27 +84,26 @@ class MysqlSourceIT {
                                 .exits(1)
                                 .err())
                         .contains("no such database");
-                assertThat(pipeline.cli("verify", url, "--grace=40ms")
-                                .verifiedRows()
-                                .out())
+                assertThat(pipeline.cli("verify", url, "--grace=40ms").ok().out())
                         .contains(
-                                "3 source rows = 2 to join + 1 filtered out + 0 without an id or a time, in shop.orders\n",
-                                "orders: columns not compared, for their type or since they have a typed column: tags\n",
-                                "the 4 rows checked")
-                        .doesNotContain(wording("some other field"));
+                                "ods_orders: 3 source rows in shop.orders, 1 filtered out\n",
+                                "No differences: the 4 rows checked");
 
-                shop.execute("update orders set gift = 1 where order_id = 1; delete from payments");
+                shop.execute("update orders set gift = 1, tags = '[2]' where order_id = 1; delete from payments");
                 url = url.replace("jdbc:mysql", "jdbc:mariadb");
                 assertThat(pipeline.cli("verify", url, "--grace=40ms").exits(1).out())
                         .contains(
-                                "has gift = 1 in the source, and 2 stored",
-                                "dwd_payment_outer: order 1: ",
-                                "surplus row",
+                                "order_id 1 is wrong in gift, tags",
+                                "ods_payments: order_id 1, payment_id 5 is surplus",
                                 "2 differences");
                 shop.execute("insert into orders (order_id, `made``at`, gone) values (7, '2024-05-01', 0)");
                 new Maxwell(pipeline).insert("payments", "'order_id':'单','payment_id':6,'ts':1714557660000");
-                assertThat(pipeline.cli("verify", url, "--grace=40ms").exits(1).out())
-                        .contains("order 7: missing row", "order 单: surplus row");
+                assertThat(pipeline.cli("verify", url, "--grace=40ms", "--repair", "--accept-loss")
+                                .ok()
+                                .out())
+                        .contains("order_id 7 is missing", "order_id 单, payment_id 6 is surplus", "Repaired 4 of 4");
+                assertThat(pipeline.cli("verify", url, "--grace=40ms").ok().out())
+                        .contains("No differences: the 4 rows checked");
             }
         }
     }

@@ -44,11 +44,9 @@ class PostgresSourceIT {
             create table lines_1 (like lines_0);
             create table payments (order_id text, payment_id uuid, ts bigint, amount money, state numeric(6, 1));
             insert into orders values (1, '2024-05-01 18:00:00.0019', 7, 30.50, 'ring twice', true, '2024-06-01'),
-                                      (2, '2024-05-02 18:00', 8, 5, repeat('long', 50000), false, null),
-                                      (3, '2024-05-03 18:00', null, null, null, null, null),
-                                      (4, null, 9, 1, null, null, null), (5, 'infinity', 9, 1, null, null, null);
-            insert into lines_0 values (1, 1, 'a', '2024-05-01 10:00:05.001Z', '{"sku": {"id": 70}}', 2, 0.1),
-                                       (2, null, 'b', '2024-05-01 10:00Z', null, 1, 1);
+                                      (2, '2024-05-02 18:00', 8, 5, null, false, null),
+                                      (3, '2024-05-03 18:00', null, null, null, null, null);
+            insert into lines_0 values (1, 1, 'a', '2024-05-01 10:00:05.001Z', '{"sku": {"id": 70}}', 2, 0.1);
             insert into lines_1 values (3, 2, 'c', '2024-05-02 10:00:06Z', null, 1, 5), (4, 9, 'd', '2024-05-03 10:00Z', null, 1, 5);
             insert into payments values ('1', '00000000-0000-0000-0000-000000000001', 1714557660, 30.5, 1602),
                                         ('2', '00000000-0000-0000-0000-000000000002', 1714644060, 5, 1601);
@@ -115,36 +113,51 @@ class PostgresSourceIT {
     void resultsThatFollowTheSourceHaveNoDifferences() {
         assertThat(verify().ok().out())
                 .contains(
-                        "orders: 5 source rows = 3 to join + 0 filtered out + 2 without an id or a time, in audited_shop.public.orders\n",
-                        "payments: 2 source rows = 1 to join + 1 filtered out",
-                        "orders: columns not compared, for their type or since they have a typed column: due",
-                        "dwd_payment_outer: in 1 order, some other field was not compared",
-                        "dwd_order_detail: the bounds leave out 1 of the 2 pairs that the source has by order id")
-                .endsWith(
-                        "No differences: the 8 rows checked equal the join in the source, "
-                                + "apart from the fields that are listed above as not compared. The bounds leave out 1 pair.\n");
+                        "ods_orders: 3 source rows in audited_shop.public.orders\n",
+                        "ods_payments: 2 source rows in audited_shop.public.payments, 1 filtered out",
+                        "dwd_order_detail: the bounds leave out 1 of the 2 pairs")
+                .endsWith("No differences: the 7 rows checked equal the source, in every stored column.\n");
+    }
+
+    @Test
+    @Order(1)
+    void whatCannotBeComparedIsNamedAndFailsTheCheck() throws SQLException {
+        Sql.update(
+                shop,
+                "insert into orders (id, \"Made\"\"At\") values (4, null), (5, 'infinity'); alter table payments add spot point");
+        assertThat(verify().exits(1).out())
+                .contains(
+                        "2 refused",
+                        "ods_orders lacks source rows that the settings refuse",
+                        "spot cannot be compared, since Lowwater does not know its type, point; list it in orders.payments.drop",
+                        "Only partly verified")
+                .doesNotContain(wording("No differences"));
+        Sql.update(shop, "delete from orders where id > 3; alter table payments drop spot");
     }
 
     @Test
     @Order(1)
     void rowsOutsideTheRangeAreCountedAndAnEmptyRangeFails() {
         assertThat(verify("--from=2024-05-02", "--to=2024-05-03").ok().out())
-                .contains("the 3 rows checked", "5 rows were not compared");
-        assertThat(verify("--from=2025-01-01").exits(1).out()).contains("Nothing is verified: none of the 8 rows");
+                .contains(
+                        "Equal where compared: the 2 rows checked",
+                        "Not compared: 2 rows of ods_orders outside --from and --to");
+        assertThat(verify("--from=2025-01-01").exits(1).out())
+                .contains("Nothing is verified: none of the 8 source rows");
     }
 
     @Test
     @Order(1)
     void aStreamsOwnZoneGoesBeforeThePipelines() {
         assertThat(verify("--set=orders.time-zone=UTC").exits(1).out())
-                .contains("dwd_payment_outer: order 3: ", "2024-05-03T18:00:00+00:00", "6 differences");
+                .contains("ods_orders: order_id 3 is wrong in Made\"At", "3 differences");
     }
 
     @Test
     @Order(1)
     void errorsNameTheCureAndNeverThePassword() {
         String nowhere = "jdbc:postgresql://127.0.0.1:" + Ports.any() + "/shop?password=hunter2";
-        assertThat(failure(nowhere)).contains("cannot reach the source", "correct --source");
+        assertThat(failure(nowhere)).contains("cannot reach the source", "correct its URL");
         assertThat(failure(nowhere.replace("postgresql", "mysql"))).contains("cannot reach the source");
         assertThat(failure(address + "?user=auditor&password=hunter22")).contains("refused the login");
         assertThat(failure(address + "?user=auditor;password=hunter2&password=x"))
@@ -152,7 +165,7 @@ class PostgresSourceIT {
         assertThat(failure(address + "x?user=auditor&password=hunter2")).contains("no such database");
         String url = address + "?user=auditor&password=hunter2";
         assertThat(failure(url, "--set=orders.payments.table=paid")).contains("no table paid", "orders.payments.table");
-        assertThat(failure(url, "--set=orders.lines.fields.amount=price"))
+        assertThat(verify("--set=orders.lines.fields.amount=price").exits(1).out())
                 .contains("lines_0 has no column price", "orders.lines.fields.amount");
     }
 
@@ -178,11 +191,7 @@ class PostgresSourceIT {
                 "--config=" + pipeline.writeConfig(folder.resolve("lowwater.yaml")),
                 "--source=" + address + "?user=auditor&password=hunter2",
                 "--grace=100ms");
-        assertThat(out.toString())
-                .contains("Looking again at 1 order")
-                .endsWith(
-                        "No differences: the 8 rows checked equal the join in the source, "
-                                + "apart from the fields that are listed above as not compared. The bounds leave out 1 pair.\n");
+        assertThat(out.toString()).contains("Looking again at 1 row").contains("No differences: the 7 rows checked");
         assertThat(status).isZero();
     }
 
@@ -196,47 +205,74 @@ class PostgresSourceIT {
                 .pollInterval(Duration.ofMillis(20))
                 .until(() -> Sql.update(shop, change) == 1 && check.isDone());
         assertThat(check.join().ok().out())
-                .contains("2 rows of orders that kept changing", "the 6 rows checked", "2 rows were not compared");
+                .contains(
+                        "Not compared: 1 row of ods_orders that kept changing",
+                        "Equal where compared: the 6 rows checked");
         Sql.update(shop, "update orders set total_amount = 12 where id = 3");
     }
 
     @Test
     @Order(4)
-    void wrongMissingAndSurplusRowsAreReported() throws SQLException {
+    void wrongMissingAndSurplusRowsAreReportedAndMended() throws SQLException {
+        String mark = pipeline.rows("select change_mark()").get(0);
         Sql.update(shop, """
-                update orders set note = 'ring once' where id = 1;
-                insert into lines_1 select 5, order_id, line_id, ts, meta, quantity, amount from lines_1 where pk = 3;
-                update orders set total_amount = 'NaN' where id = 3;
+                update orders set note = 'ring once', due = '2024-06-02' where id = 1;
+                insert into lines_1 select 5, order_id, 'e', ts - interval '2s', meta, quantity, amount from lines_1 where pk = 3;
                 delete from lines_1 where order_id = 9""");
         assertThat(verify().exits(1).out())
                 .contains(
-                        "order 1: order 1 has note = \"ring once\" in the source, and \"ring twice\" stored",
-                        "dwd_order_detail_outer: order 2: ",
-                        "missing row {\"amount\": 5, \"line_id\": \"c\"",
-                        "\"total_amount\": \"NaN\"",
-                        "dwd_order_detail_outer: order 9: surplus row {",
-                        "6 differences from the source.",
-                        "--not-seen-since")
-                .doesNotContain("dwd_payment_outer: order 2", wording("No differences"));
+                        "ods_orders: order_id 1 is wrong in due, note",
+                        "ods_lines: order_id 2, line_id e is missing",
+                        "ods_lines: order_id 9, line_id d is surplus",
+                        "3 differences from the source.",
+                        "--repair")
+                .doesNotContain(wording("No differences"), "ring once");
+
+        assertThat(verify("--repair").ok().out()).contains("Repaired 3 of 3 differences");
+        pipeline.await();
+        assertThat(pipeline.rows("select order_id, line_id, order_extra ->> 'note' from dwd_order_detail order by 1"))
+                .containsExactly("1 a ring once", "2 e null");
+        assertThat(pipeline.newestValues(pipeline.settings().dwd().join("lines").topic())
+                        .values())
+                .hasSize(2)
+                .anyMatch(pair -> pair.contains("\"line_id\":\"e\""));
+        assertThat(pipeline.rows("select order_id from dwd_order_detail_changes where change_id >= ?::bigint", mark))
+                .contains("1", "2", "9");
+        assertThat(verify().ok().out()).contains("No differences");
+
+        // Neither a repair from Kafka nor a job that reads the topic again brings the stale rows back.
+        pipeline.cli("verify").verifiedRows();
+        pipeline.cli("verify", "--repair").ok();
+        pipeline.stop(ORDERS);
+        pipeline.start(ORDERS).await();
+        assertThat(verify().ok().out()).contains("No differences");
     }
 
     @Test
     @Order(5)
-    void moreSuspectsThanAreLookedUpByIdAreReportedToo() throws SQLException {
+    void aRepairAsksBeforeItRemovesALargeShare() throws SQLException {
         Sql.update(
                 shop,
-                "insert into lines_0 select n, n, 'x', '2024-05-01Z', null, 1, 1 from generate_series(1001, 2100) n");
-        assertThat(verify().exits(1).out()).contains("dwd_order_detail_outer: and 1,094 more", "1,106 differences");
+                "insert into lines_0 select n, n, 'x', '2024-05-01Z', null, 1, 1 from generate_series(1001, 3100) n");
+        assertThat(verify("--repair").ok().out())
+                .contains("ods_lines: and 2,090 more", "Repaired 2,100 of 2,100 differences");
+
+        Sql.update(shop, "delete from lines_0 where pk > 1000");
+        assertThat(verify("--repair").exits(1).out())
+                .contains("Nothing is mended, since that would remove 2,100 of the rows of ods_lines", "--accept-loss");
+        assertThat(pipeline.rows("select count(*) from ods_lines")).containsExactly("2103");
+        verify("--repair", "--accept-loss").ok();
+        assertThat(pipeline.rows("select count(*) from ods_lines")).containsExactly("3");
     }
 
     @Test
     @Order(6)
-    void ordersBehindTheHorizonAreNotCompared() throws SQLException {
-        Sql.update(shop, "update orders set total_amount = 12 where id = 3; delete from lines_1 where pk = 5");
-        maxwell.send("delete", "lines_1", "'pk':4,'order_id':9,'line_id':'d','ts':'2024-05-03T10:00:00Z'");
+    void rowsThatRetentionHasRemovedAreNeitherComparedNorBroughtBack() {
         pipeline.await().cli("prune", "--before=2024-05-02").ok();
-        assertThat(verify().ok().out())
-                .contains("1,102 rows of orders that reach behind the horizon", "the 5 rows checked");
+        assertThat(verify("--repair").ok().out())
+                .contains(
+                        "Not compared: 1 row of ods_orders that retention may have removed",
+                        "Equal where compared: the 4 rows checked");
     }
 
     @Test
@@ -247,7 +283,7 @@ class PostgresSourceIT {
         maxwell.send("update", "orders_high", ORDER_3 + "13");
         assertThat(verify().exits(1).out())
                 .contains("The orders job is not running", "Not verified")
-                .doesNotContain(wording("No differences"), "missing row");
+                .doesNotContain(wording("No differences"), " is wrong");
     }
 
     private static Cli verify(String... options) {

@@ -3,6 +3,7 @@ package io.lowwater.cli.verify.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.cli.testing.Cli;
+import io.lowwater.config.SourceUrl;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -24,19 +25,17 @@ class SourceUrlTest {
 
     @Test
     void optionsAreDecodedAsTheUrlsOwnDriverWould() {
-        SourceUrl mysql = SourceUrl.parse("jdbc:mysql://127.0.0.1:3306/shop?user=me&password=a%26b=c", null);
+        SourceUrl mysql = SourceUrl.parse("jdbc:mysql://127.0.0.1:3306/shop?user=me&password=a%26b=c");
         assertThat(mysql.address()).isEqualTo("jdbc:mysql://127.0.0.1:3306/shop");
-        assertThat(mysql.options()).containsEntry("password", "a&b=c");
-        assertThat(SourceUrl.parse("jdbc:mariadb://[::1]/shop?password=5%+", null)
-                        .options())
-                .containsEntry("password", "5%+");
+        assertThat(mysql.option("password")).hasValue("a&b=c");
+        assertThat(SourceUrl.parse("jdbc:mariadb://[::1]/shop?password=5%+").option("password"))
+                .hasValue("5%+");
     }
 
     @Test
-    void repairIsRefusedWithTheRealCure() {
-        assertThat(Cli.run("verify", "--repair", "--source", "jdbc:mysql://127.0.0.1/shop")
-                        .exits(2)
-                        .err())
-                .contains("new snapshot", "lowwater withdraw STREAM --not-seen-since TIME");
+    void aSettingsFileGetsTheOptionsButNoLogin() {
+        assertThat(SourceUrl.parse("jdbc:postgresql://db/shop?user=me&password=a&sslpassword=b&sslmode=require")
+                        .withoutLogin())
+                .isEqualTo("jdbc:postgresql://db/shop?sslmode=require");
     }
 }
