@@ -6,6 +6,8 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +35,7 @@ final class HeapWatch implements AutoCloseable {
 
     static HeapWatch start() {
         HeapWatch watch = new HeapWatch();
+        watch.loadWhatHaltingNeeds();
         watch.thread.setDaemon(true);
         watch.thread.start();
         return watch;
@@ -41,6 +44,13 @@ final class HeapWatch implements AutoCloseable {
     @Override
     public void close() {
         thread.interrupt();
+    }
+
+    /** Loading a class takes heap too. Removing a shutdown hook loads the class that halts Java. */
+    private void loadWhatHaltingNeeds() {
+        List.of(InterruptedException.class, OutOfMemoryError.class, IOException.class, OutputStream.class)
+                .forEach(Objects::requireNonNull);
+        runtime.removeShutdownHook(thread);
     }
 
     private void watch() {

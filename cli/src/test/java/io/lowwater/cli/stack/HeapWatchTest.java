@@ -29,11 +29,13 @@ class HeapWatchTest {
 
         public static void main(String[] args) {
             HeapWatch.start();
+            int size = 1_000_000;
             while (true) {
                 try {
-                    held = new Object[] {held, new byte[1000]};
+                    held = new Object[] {held, new byte[size]};
                 } catch (OutOfMemoryError full) {
-                    Thread.onSpinWait();
+                    // Ever smaller pieces leave no room for even one object.
+                    size /= 100;
                 }
             }
         }
