@@ -57,7 +57,10 @@ final class StackFolder implements AutoCloseable {
         Path config = resolve("lowwater.yaml");
         DumperOptions style = new DumperOptions();
         style.setDefaultFlowStyle(DumperOptions.FlowStyle.BLOCK);
-        Folders.writePrivate(config, new Yaml(style).dump(new TreeMap<>(settings)));
+        Folders.writePrivate(
+                config,
+                "# `lowwater up` writes this at each start. Edit the file that you give it with --config, and start it again.\n"
+                        + new Yaml(style).dump(new TreeMap<>(settings)));
         Map<String, String> variables = new LinkedHashMap<>();
         variables.put("LOWWATER_CONFIG", config.toString());
         variables.put("KAFKA_BOOTSTRAP_SERVERS", settings.getOrDefault("kafka.bootstrap-servers", ""));

@@ -76,6 +76,6 @@ public record NamedField(
                 + (takesList
                         ? "set " + setting + " to [" + String.join(", ", alternatives) + ", " + likely + "]"
                         : "correct " + setting)
-                + ", run `lowwater init`, and restart the jobs. If " + ifGone;
+                + ", run `lowwater init`, and restart the jobs or, for a local stack, `up`. If " + ifGone;
     }
 }
