@@ -39,6 +39,7 @@ class ArchitectureTest {
             List.of("kafka", "postgres"),
             List.of("format"),
             List.of("config"),
+            List.of("jq"),
             List.of("core"));
 
     @Test

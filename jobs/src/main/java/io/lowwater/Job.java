@@ -56,8 +56,7 @@ public enum Job {
     /** The topics that the job reads. */
     public List<String> inputs(Settings settings) {
         return switch (this) {
-            case SENSORS ->
-                settings.sensorsEnabled() ? List.of(settings.sensors().topic()) : List.of();
+            case SENSORS -> settings.readingTopics();
             case ORDERS -> settings.dwd().sourceTopics();
             case RECONCILE -> settings.lateTopics();
         };
@@ -141,11 +140,9 @@ public enum Job {
         job.set(PipelineOptions.MAX_PARALLELISM, ShardBundle.SHARDS);
         job.set(PipelineOptions.OBJECT_REUSE, true);
         job.set(PipelineOptions.GENERIC_TYPES, false);
-        if (this != SENSORS) {
-            // A join or a stream may have been switched off. These jobs save only offsets, and PostgreSQL has those
-            // too.
-            job.set(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, true);
-        }
+        // A source, a stream or a join may have been removed. What is saved of one is only offsets, and PostgreSQL has
+        // those too.
+        job.set(StateRecoveryOptions.SAVEPOINT_IGNORE_UNCLAIMED_STATE, true);
         unlessSet(cluster, job, PipelineOptions.AUTO_WATERMARK_INTERVAL, Duration.ofMillis(50));
         // Records already linger 50 ms in their bundle, so Flink's network buffers need not wait too.
         unlessSet(cluster, job, ExecutionOptions.BUFFER_TIMEOUT, Duration.ofMillis(10));

@@ -75,4 +75,12 @@ public final class Uplink {
         ReadingData.MEASURES.forEach(name -> settings.put("sensors.measures." + name + ".field", "object." + name));
         return settings;
     }
+
+    /** The same by a transform, which makes a record with the default names. */
+    static Map<String, String> settingsWithTransform() {
+        Map<String, String> settings =
+                new HashMap<>(Map.of("sensors.transform", "{sensor_id: .device.id, ts: .time} + .object"));
+        ReadingData.MEASURES.forEach(name -> settings.put("sensors.measures." + name + ".field", name));
+        return settings;
+    }
 }

@@ -17,6 +17,8 @@ import java.util.stream.Collectors;
 /** The inputs. Those after {@link #LATENCY} show how Lowwater's cost grows, and run only when named. */
 enum Workload {
     GATEWAY,
+    /** The gateway's messages, read by a jq program in place of the field settings. */
+    TRANSFORM,
     DENSE,
     SPARSE,
     SLIDING,
@@ -50,7 +52,7 @@ enum Workload {
         return switch (this) {
             case ONE_MEASURE, FOUR_MEASURES ->
                 new ReadingData(20_000_000, 1000, 10_000, true).as(ReadingData.Form.FOUR_MEASURES);
-            case GATEWAY -> new ReadingData(20_000_000, 1000, 10_000, true).as(ReadingData.Form.GATEWAY);
+            case GATEWAY, TRANSFORM -> new ReadingData(20_000_000, 1000, 10_000, true).as(ReadingData.Form.GATEWAY);
             case REPEATS -> new ReadingData(20_000_000, 1000, 10_000, true).as(ReadingData.Form.REPEATING_GATEWAY);
             case MILLION_SENSORS -> new ReadingData(15_000_000, 1_000_000, 200_000, false);
             case DENSE, ONE_TASK, KEPT -> new ReadingData(40_000_000, 1000, 10_000, true);
@@ -71,6 +73,7 @@ enum Workload {
     List<Contender> contenders() {
         return switch (this) {
             case DEBEZIUM, REPEATS -> List.of(LOWWATER, FLINK_SQL);
+            case TRANSFORM -> List.of(LOWWATER, FLINK_TEXTBOOK);
             case GATEWAY, DENSE -> List.of(LOWWATER, FLINK_TEXTBOOK, FLINK_SQL, KAFKA_STREAMS, FLINK_READ_ONLY);
             case SPARSE -> List.of(LOWWATER, FLINK_TEXTBOOK, FLINK_SQL, KAFKA_STREAMS);
             case SLIDING, JOIN, LATENCY -> List.of(LOWWATER, FLINK_TEXTBOOK);
@@ -94,6 +97,7 @@ enum Workload {
                         .collect(Collectors.toMap(name -> "sensors.measures." + name + ".field", name -> name));
             case JOIN, JOIN_AHEAD, READERS -> Map.of("orders.payments.enabled", "false");
             case DEBEZIUM -> withBoundedLines("orders.payments.enabled", "false", "orders.format", "debezium");
+            case TRANSFORM -> Uplink.settingsWithTransform();
             case GATEWAY, REPEATS -> Uplink.settings(this == REPEATS ? "drop" : "count");
             case SOURCE -> SourceCost.SETTINGS;
             case KEPT -> Map.of("sensors.keep-readings", "true");
@@ -134,7 +138,7 @@ enum Workload {
     }
 
     boolean hasUplinks() {
-        return this == GATEWAY || this == REPEATS;
+        return this == GATEWAY || this == TRANSFORM || this == REPEATS;
     }
 
     /** Lowwater is to take change data and a lopsided backlog in a small heap. A regular join in Flink SQL keeps both tables in its own. */

@@ -144,9 +144,9 @@ class GatewaysIT {
                 Arguments.of(
                         "rtl_433.jsonl",
                         List.of(
-                                "Probe-A/7 humidity 40 40.00 2",
-                                "Probe-A/7 temperature -20 -15.00 2",
-                                "Probe-B/7 temperature 21 21.00 1")));
+                                "Probe-A/7/A humidity 40 40.00 2",
+                                "Probe-A/7/A temperature -20 -15.00 2",
+                                "Probe-B/7/1 temperature 21 21.00 1")));
     }
 
     @ParameterizedTest

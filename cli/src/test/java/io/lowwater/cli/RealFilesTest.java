@@ -74,7 +74,7 @@ class RealFilesTest {
     date-and-time-chinese.csv | --column=ts=1 --column=temperature=3 | 2 '时间' seems to hold the time of day that 1 '日期' lacks; add it with --column ts=1+2 | --column=ts=1+2 --column=temperature=3 | in 2024-03-14T08:00 4.5
     influx-several-fields.csv | | keep one with --where 6=temperature | --where=6=temperature | A1 2024-03-14T08:00:01 21.5
     row-id-as-sensor.csv | | 1 'id' counts the rows | --column=sensor_id=room | cellar 2024-03-14T08:00:01 9.5, cellar 2024-03-14T08:00:05 8.0, attic
-    row-id-as-sensor.csv | | say --ignore 1 | --ignore=1 | in 2024-03-14T08:00:01 9.5
+    row-id-as-sensor.csv | | say --ignore 1 | --ignore=1 --ignore=2 | in 2024-03-14T08:00:01 9.5
     unquoted-decimal-comma.csv | --column=ts=1 --column=temperature=3 | say --decimal comma | --decimal=comma | in 2024-03-14T13:00 22.5, in 2024-03-14T14:00 22.0, in 2024-03-14T15:00 21.5, in 2024-03-14T16:00 -0.5
     compact-time.csv | | say --time-format yyyyMMddHHmm or | --time-format=yyyyMMddHHmm | A 2024-03-14T08:00 4.5, A 2024-03-14T08:10 2.25
     time,temp~60,1~120,2 | | say --set sensors.epoch-unit=s | --set=sensors.epoch-unit=s | in 1970-01-01T00:01 1.0

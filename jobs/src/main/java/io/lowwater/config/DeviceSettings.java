@@ -2,6 +2,7 @@ package io.lowwater.config;
 
 import io.lowwater.config.StreamSettings.RowFilter;
 import io.lowwater.core.Limits;
+import io.lowwater.jq.JqProgram;
 import java.io.Serializable;
 import java.time.ZoneId;
 import java.time.ZoneOffset;
@@ -13,12 +14,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the messages of devices and gateways hold, and what is kept of them.
  *
+ * @param transform a jq program that makes records of a message
  * @param records the field with a message's array of readings, if it has one
  * @param validSince in epoch milliseconds; {@link Limits#EARLIEST_TIME} for no limit
  * @param measures the declared ones, which may be none
  */
 public record DeviceSettings(
         Format format,
+        @Nullable String transform,
         @Nullable String records,
         @Nullable RowFilter filter,
         long validSince,
@@ -42,6 +45,11 @@ public record DeviceSettings(
 
     private static final Setting<Format> FORMAT =
             Setting.choice("sensors.format", Format.JSON, "`json`, or `influx` for Influx line protocol.");
+    private static final Setting<String> TRANSFORM = new Setting<>(
+            "sensors.transform",
+            "",
+            "A jq program that turns a message, with `$key` and `$headers`, into records for the other settings to read.",
+            JqProgram::checked);
     private static final Setting<String> RECORDS =
             Setting.text("sensors.records", "", "The field that holds a message's array of readings.");
     private static final Setting<RowFilter> FILTER = new Setting<>(
@@ -60,13 +68,20 @@ public record DeviceSettings(
     static final List<Setting<?>> ALL = Stream.concat(
                     Measure.ALL.stream(),
                     Stream.<Setting<?>>of(
-                            FORMAT, RECORDS, FILTER, validSince(ZoneOffset.UTC), KEEP_READINGS, DUPLICATES))
+                            FORMAT, TRANSFORM, RECORDS, FILTER, validSince(ZoneOffset.UTC), KEEP_READINGS, DUPLICATES))
             .toList();
+
+    public DeviceSettings {
+        if (transform != null && format != Format.JSON) {
+            throw new SettingsException(TRANSFORM.key() + " reads only JSON; remove it, or set the format to json");
+        }
+    }
 
     static DeviceSettings of(SettingValues values, ZoneId zone, Measure undeclared) {
         Duplicates duplicates = values.get(DUPLICATES);
         return new DeviceSettings(
                 values.get(FORMAT),
+                values.find(TRANSFORM).orElse(null),
                 values.find(RECORDS).orElse(null),
                 values.find(FILTER).orElse(null),
                 values.find(validSince(zone)).orElse(Limits.EARLIEST_TIME),

@@ -21,6 +21,9 @@ public final class Fingerprints {
     /** The name of the fingerprint that covers only a reading's sensor id and time. */
     public static final String ID_AND_TIME = "sensor id and time";
 
+    /** Comes before the name of the source that reads a topic. That fingerprint only records the name. */
+    public static final String SOURCE = "source ";
+
     /** The parts of the settings that do not bear on decoding, or that are hashed elsewhere. A part that is added later counts by default. */
     private static final Set<String> IGNORED = Set.of(
             "SensorSettings.lateTopic",
@@ -48,15 +51,21 @@ public final class Fingerprints {
     /** The fingerprint of each measure, stream and dimension that is read from the topic, by its name. Readings also have {@link #ID_AND_TIME}. */
     public static SortedMap<String, String> of(Settings settings, String topic) {
         SortedMap<String, String> fingerprints = new TreeMap<>();
-        SensorSettings sensors = settings.sensors();
-        if (settings.sensorsEnabled() && sensors.topic().equals(topic)) {
+        settings.readingSourceIn(topic).map(settings::forSource).ifPresent(own -> {
+            SensorSettings sensors = own.sensors();
+            String name = own.readingSources().get(0).name();
+            fingerprints.put(SOURCE + name, Hashes.hex(name));
             sensors.measures()
-                    .forEach(measure -> fingerprints.put(MEASURE + measure.name(), hash(settings, sensors, measure)));
+                    .forEach(measure -> fingerprints.put(MEASURE + measure.name(), hash(own, sensors, measure)));
             fingerprints.put(
                     ID_AND_TIME,
-                    Hashes.hex(describe(
-                            List.of(settings.timeZone(), sensors.fields(), sensors.epochUnit(), sensors.time()))));
-        }
+                    Hashes.hex(describe(Arrays.asList(
+                            own.timeZone(),
+                            sensors.fields(),
+                            sensors.epochUnit(),
+                            sensors.time(),
+                            sensors.devices().transform()))));
+        });
         List<StreamSettings> streams = settings.dwd().streamsIn(topic);
         // One stream's table pattern can take a table away from another stream.
         List<String> tables = streams.stream().map(StreamSettings::table).toList();

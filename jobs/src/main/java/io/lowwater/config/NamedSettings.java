@@ -19,8 +19,8 @@ final class NamedSettings {
                     .thenComparingInt(key -> -key.length()))
             .toList();
 
-    private static final List<String> DECLARING =
-            List.of("sensors.measures.NAME.field", "streams.NAME.topic", "dimensions.NAME.topic");
+    private static final List<String> DECLARING = List.of(
+            "sensors.measures.NAME.field", "sensors.sources.NAME.topic", "streams.NAME.topic", "dimensions.NAME.topic");
 
     private NamedSettings() {}
 
@@ -28,7 +28,7 @@ final class NamedSettings {
         return LISTED.stream().anyMatch(listed -> matches(listed, key));
     }
 
-    /** If the key ends in the name of a measure, a stream or a dimension, the setting whose default declares that. */
+    /** If the key ends in the name of a measure, a source, a stream or a dimension, the setting whose default declares that. */
     static Optional<String> declaring(String key) {
         return DECLARING.stream()
                 .filter(listed -> matches(listed.substring(0, listed.lastIndexOf('.')), key))

@@ -44,10 +44,25 @@ public record SensorSettings(
         PUNCTUATED
     }
 
-    /** Where a reading's fields are in its JSON object. Dots lead into nested objects. */
-    public record Fields(String sensorId, String ts, String temperature) implements Serializable {
+    /** Where a reading's fields are in its JSON object. Dots lead into nested objects. Of several ids or times, the first that a record has counts. */
+    public record Fields(List<String> sensorIds, List<String> times, String temperature) implements Serializable {
+        public List<IdTemplate> idTemplates() {
+            return sensorIds.stream().map(IdTemplate::parse).toList();
+        }
+
+        /** The id as Lowwater's own commands write it. The last is the one that asks least of an id. */
         public IdTemplate idTemplate() {
-            return IdTemplate.parse(sensorId);
+            return IdTemplate.parse(sensorIds.get(sensorIds.size() - 1));
+        }
+
+        /** The field in which Lowwater's own commands write the time. */
+        public String ts() {
+            return times.get(0);
+        }
+
+        /** The ids, for a message to the user. */
+        public String sensorId() {
+            return String.join(" or ", sensorIds);
         }
     }
 
@@ -55,11 +70,16 @@ public record SensorSettings(
             Setting.topic("sensors.topic", "sensor-readings", "The topic of readings.");
     private static final Setting<String> LATE_TOPIC =
             Setting.topic("sensors.late-topic", "sensor-readings-late", "The topic of readings that missed a window.");
-    private static final Setting<String> SENSOR_ID = Setting.text(
+    private static final Setting<List<String>> SENSOR_ID = new Setting<>(
             "sensors.fields.sensor-id",
             "sensor_id",
-            "The field with the sensor's id, or a template such as `{model}/{id}`, `{kafka.key}` or `{kafka.header.NAME}`. In any field's name, dots lead into nested objects, and `[0]` into an array.");
-    private static final Setting<String> TS = Setting.text("sensors.fields.ts", "ts", "The field with the time.");
+            "The field with the sensor's id, or a template such as `{model}/{id}`, `{kafka.key}` or `{kafka.header.NAME}`, or a list of those. In any field's name, dots lead into nested objects, and `[0]` into an array.",
+            text -> alternatives(text.contains("{") && !text.contains("\n") ? text + "\n" : text));
+    private static final Setting<List<String>> TS = new Setting<>(
+            "sensors.fields.ts",
+            "ts",
+            "The field with the time. Of a list of fields, the first that is present counts.",
+            SensorSettings::alternatives);
     private static final Setting<String> TEMPERATURE = Setting.text(
             "sensors.fields.temperature", "temperature", "The field with the value of the measure `temperature`.");
     private static final Setting<EpochUnit> EPOCH_UNIT = EpochUnit.setting("sensors.epoch-unit");
@@ -86,6 +106,7 @@ public record SensorSettings(
                     List.<Setting<?>>of(
                             TOPIC, LATE_TOPIC, SENSOR_ID, TS, TEMPERATURE, EPOCH_UNIT, VALID_MIN, VALID_MAX),
                     DeviceSettings.ALL,
+                    ReadingSource.ALL,
                     WindowShape.ALL,
                     List.<Setting<?>>of(TIME, DELAY, MODE, MARKERS, LATENESS))
             .flatMap(List::stream)
@@ -133,6 +154,12 @@ public record SensorSettings(
 
     public List<String> measureNames() {
         return measures().stream().map(Measure::name).toList();
+    }
+
+    private static List<String> alternatives(String text) {
+        List<String> items = Setting.items(text);
+        Setting.require(!items.isEmpty(), "a field, or a list of fields");
+        return items;
     }
 
     private static Measure temperature(Fields fields, double validMin, double validMax) {

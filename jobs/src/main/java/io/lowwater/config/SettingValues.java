@@ -25,8 +25,8 @@ final class SettingValues {
                     ? Optional.empty()
                     : Optional.of(setting.parser().apply(text));
         } catch (IllegalArgumentException e) {
-            // A URL may hold a password.
-            String shown = setting.key().endsWith(".url") ? "" : " '" + text.strip() + "'";
+            // A URL may hold a password, and a program is too long to show.
+            String shown = setting.key().matches(".*\\.(url|transform)") ? "" : " '" + text.strip() + "'";
             throw new SettingsException(setting.key() + " has the bad value" + shown + ": " + e.getMessage());
         }
     }

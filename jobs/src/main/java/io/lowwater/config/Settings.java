@@ -8,12 +8,15 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Every setting, parsed and checked.
  *
+ * @param sensors what all sources of readings share. To read or write one's messages, take the settings from {@link #forSource}.
  * @param schemaRegistry null if none is set
  */
 public record Settings(
@@ -26,6 +29,7 @@ public record Settings(
         KafkaSettings kafka,
         PostgresSettings postgres,
         SensorSettings sensors,
+        List<ReadingSource> readingSources,
         OrderSettings orders,
         @Nullable RegistrySettings schemaRegistry,
         DerivedSettings derived,
@@ -78,6 +82,7 @@ public record Settings(
                 KafkaSettings.of(values),
                 PostgresSettings.of(values),
                 sensors,
+                ReadingSource.allOf(values, sensors, zone),
                 orders,
                 RegistrySettings.of(values),
                 DerivedSettings.of(values, zone, sensors),
@@ -99,6 +104,12 @@ public record Settings(
         for (String topic : topics) {
             if (Collections.frequency(topics, topic) > 1) {
                 throw sharedByMistake(topic);
+            }
+        }
+        for (ReadingSource one : readingSources) {
+            if (dwd.find(one.name()).isPresent()) {
+                throw new SettingsException(
+                        ReadingSource.PREFIX + one.name() + " needs another name, since a stream has that one");
             }
         }
         if (topics.isEmpty()) {
@@ -135,9 +146,54 @@ public record Settings(
                 .toList();
     }
 
+    /** These settings as they are for reading or writing the messages of one source. */
+    public Settings forSource(ReadingSource one) {
+        return new Settings(
+                name,
+                start,
+                one.timeZone(),
+                idleTimeout,
+                maxFuture,
+                checkpointInterval,
+                kafka,
+                postgres,
+                one.sensors(),
+                List.of(one),
+                orders,
+                schemaRegistry,
+                derived,
+                retention,
+                sensorsEnabled,
+                dwd,
+                source);
+    }
+
+    /** The source that a user has named. Where there is only one, {@link ReadingSource#UNDECLARED} names it too. */
+    public ReadingSource readingSource(String word) {
+        return readingSources.stream()
+                .filter(one -> one.name().equals(word)
+                        || (readingSources.size() == 1 && word.equals(ReadingSource.UNDECLARED)))
+                .findAny()
+                .orElseThrow(() -> new SettingsException("name one of the sources of readings: "
+                        + readingSources.stream().map(ReadingSource::name).collect(Collectors.joining(", "))));
+    }
+
+    public Optional<ReadingSource> readingSourceIn(String topic) {
+        return readingSources.stream()
+                .filter(one -> sensorsEnabled && one.topic().equals(topic))
+                .findAny();
+    }
+
+    /** The topics that the sensors job reads. */
+    public List<String> readingTopics() {
+        return sensorsEnabled
+                ? readingSources.stream().map(ReadingSource::topic).toList()
+                : List.of();
+    }
+
     /** The topics that users produce to. */
     public List<String> sourceTopics() {
-        return Stream.concat(Stream.ofNullable(sensorsEnabled ? sensors.topic() : null), dwd.sourceTopics().stream())
+        return Stream.concat(readingTopics().stream(), dwd.sourceTopics().stream())
                 .toList();
     }
 

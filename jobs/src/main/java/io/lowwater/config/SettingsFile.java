@@ -69,8 +69,9 @@ final class SettingsFile {
             } else if (value instanceof SequenceNode list && list.getValue().isEmpty() && key.endsWith(".keep")) {
                 // Empty text would leave the setting unset, which keeps every field.
                 entries.put(key, "\n");
-            } else if (value instanceof MappingNode && key.equals("sensors.fields.sensor-id")) {
-                throw fault(value, "YAML takes braces for a mapping; put quotes around the template");
+            } else if (value instanceof MappingNode
+                    && key.matches("sensors\\.(sources\\.[^.]+\\.)?(fields\\.sensor-id|transform)")) {
+                throw fault(value, "YAML takes braces for a mapping; put quotes around the value");
             } else if (value instanceof MappingNode nested) {
                 addAll(key + ".", nested, depth + 1);
             } else if (!value.getTag().equals(Tag.NULL) && entries.put(key, textOrLines(value)) != null) {

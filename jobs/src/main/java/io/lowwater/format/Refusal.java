@@ -27,6 +27,7 @@ public final class Refusal extends RuntimeException {
         PAST_TIME,
         TOO_LARGE,
         TOO_MANY_REFUSALS,
+        BAD_TRANSFORM,
         BAD_ENVELOPE,
         UNKNOWN_SCHEMA,
         UNKNOWN_SCALE,

@@ -5,7 +5,9 @@ import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** The topics that the pipeline knows, by their ids in Kafka. */
@@ -109,5 +111,15 @@ public final class Generations {
         Sql.update(connection, "delete from source_progress where generation = ?", number);
         Sql.update(connection, "delete from source_topics where generation = ?", number);
         return true;
+    }
+
+    /** The topic of each generation, by its number. */
+    public static Map<Integer, String> topics(Connection connection) throws SQLException {
+        Map<Integer, String> topics = new HashMap<>();
+        Sql.each(
+                connection,
+                "select generation, topic from source_topics",
+                row -> topics.put(row.getInt(1), row.getString(2)));
+        return topics;
     }
 }

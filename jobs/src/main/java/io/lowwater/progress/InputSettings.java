@@ -116,7 +116,7 @@ public final class InputSettings {
                     from unnest(?::text[], ?::text[]) as current (subject, fingerprint)
                     join input_settings s on s.subject in (current.subject, '') and s.fingerprint <> current.fingerprint
                     join source_topics using (generation)
-                    where generation = ? or (topic <> ? and (s.subject <> '' or topic <> all (?)))
+                    where generation = ? or (topic <> all (?) and (s.subject <> '' or topic <> all (?)))
                     order by generation, current.subject, s.fingerprint, s.subject = '') ranges
                 where end_offsets is distinct from '{}'""",
                 row -> {
@@ -131,7 +131,8 @@ public final class InputSettings {
                 fingerprints.keySet().toArray(String[]::new),
                 fingerprints.values().toArray(String[]::new),
                 generation,
-                topic,
+                (settings.readingTopics().contains(topic) ? settings.readingTopics() : List.of(topic))
+                        .toArray(String[]::new),
                 settings.topics().toArray(String[]::new));
     }
 

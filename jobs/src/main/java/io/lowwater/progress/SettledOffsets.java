@@ -31,7 +31,7 @@ public final class SettledOffsets {
         Duration patience = settings.checkpointInterval().multipliedBy(4).plusSeconds(10);
         for (String lateTopic : settings.lateTopics()) {
             List<String> sources = lateTopic.equals(settings.sensors().lateTopic())
-                    ? List.of(settings.sensors().topic())
+                    ? settings.readingTopics()
                     : settings.dwd().sourceTopics();
             // The late topic's ends are looked up after the progress, so they cover every late record before it.
             List<long[]> progress = Sql.list(

@@ -19,6 +19,7 @@ import io.lowwater.sensors.store.WindowTables;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -77,8 +78,10 @@ public final class Pruning {
             RowPruning.prune(pruner, settings.dwd(), cutoffs.orders());
             DeadLetterStore.prune(pruner, cutoffs.orders());
         }
-        List<String> ofReadings =
-                List.of(settings.sensors().topic(), settings.sensors().lateTopic());
+        List<String> ofReadings = Stream.concat(
+                        settings.readingTopics().stream(),
+                        Stream.of(settings.sensors().lateTopic()))
+                .toList();
         SourceProgress.pruneMarks(pruner, ofReadings, cutoffs.readings());
         SourceProgress.pruneMarks(
                 pruner,

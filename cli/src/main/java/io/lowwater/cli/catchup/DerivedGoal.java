@@ -36,7 +36,8 @@ final class DerivedGoal {
         }
         // The present stands still without the sensors job, so there is no silence to wait for.
         if (!settings.derived().hasSilenceRule()
-                || !ReaderHealth.isBeingRead(connection, settings.sensors().topic())) {
+                || !ReaderHealth.isBeingRead(
+                        connection, settings.readingTopics().get(0))) {
             return Optional.empty();
         }
         if (present == Times.NONE) {

@@ -90,7 +90,7 @@ public final class DemoCommand extends Subcommand {
         out().println("Sent " + Text.count(sent, "record") + ", out of order. PostgreSQL now holds:");
         show(settings, traffic.sensorId(SENSOR), moment);
 
-        Measure measure = settings.sensors().measures().get(0);
+        Measure measure = settings.readingSources().get(0).sensors().measures().get(0);
         double low = Math.max(measure.validMin(), Math.min(3.5, measure.validMax() - 50));
         send(stack, out -> {
             out.accept(traffic.reading(SENSOR, moment, measure, low));

@@ -53,7 +53,7 @@ record Fridge(Settings settings) {
     }
 
     private Measure measure() {
-        return settings.sensors().measures().get(0);
+        return settings.readingSources().get(0).sensors().measures().get(0);
     }
 
     private double fitted(double degrees) {

@@ -18,6 +18,9 @@ final class ColumnChecks {
 
     private static final Set<String> CLOCK_NAMES = Set.of("time", "hour", "hours", "hr", "hhmm");
 
+    private static final String REMARK_NAMES =
+            ".*(status|\\bstate|alarm|event|note|comment|remark|flag|quality|mode)s?";
+
     private final ColumnFinder finder;
     private final FileSurvey survey;
     private final ColumnMap columns;
@@ -150,8 +153,14 @@ final class ColumnChecks {
             throw new Unclear(show(column) + " says which " + (isUnit ? "unit" : "measure") + " a row holds" + some
                     + "; keep one with " + where + orIgnore(column));
         }
-        if (survey.tellsRepeatsApart(column) && !columns.has("sensor_id") && finder.options().sensorId == null) {
-            throw new Unclear("rows with the same time differ in " + show(column) + some
+        boolean mayNameSensors = survey.rows() > values.size()
+                && profile.mostly(cell -> Character.isLetter(cell.charAt(0)))
+                && !ColumnNames.plain(names.get(column)).matches(REMARK_NAMES);
+        if ((survey.tellsRepeatsApart(column) || mayNameSensors)
+                && !columns.has("sensor_id")
+                && finder.options().sensorId == null) {
+            throw new Unclear((survey.tellsRepeatsApart(column) ? "rows with the same time" : "its rows")
+                    + " differ in " + show(column) + some
                     + ", so they are not plainly of one sensor; say --column sensor_id=" + (column + 1)
                     + ", or keep one value with " + where + orIgnore(column));
         }

@@ -29,11 +29,15 @@ final class ColumnNames {
                         : name -> plain(name).equals(plain));
     }
 
-    /** The columns that a flag means by a name, or by a number from 1. */
+    /** The columns that a flag means by a name, or by a number from 1. A number is always a position. */
     static List<Integer> referredTo(String reference, List<String> names) {
-        List<Integer> found = named(reference, names);
-        boolean isNumber = reference.matches("[1-9]\\d{0,3}") && Integer.parseInt(reference) <= names.size();
-        return found.isEmpty() && isNumber ? List.of(Integer.parseInt(reference) - 1) : found;
+        boolean isNumber = reference.matches("\\d+");
+        return isNumber
+                ? IntStream.range(0, names.size())
+                        .filter(i -> reference.equals("" + (i + 1)))
+                        .boxed()
+                        .toList()
+                : named(reference, names);
     }
 
     static List<Integer> where(List<String> names, Predicate<String> test) {

@@ -117,17 +117,18 @@ final class FileForm {
     /** Whether the settings describe messages that only the jobs' decoder can read, and no flag says that the file holds something else. */
     private static boolean isForGateway(ColumnFinder finder) {
         SensorSettings sensors = finder.settings().sensors();
-        IdTemplate id = sensors.fields().idTemplate();
-        boolean hasIndex = finder.fields().stream()
+        boolean isNested = finder.fields().stream()
                 .flatMap(field -> finder.kind().inputNames(finder.settings(), field).stream())
-                .anyMatch(JsonValue::hasIndex);
+                .anyMatch(name -> name.contains(".") || JsonValue.hasIndex(name));
+        DeviceSettings devices = sensors.devices();
         return finder.kind().isReadings()
                 && !finder.options().describesColumns()
                 && finder.options().sensorId == null
-                && (sensors.devices().records() != null
-                        || sensors.devices().filter() != null
-                        || !id.isOneField()
-                        || hasIndex);
+                && (isNested
+                        || devices.records() != null
+                        || devices.filter() != null
+                        || devices.transform() != null
+                        || !sensors.fields().idTemplates().stream().allMatch(IdTemplate::isOneField));
     }
 
     private Row.Rows allRows(Lines lines) throws IOException {
@@ -148,7 +149,13 @@ final class FileForm {
         List<String> paths = new ArrayList<>(finder.options().columns.values());
         finder.fields().forEach(field -> paths.addAll(finder.kind().inputNames(finder.settings(), field)));
         paths.removeIf(path -> !path.contains("."));
-        return new JsonRows(lines, isVerbatim(), paths);
+        return new JsonRows(
+                lines,
+                isVerbatim(),
+                isVerbatim()
+                        && finder.settings().sensors().devices().transform() != null
+                        && finder.kind().isReadings(),
+                paths);
     }
 
     /** Refuses a table whose rows are longer than its header, until flags say what the surplus cells are. */

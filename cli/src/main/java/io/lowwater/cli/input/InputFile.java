@@ -45,8 +45,8 @@ public final class InputFile implements AutoCloseable {
     public InputFile(Source source, Kind kind, Settings settings, InputOptions options, PrintWriter err) {
         this.source = source;
         this.err = err;
-        finder = new ColumnFinder(kind, settings, options);
-        preview = new Preview(settings);
+        finder = new ColumnFinder(kind, kind.own(settings), options);
+        preview = new Preview(finder.settings());
         try {
             counted =
                     BoundedInputStream.builder().setInputStream(source.bytes()).get();

@@ -28,6 +28,7 @@ final class JsonRows implements Row.Rows {
 
     private final Lines lines;
     private final boolean verbatim;
+    private final boolean keepsArrays;
     private final Collection<String> paths;
     private final @Nullable JsonParser stream;
     private final Deque<Row> ready = new ArrayDeque<>();
@@ -37,11 +38,13 @@ final class JsonRows implements Row.Rows {
      * Reads what {@link #recognizes} has accepted.
      *
      * @param verbatim whether objects are envelopes, to be left as they are
+     * @param keepsArrays whether an array is one message
      * @param paths names with dots that may lead into nested objects
      */
-    JsonRows(Lines lines, boolean verbatim, Collection<String> paths) throws IOException {
+    JsonRows(Lines lines, boolean verbatim, boolean keepsArrays, Collection<String> paths) throws IOException {
         this.lines = lines;
         this.verbatim = verbatim;
+        this.keepsArrays = keepsArrays;
         this.paths = paths;
         boolean oneToALine = lines.sample().stream()
                 .filter(text -> !text.isBlank())
@@ -93,7 +96,7 @@ final class JsonRows implements Row.Rows {
     private @Nullable Row nextValue(JsonParser parser) throws IOException {
         try {
             JsonToken token = parser.nextToken();
-            while (token == JsonToken.START_ARRAY || token == JsonToken.END_ARRAY) {
+            while (!keepsArrays && (token == JsonToken.START_ARRAY || token == JsonToken.END_ARRAY)) {
                 token = parser.nextToken();
             }
             if (token == null) {

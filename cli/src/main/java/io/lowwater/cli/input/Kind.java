@@ -2,6 +2,7 @@ package io.lowwater.cli.input;
 
 import io.lowwater.config.EpochUnit;
 import io.lowwater.config.Measure;
+import io.lowwater.config.ReadingSource;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsException;
@@ -19,9 +20,10 @@ import org.jspecify.annotations.Nullable;
  * The kind of record that a file holds, and what people call its columns.
  *
  * @param id null for readings
+ * @param name that of its stream, or of its source of readings
  */
-public record Kind(@Nullable StreamDeclaration id) {
-    public static final Kind READINGS = new Kind(null);
+public record Kind(@Nullable StreamDeclaration id, String name) {
+    public static final Kind READINGS = new Kind(null, ReadingSource.UNDECLARED);
     public static final Kind ORDERS = new Kind(StreamDeclaration.ORDERS);
     public static final Kind LINES = new Kind(StreamDeclaration.LINES);
     public static final Kind PAYMENTS = new Kind(StreamDeclaration.PAYMENTS);
@@ -50,17 +52,18 @@ public record Kind(@Nullable StreamDeclaration id) {
             "createdat",
             "timestampms");
 
-    /** The kinds that the settings have a use for. */
-    public static List<Kind> all(Settings settings) {
-        return Stream.concat(
-                        Stream.of(READINGS).filter(kind -> settings.sensorsEnabled()),
-                        settings.dwd().streams().stream().map(stream -> new Kind(stream.declaration())))
-                .toList();
+    public Kind(StreamDeclaration id) {
+        this(id, id.name());
     }
 
     /** The kind that a user means by the word. A dimension may go by its name alone, unless a stream has that name too. */
     public static Kind named(String word, Settings settings) {
-        List<Kind> all = all(settings);
+        Stream<Kind> sources = Stream.concat(
+                Stream.of(READINGS), settings.readingSources().stream().map(source -> new Kind(null, source.name())));
+        List<Kind> all = Stream.concat(
+                        sources.distinct().filter(kind -> settings.sensorsEnabled()),
+                        settings.dwd().streams().stream().map(stream -> new Kind(stream.declaration())))
+                .toList();
         return Stream.of(word, StreamDeclaration.ofDimension(word).name())
                 .flatMap(name -> all.stream().filter(kind -> kind.toString().equalsIgnoreCase(name)))
                 .findFirst()
@@ -77,9 +80,14 @@ public record Kind(@Nullable StreamDeclaration id) {
         return Objects.requireNonNull(id);
     }
 
+    /** The settings by which its messages are read and written. */
+    public Settings own(Settings settings) {
+        return isReadings() ? settings.forSource(settings.readingSource(name)) : settings;
+    }
+
     public String topic(Settings settings) {
         return isReadings()
-                ? settings.sensors().topic()
+                ? settings.readingSource(name).topic()
                 : settings.dwd().stream(stream()).topic();
     }
 
@@ -89,7 +97,7 @@ public record Kind(@Nullable StreamDeclaration id) {
 
     @Override
     public String toString() {
-        return isReadings() ? "readings" : stream().name();
+        return name;
     }
 
     /** The standard field names, in the order of a file without a header. */
@@ -130,11 +138,8 @@ public record Kind(@Nullable StreamDeclaration id) {
         SensorSettings sensors = settings.sensors();
         return switch (field) {
             case "sensor_id" ->
-                List.of(
-                        sensors.fields().idTemplate().isOneField()
-                                ? sensors.fields().idTemplate().names().get(0)
-                                : field);
-            case "ts" -> List.of(sensors.fields().ts());
+                sensors.fields().idTemplate().isOneField() ? sensors.fields().sensorIds() : List.of(field);
+            case "ts" -> sensors.fields().times();
             default ->
                 sensors.measures().stream()
                         .filter(measure -> measure.name().equals(field))

@@ -68,7 +68,12 @@ record Layout(Dialect dialect, int titles, List<List<String>> header, List<Strin
         if (first == reach) {
             return null;
         }
-        int before = first - 1;
+        // A title may hold a date, but is narrower than the rows.
+        int before = IntStream.range(first, reach)
+                        .filter(i -> isData(rows.get(i)) && rows.get(i).size() >= width)
+                        .findFirst()
+                        .orElse(first)
+                - 1;
         while (before >= 0 && rows.get(before).isEmpty()) {
             before--;
         }

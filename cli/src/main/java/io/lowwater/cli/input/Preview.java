@@ -1,7 +1,6 @@
 package io.lowwater.cli.input;
 
 import io.lowwater.cli.kafka.Outgoing;
-import io.lowwater.config.IdTemplate;
 import io.lowwater.config.Settings;
 import io.lowwater.core.Position;
 import io.lowwater.dwd.decode.Change;
@@ -24,11 +23,13 @@ final class Preview {
     private final Settings settings;
     private final ReadingDecoder readings;
     private final Map<Kind, Decoder<Change>> changes = new HashMap<>();
+    private final boolean readsKey;
     private long offset;
 
     Preview(Settings settings) {
         this.settings = settings;
         readings = new ReadingDecoder(settings);
+        readsKey = ReadingDecoder.readsKey(settings);
     }
 
     /** The key is null unless the file gives one. */
@@ -64,10 +65,9 @@ final class Preview {
         if (kind.isReadings()) {
             List<Reading> records = decode(readings, message, problems);
             // A key that the id is to be read from must not be made up.
-            boolean keepsKey = given != null
-                    || records.isEmpty()
-                    || settings.sensors().fields().sensorId().contains(IdTemplate.KEY);
-            String key = keepsKey ? given : records.get(0).sensorId();
+            String key = given != null || records.isEmpty() || readsKey
+                    ? given
+                    : records.get(0).sensorId();
             return new Parsed(
                     line, new Outgoing(topic, key, value, null, draft.headers()), records, List.of(), problems);
         }

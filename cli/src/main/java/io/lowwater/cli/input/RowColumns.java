@@ -92,9 +92,9 @@ final class RowColumns {
             return null;
         }
         String plural = word.equals("order-lines") ? "lines" : word + "s";
-        return Kind.all(finder.settings()).stream()
-                .filter(kind -> !kind.isReadings()
-                        && (kind.toString().equals(word) || kind.toString().equals(plural)))
+        return finder.settings().dwd().streams().stream()
+                .map(stream -> new Kind(stream.declaration()))
+                .filter(kind -> kind.name().equals(word) || kind.name().equals(plural))
                 .findFirst()
                 .orElse(null);
     }

@@ -24,7 +24,7 @@ public final class SendCommand extends Subcommand {
     @Parameters(
             index = "0",
             paramLabel = "KIND",
-            description = "readings, orders, lines, payments, a declared stream or a dimension.")
+            description = "readings or a source of them, orders, lines, payments, a declared stream or a dimension.")
     private String kindName;
 
     @Parameters(index = "1", arity = "0..1", paramLabel = "FILE", description = "Default: standard input.")

@@ -11,6 +11,7 @@ import io.lowwater.config.StreamSettings.RowFilter;
 import io.lowwater.core.Limits;
 import io.lowwater.format.Field;
 import io.lowwater.format.JsonObject;
+import io.lowwater.sensors.decode.Transform;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -84,6 +85,9 @@ public final class ReadingMessage {
         RowFilter filter = sensors.devices().filter();
         if (filter != null && !filter.negated()) {
             text(filter.field(), filter.example());
+        }
+        if (sensors.devices().transform() != null) {
+            headers.add(new RecordHeader(Transform.SKIP_HEADER, new byte[0]));
         }
         return new Outgoing(sensors.topic(), key, json.bytes(), null, headers);
     }

@@ -121,7 +121,7 @@ public final class RunCommand extends Subcommand {
     }
 
     private static String usualRelation(Settings settings, Set<Kind> kinds) {
-        if (kinds.contains(Kind.READINGS)) {
+        if (kinds.stream().anyMatch(Kind::isReadings)) {
             return settings.sensors().devices().declaresMeasures() ? "measure_windows" : "sensor_windows";
         }
         List<StreamDeclaration> streams = kinds.stream().map(Kind::stream).toList();

@@ -152,7 +152,7 @@ final class TopicSetup {
         }
         List<String> sources = topic.name().equals(settings.sensors().lateTopic())
                         || settings.derived().topics().contains(topic.name())
-                ? List.of(settings.sensors().topic())
+                ? settings.readingTopics()
                 : settings.dwd().sourceTopics();
         if (replaces && Generations.haveRecords(connection, sources)) {
             Generations.setIncomplete(

@@ -177,11 +177,11 @@ public final class ShowCommand extends Subcommand {
                         connection,
                         """
         select count(*) over (), reason, detail from dead_letters
-        where topic = ? and coalesce(record_id = ?, kafka_key = convert_to(?, 'UTF8'))
+        where topic = any (?) and coalesce(record_id = ?, kafka_key = convert_to(?, 'UTF8'))
         order by refused_at desc, kafka_offset desc limit 1""",
                         row -> "dead_letters has " + Text.count(row.getLong(1), "record") + " of it, the newest as "
                                 + row.getString(2) + ": " + row.getString(3),
-                        options.load().sensors().topic(),
+                        options.load().readingTopics().toArray(String[]::new),
                         sensor,
                         sensor)
                 .stream()

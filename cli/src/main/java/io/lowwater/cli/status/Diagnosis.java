@@ -11,6 +11,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /**
  * What a {@link Survey} means, in plain words.
@@ -19,6 +21,9 @@ import java.util.List;
  * @param advice settings that the traffic suggests
  */
 record Diagnosis(List<String> problems, List<String> advice) {
+    /** Slow sensors put one source this far behind another, and a wrong zone further. */
+    private static final long SOURCE_LAG_MILLIS = Duration.ofMinutes(25).toMillis();
+
     private static final long PATIENCE_MILLIS = 30_000;
     private static final double FULL_HEAP = 0.85;
 
@@ -91,6 +96,7 @@ record Diagnosis(List<String> problems, List<String> advice) {
             long delay = sensors.watermarkDelay().toMillis();
             if (!sensors.isPunctuated()) {
                 checkHeld(job.partitions(), watermark, delay, slack);
+                checkHeldBySource(job.partitions(), watermark, delay);
             } else if (newest(job.partitions()) - delay - watermark > slack + PATIENCE_MILLIS) {
                 problems.add("No marker sensor has moved the watermark" + at(watermark)
                         + "; see sensors.watermark.markers.");
@@ -129,6 +135,22 @@ record Diagnosis(List<String> problems, List<String> advice) {
                             + ". A silent partition lets go after idle-timeout.";
                     if (newest - own > slack && !problems.contains(problem)) {
                         problems.add(problem);
+                    }
+                });
+    }
+
+    /** Reports a source of readings whose times lag far behind another's, and which is not silent. All sources' windows wait for it. */
+    private void checkHeldBySource(List<Partition> partitions, long watermark, long delay) {
+        partitions.stream()
+                .collect(Collectors.groupingBy(Partition::topic, TreeMap::new, Collectors.toList()))
+                .forEach((topic, own) -> {
+                    long newest = newest(own);
+                    if (newest != Times.NONE
+                            && newest - delay > watermark
+                            && newest(partitions) - newest > SOURCE_LAG_MILLIS) {
+                        problems.add("The readings on " + topic + " are holding the watermark" + at(watermark)
+                                + ", while another source has reached " + Times.iso(newest(partitions))
+                                + ". Check its senders' clocks, and its time-zone.");
                     }
                 });
     }

@@ -148,7 +148,10 @@ record InputQuality(Connection connection, Topics topics, TopicReader reader, Se
         decodeLastMessages(
                 topic,
                 progress,
-                PartitionDecoder.toList(new ReadingDecoder(settings), Reading::ts),
+                PartitionDecoder.toList(
+                        new ReadingDecoder(settings.forSource(
+                                settings.readingSourceIn(topic.name()).orElseThrow())),
+                        Reading::ts),
                 reading -> found[0] = true);
         return found[0];
     }

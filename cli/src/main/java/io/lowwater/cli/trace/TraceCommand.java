@@ -10,6 +10,7 @@ import io.lowwater.cli.term.Text;
 import io.lowwater.config.JoinSettings;
 import io.lowwater.config.Measure;
 import io.lowwater.config.OrderSettings;
+import io.lowwater.config.ReadingSource;
 import io.lowwater.config.Setting;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsException;
@@ -70,6 +71,9 @@ public final class TraceCommand extends Subcommand {
             description = "lines, payments or a declared join (default: the first that there is).")
     private @Nullable String joinName;
 
+    @Option(names = "--source", paramLabel = "NAME", description = "The source of readings, where there are several.")
+    private String sourceName = ReadingSource.UNDECLARED;
+
     @Option(names = "--json", description = "Prints one JSON object for each event.")
     private boolean json;
 
@@ -85,7 +89,8 @@ public final class TraceCommand extends Subcommand {
             // One file holds every table's changes.
             given.putIfAbsent("orders.cdc.topic", InputFile.MIXED_TOPIC);
         }
-        Settings settings = Settings.of(given);
+        Settings all = Settings.of(given);
+        Settings settings = subject == Subject.SENSORS ? all.forSource(all.readingSource(sourceName)) : all;
         JoinSettings join = subject == Subject.SENSORS ? null : join(settings);
         List<Kind> kinds = join == null
                 ? List.of(Kind.READINGS)

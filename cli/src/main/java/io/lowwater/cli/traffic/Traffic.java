@@ -5,6 +5,7 @@ import io.lowwater.cli.kafka.ReadingMessage;
 import io.lowwater.config.EpochUnit;
 import io.lowwater.config.IdTemplate;
 import io.lowwater.config.Measure;
+import io.lowwater.config.ReadingSource;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import io.lowwater.config.StreamDeclaration;
@@ -52,8 +53,10 @@ public final class Traffic {
     private long orders;
     private long sequence;
 
-    public Traffic(Settings settings, Shape shape, long seed, long start) {
-        this.settings = settings;
+    /** Its readings go to the first of the sources. */
+    public Traffic(Settings all, Shape shape, long seed, long start) {
+        ReadingSource first = all.readingSources().get(0);
+        settings = all.forSource(first);
         this.shape = shape;
         this.start = start;
         changes = new Changes(settings);

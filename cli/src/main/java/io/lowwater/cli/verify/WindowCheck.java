@@ -4,6 +4,7 @@ import io.lowwater.cli.support.Range;
 import io.lowwater.cli.term.Text;
 import io.lowwater.cli.verify.scripts.Scripts;
 import io.lowwater.config.DeviceSettings;
+import io.lowwater.config.ReadingSource;
 import io.lowwater.config.Settings;
 import io.lowwater.config.WindowShape;
 import io.lowwater.core.Limits;
@@ -11,6 +12,7 @@ import io.lowwater.core.Times;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Sql;
 import io.lowwater.postgres.Staging;
+import io.lowwater.progress.ReadingTopics;
 import io.lowwater.sensors.decode.LateReading;
 import io.lowwater.sensors.decode.ReadingDecoder;
 import io.lowwater.sensors.reading.Reading;
@@ -21,7 +23,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Compares the windows that start in a range, and the stored late and kept readings, with the topic of readings. */
+/** Compares the windows that start in a range, and the stored late and kept readings, with the topics of readings. */
 final class WindowCheck {
 
     private final Connection connection;
@@ -63,21 +65,29 @@ final class WindowCheck {
                         .bool(one.fromLateTopic()));
         Account account = new Account();
         long[] insideAndOutside = new long[2];
-        replay.source(settings.sensors().topic(), new ReadingDecoder(settings), account, (reading, pending) -> {
-            boolean inside = reading.ts() >= range.from() && reading.ts() - shape.size() < range.to();
-            insideAndOutside[inside ? 0 : 1] += pending ? 0 : 1;
-            if (inside) {
-                stage(staging, reading, pending, false);
-            } else if (reading.ts() < horizon) {
-                replay.letters().excludeFromComparison(reading.position());
-            }
-        });
+        for (ReadingSource source : settings.readingSources()) {
+            replay.source(
+                    source.topic(), new ReadingDecoder(settings.forSource(source)), account, (reading, pending) -> {
+                        boolean inside = reading.ts() >= range.from() && reading.ts() - shape.size() < range.to();
+                        insideAndOutside[inside ? 0 : 1] += pending ? 0 : 1;
+                        if (inside) {
+                            stage(staging, reading, pending, false);
+                        } else if (reading.ts() < horizon) {
+                            replay.letters().excludeFromComparison(reading.position());
+                        }
+                    });
+        }
         replay.late(
                 settings.sensors().lateTopic(),
                 LateReading.decoder(Catalog.pipelineId(connection)),
                 late -> stage(staging, late.reading(), true, true));
         staging.finish();
-        findings.account(settings.sensors().topic(), account, insideAndOutside[0], insideAndOutside[1], "skipped");
+        findings.account(
+                String.join(", ", settings.readingTopics()),
+                account,
+                insideAndOutside[0],
+                insideAndOutside[1],
+                "skipped");
         if (account.removedThrough >= Math.max(range.from(), Limits.EARLIEST_TIME)) {
             findings.note("Windows that start at or before " + Times.iso(account.removedThrough)
                     + " cannot be checked: Kafka has removed readings that may lie in them.");
@@ -87,6 +97,7 @@ final class WindowCheck {
                     "Kafka has removed a reading whose time lies in the future, which hides the times of the others that it has removed. "
                             + "A window that may hold one of those is compared only if Kafka has as many readings as it counts.");
         }
+        excludeRemovedSources(account, range);
         Range whole = range.startingAt(account.removedThrough + 1);
         compareWindows(whole);
         if (devices.keepsReadings()) {
@@ -108,6 +119,16 @@ final class WindowCheck {
         firstUnexpired = WindowTables.firstUnexpired(connection, settings.sensors());
         findings.pendingSince(
                 connection, "select min(start) from expected_windows where pending and start < " + firstUnexpired);
+    }
+
+    /** A source that has been removed leaves its readings in the windows. */
+    private void excludeRemovedSources(Account account, Range range) throws SQLException {
+        long newest = ReadingTopics.newestTimeOfRemoved(connection, settings);
+        if (newest >= Math.max(range.from(), Limits.EARLIEST_TIME)) {
+            account.removedThrough = Math.max(account.removedThrough, newest);
+            findings.note("Windows that start at or before " + Times.iso(newest)
+                    + " cannot be checked: a source that has been removed may have readings in them.");
+        }
     }
 
     /** A query for the position of each dead letter that is now a reading {@code r}, with a window {@code w} that meets the condition. */
@@ -191,7 +212,7 @@ final class WindowCheck {
         if (Sql.exists(connection, "select from window_differences where not spared")
                 || (kept != null
                         && Sql.exists(connection, "select from compared_values where missing > 0 and not spared"))) {
-            replay.earlier().beforeRepairOf(List.of(settings.sensors().topic()));
+            replay.earlier().beforeRepairOf(settings.readingTopics());
         }
         findings.repaired(Sql.update(connection, """
                 delete from late_readings l using late_reading_differences d

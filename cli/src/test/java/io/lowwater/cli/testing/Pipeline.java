@@ -184,6 +184,9 @@ public final class Pipeline implements AutoCloseable {
         Map<String, String> all = new HashMap<>(given);
         for (String key : given.keySet()) {
             String[] parts = key.split("\\.");
+            if (key.matches("sensors\\.sources\\..*\\.topic")) {
+                all.put(key, given.get("name") + "-" + given.get(key));
+            }
             if (key.matches("(joins|streams|dimensions)\\..*")) {
                 String prefix = parts[0] + "." + parts[1];
                 if (key.startsWith("joins")

@@ -34,6 +34,7 @@ public final class Readings {
     private final List<List<Value>> repeatable = new ArrayList<>();
     private SensorSettings sensors;
     private long clock = 1_714_521_600_000L;
+    private int messages;
     private long bad;
     private long pace = 1;
 
@@ -159,7 +160,8 @@ public final class Readings {
                                     + value.number())
                             .toList());
         }
-        assertThat(pipeline.rows("select count(*) from dead_letters where topic = ?", sensors.topic()))
+        assertThat(pipeline.rows("select count(*) from dead_letters where topic = any (?)", (Object)
+                        pipeline.settings().readingTopics().toArray(String[]::new)))
                 .containsExactly("" + bad);
     }
 
@@ -200,7 +202,9 @@ public final class Readings {
     }
 
     private void send(Integer partition, int sensor, String json, List<Value> own) {
-        pipeline.send(sensors.topic(), partition, "s" + sensor, json.getBytes(UTF_8));
+        // Where there are several sources, they take turns.
+        List<String> topics = pipeline.settings().readingTopics();
+        pipeline.send(topics.get(messages++ % topics.size()), partition, "s" + sensor, json.getBytes(UTF_8));
         values.addAll(own);
     }
 

@@ -50,6 +50,7 @@ public final class RegistryFraming implements Framing {
     @Override
     public @Nullable Unframed unframe(Message message, byte[] value) {
         if (!isFramed(value)) {
+            ForeignFramings.refuse(value);
             return null;
         }
         if (values == null) {

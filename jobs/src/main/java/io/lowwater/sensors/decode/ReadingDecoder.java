@@ -10,6 +10,8 @@ import io.lowwater.config.Settings;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Position;
 import io.lowwater.format.Decoder;
+import io.lowwater.format.Field;
+import io.lowwater.format.Framing;
 import io.lowwater.format.JsonSelection;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.LineProtocol;
@@ -19,6 +21,7 @@ import io.lowwater.format.Refusal.Reason;
 import io.lowwater.format.registry.RegistryFraming;
 import io.lowwater.sensors.decode.ReadingFields.Scope;
 import io.lowwater.sensors.reading.Reading;
+import java.nio.CharBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -50,9 +53,9 @@ public final class ReadingDecoder extends Decoder<Reading> {
     private @Nullable ReadingTemplate template;
     private int misses;
 
+    /** Takes the settings {@link Settings#forSource for one source}. */
     public ReadingDecoder(Settings settings) {
-        super(RegistryFraming.plain(
-                settings, new ReadingFields(settings).paths().contains(IdTemplate.KEY)));
+        super(framing(settings));
         sensors = settings.sensors();
         devices = sensors.devices();
         measures = sensors.measures().toArray(Measure[]::new);
@@ -67,8 +70,22 @@ public final class ReadingDecoder extends Decoder<Reading> {
             }
         }
         selection = JsonSelection.of(paths);
-        suitsTemplates =
-                sensors.fields().idTemplate().isOneField() && devices.records() == null && devices.filter() == null;
+        suitsTemplates = sensors.fields().idTemplates().stream().allMatch(IdTemplate::isOneField)
+                && devices.records() == null
+                && devices.filter() == null;
+    }
+
+    /** Whether a message's Kafka key bears on its readings. */
+    public static boolean readsKey(Settings settings) {
+        String transform = settings.sensors().devices().transform();
+        return new ReadingFields(settings).paths().contains(IdTemplate.KEY)
+                || (transform != null && Transform.readsKey(transform));
+    }
+
+    private static Framing framing(Settings settings) {
+        String transform = settings.sensors().devices().transform();
+        Framing registry = RegistryFraming.plain(settings, readsKey(settings));
+        return transform == null ? registry : new Transform(registry, transform);
     }
 
     /** The names of the pipeline's measures, in the order of a {@link ReadingTemplate}'s values. */
@@ -122,7 +139,16 @@ public final class ReadingDecoder extends Decoder<Reading> {
     /** A message with an array of records is one more record only if it has values of its own. */
     private int decodeObject(Element element, Outcomes<Reading> outcomes) {
         Message message = element.message();
-        JsonValue object = selection.read(element.text());
+        JsonValue object;
+        boolean isJson = true;
+        try {
+            object = selection.read(element.text());
+        } catch (Refusal notJson) {
+            object = selection.read(
+                    CharBuffer.wrap(BareNumbers.quoted(element.text(), notJson).toCharArray()));
+            isJson = false;
+        }
+        Scope scope = new Scope(object, JsonValue.ABSENT, message);
         JsonValue records = devices.records() == null ? JsonValue.ABSENT : object.find(devices.records());
         if (!records.isNull() && !records.isArray()) {
             throw Reason.MALFORMED.because(devices.records() + " is " + Refusal.quote(records.text())
@@ -134,12 +160,21 @@ public final class ReadingDecoder extends Decoder<Reading> {
         }
         boolean hasValues = records.isArray()
                 && Stream.of(fields.valueFields(object))
-                        .anyMatch(path -> path != null && !object.find(path).isNull());
+                        .anyMatch(
+                                path -> path != null && !scope.own().find(path).isNull());
         if (!records.isArray() || hasValues) {
-            boolean sound =
-                    decodeRecord(new Scope(object, JsonValue.ABSENT, message), index++, element::payload, outcomes);
-            if (sound && suitsTemplates && misses++ % MISSES_PER_TEMPLATE == 0 && !fields.hasBlankValue(object)) {
-                template = new TemplateBuilder(element, sensors.fields(), fields.valueFields(object), fields.ownTimes())
+            boolean sound = decodeRecord(scope, index++, element::payload, outcomes);
+            if (sound
+                    && isJson
+                    && suitsTemplates
+                    && misses++ % MISSES_PER_TEMPLATE == 0
+                    && !fields.hasBlankValue(object)) {
+                template = new TemplateBuilder(
+                                element,
+                                fields.idTemplate(scope).names().get(0),
+                                fields.timeField(scope).path(),
+                                fields.valueFields(object),
+                                fields.ownTimes())
                         .build(selection);
             }
         }
@@ -211,7 +246,8 @@ public final class ReadingDecoder extends Decoder<Reading> {
         }
         String id = fields.id(scope);
         try {
-            long ownTime = fields.ownTime(scope);
+            Field ts = fields.timeField(scope);
+            long ownTime = fields.ownTime(ts, scope.find(ts.path()), scope.message());
             List<Reading.Value> values = new ArrayList<>(paths.length);
             for (int i = 0; i < paths.length; i++) {
                 String path = paths[i];
@@ -229,7 +265,7 @@ public final class ReadingDecoder extends Decoder<Reading> {
                     ? null
                     : new Reading(
                             id,
-                            fields.checkedTime(ownTime, scope.message().timestamp()),
+                            fields.checkedTime(ts, ownTime, scope.message().timestamp()),
                             values.toArray(Reading.Value[]::new),
                             position);
         } catch (Refusal refusal) {
@@ -260,12 +296,13 @@ public final class ReadingDecoder extends Decoder<Reading> {
         }
         String id = fields.id(idField.text());
         try {
-            long ownTime = fields.ownTime(unquote(cells[1]));
+            Field ts = new Field(sensors.fields().ts(), "sensors.fields.ts");
+            long ownTime = fields.ownTime(ts, JsonValue.ofString("", unquote(cells[1])), element.message());
             Measure measure = measures[temperature];
             double value = fields.value(
                     measure, measure.fields().get(0), JsonValue.ofString("", unquote(cells[cells.length - 1])));
             return new Reading(
-                    id, fields.checkedTime(ownTime, element.message().timestamp()), value, element.position());
+                    id, fields.checkedTime(ts, ownTime, element.message().timestamp()), value, element.position());
         } catch (Refusal refusal) {
             throw refusal.of(id);
         }

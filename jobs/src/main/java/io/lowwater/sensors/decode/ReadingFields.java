@@ -18,6 +18,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and checks the fields of one record of the topic of readings. Each method throws a {@link Refusal} that names the field. */
@@ -25,9 +26,9 @@ final class ReadingFields {
     private final SensorSettings sensors;
     private final List<Measure> measures;
     private final long maxFuture;
-    private final IdTemplate idTemplate;
-    private final Field ts;
+    private final List<IdTemplate> idTemplates;
     private final Times times;
+    private final RepeatedHour repeatedHour;
 
     /**
      * Where a record's fields are looked up.
@@ -64,15 +65,15 @@ final class ReadingFields {
         sensors = settings.sensors();
         measures = sensors.measures();
         maxFuture = settings.maxFuture().toMillis();
-        idTemplate = sensors.fields().idTemplate();
-        ts = new Field(sensors.fields().ts(), "sensors.fields.ts");
+        idTemplates = sensors.fields().idTemplates();
         times = sensors.epochUnit().readingTimes(settings.timeZone());
+        repeatedHour = new RepeatedHour(times);
     }
 
     /** The path of every field that is read. */
     List<String> paths() {
-        List<String> paths = new ArrayList<>(idTemplate.names());
-        paths.add(ts.path());
+        List<String> paths = new ArrayList<>(sensors.fields().times());
+        idTemplates.forEach(template -> paths.addAll(template.names()));
         measures.forEach(measure -> paths.addAll(measure.fields()));
         RowFilter filter = sensors.devices().filter();
         if (filter != null) {
@@ -121,10 +122,12 @@ final class ReadingFields {
 
     /** Whether the record has any part of an id. Kafka's key and headers count only if the id has no other part, since any sender may set them. */
     boolean hasId(Scope scope) {
-        boolean isFromKafka = idTemplate.names().stream().allMatch(IdTemplate::isFromKafka);
-        return idTemplate.names().stream()
-                .anyMatch(name -> (isFromKafka || !IdTemplate.isFromKafka(name))
-                        && !scope.find(name).isNull());
+        return idTemplates.stream().anyMatch(template -> {
+            boolean isFromKafka = template.names().stream().allMatch(IdTemplate::isFromKafka);
+            return template.names().stream()
+                    .anyMatch(name -> (isFromKafka || !IdTemplate.isFromKafka(name))
+                            && !scope.find(name).isNull());
+        });
     }
 
     /** The refusal of a message that has neither an id nor a measure. */
@@ -134,7 +137,32 @@ final class ReadingFields {
                         + " nor a field of sensors.measures; send it in the shape that the settings describe or, if it is no reading, skip it with a sensors.filter that names a field of your readings, as in FIELD=*");
     }
 
+    /** The first template of which the record has every part. If there is none, it is the last, whose refusal asks least. */
+    IdTemplate idTemplate(Scope scope) {
+        for (IdTemplate template : idTemplates.subList(0, idTemplates.size() - 1)) {
+            if (template.names().stream().noneMatch(name -> scope.find(name).isNull())) {
+                return template;
+            }
+        }
+        return idTemplates.get(idTemplates.size() - 1);
+    }
+
+    /** The first of the time's fields that the record has. Any of its own goes before one of the message around it, which is only when it was forwarded. */
+    Field timeField(Scope scope) {
+        List<String> paths = sensors.fields().times();
+        String path = paths.size() == 1
+                ? paths.get(0)
+                : Stream.concat(
+                                paths.stream()
+                                        .filter(one -> !scope.own().find(one).isNull()),
+                                paths.stream().filter(one -> !scope.find(one).isNull()))
+                        .findFirst()
+                        .orElse(paths.get(0));
+        return new Field(path, "sensors.fields.ts");
+    }
+
     String id(Scope scope) {
+        IdTemplate idTemplate = idTemplate(scope);
         List<String> parts = new ArrayList<>(idTemplate.names().size());
         for (String name : idTemplate.names()) {
             parts.add(idField(name).id(scope.find(name)));
@@ -147,12 +175,8 @@ final class ReadingFields {
     }
 
     /** The record's own time, or 0 if the pipeline goes by another clock. */
-    long ownTime(Scope scope) {
-        return ownTimes() == null ? 0 : ts.time(times, scope.find(ts.path()));
-    }
-
-    long ownTime(String text) {
-        return ownTimes() == null ? 0 : ts.time(times, text);
+    long ownTime(Field ts, JsonValue value, Message message) {
+        return ownTimes() == null ? 0 : repeatedHour.resolve(value.text(), ts.time(times, value), message.timestamp());
     }
 
     /** The time by the pipeline's clock, unchecked. */
@@ -164,17 +188,17 @@ final class ReadingFields {
         };
     }
 
-    /** Whether the time is from 1970 on, and {@link #checkedTime} would let it pass. */
+    /** Whether the time is from 1970 on, and {@link #checkedTime} would let it pass, and it cannot mean the later pass of a repeated hour. */
     boolean isUsual(long time, long kafkaTimestamp) {
         return time >= 0
                 && time >= sensors.devices().validSince()
                 && time <= Limits.LATEST_TIME
                 && (sensors.time() != SensorSettings.Time.EVENT
                         || kafkaTimestamp < 0
-                        || time - maxFuture <= kafkaTimestamp);
+                        || (time - maxFuture <= kafkaTimestamp && repeatedHour.shift(time, kafkaTimestamp) == 0));
     }
 
-    long checkedTime(long ownTime, long kafkaTimestamp) {
+    long checkedTime(Field ts, long ownTime, long kafkaTimestamp) {
         long time = timeOf(ownTime, kafkaTimestamp);
         if (ownTimes() != null) {
             ts.checkNotFuture(time, kafkaTimestamp, maxFuture);

@@ -2,7 +2,6 @@ package io.lowwater.sensors.decode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lowwater.config.SensorSettings;
 import io.lowwater.core.Limits;
 import io.lowwater.core.Times;
 import io.lowwater.format.Decoder;
@@ -24,7 +23,8 @@ final class TemplateBuilder {
 
     private final Decoder.Element object;
     private final byte[] bytes;
-    private final SensorSettings.Fields fields;
+    private final String idPath;
+    private final String timePath;
     private final List<@Nullable String> valuePaths;
     private final @Nullable Times times;
     private final List<Slot> slots = new ArrayList<>();
@@ -40,11 +40,13 @@ final class TemplateBuilder {
      */
     TemplateBuilder(
             Decoder.Element object,
-            SensorSettings.Fields fields,
+            String idPath,
+            String timePath,
             @Nullable String[] valueFields,
             @Nullable Times times) {
         this.object = object;
-        this.fields = fields;
+        this.idPath = idPath;
+        this.timePath = timePath;
         this.times = times;
         bytes = object.bytes();
         valuePaths = Arrays.asList(valueFields);
@@ -109,8 +111,8 @@ final class TemplateBuilder {
     private boolean addSelected(String path, int from, int to) {
         boolean string = bytes[from] == '"';
         boolean number = bytes[from] == '-' || Character.isDigit(bytes[from]);
-        boolean isId = path.equals(fields.idTemplate().names().get(0));
-        boolean isTime = times != null && path.equals(fields.ts());
+        boolean isId = path.equals(idPath);
+        boolean isTime = times != null && path.equals(timePath);
         int measure = valuePaths.indexOf(path);
         if (string && (isId || isTime)) {
             add(isId ? Role.ID : Role.TEXT_TIME, from + 1, to - 1, -1, 0);

@@ -14,6 +14,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.kafka.common.TopicPartition;
@@ -21,13 +22,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finds times at which the pipeline was not behind. It notes the time and the ends of the readings' topic, waits until the sensors job has stored
+ * Finds times at which the pipeline was not behind. It notes the time and the ends of the readings' topics, waits until the sensors job has stored
  * that much, and then does the same for the late topic. While a job is behind or stopped, no such time comes, and no sensor falls silent.
  */
 final class PresentClock implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(PresentClock.class);
 
     private final SensorSettings sensors;
+    private final List<String> readingTopics;
     private final Topics topics;
     private long noted = Times.NONE;
     private long notedNanos;
@@ -36,6 +38,7 @@ final class PresentClock implements AutoCloseable {
 
     PresentClock(Settings settings) {
         sensors = settings.sensors();
+        readingTopics = settings.readingTopics();
         topics = new Topics(settings.kafka());
     }
 
@@ -45,10 +48,11 @@ final class PresentClock implements AutoCloseable {
             if (noted == Times.NONE) {
                 long now = Sql.number(connection, "select to_millis(clock_timestamp())");
                 notedNanos = System.nanoTime();
-                ends = topics.stableEnds(topics.require(sensors.topic()));
+                ends = new HashMap<>();
+                readingTopics.forEach(topic -> ends.putAll(topics.stableEnds(topics.require(topic))));
                 noted = now;
             }
-            if (!awaitsLateTopic && isStored(connection, sensors.topic())) {
+            if (!awaitsLateTopic && areReadingsStored(connection)) {
                 ends = topics.stableEnds(topics.require(sensors.lateTopic()));
                 awaitsLateTopic = true;
             }
@@ -69,6 +73,15 @@ final class PresentClock implements AutoCloseable {
         topics.close();
     }
 
+    private boolean areReadingsStored(Connection connection) throws SQLException {
+        for (String topic : readingTopics) {
+            if (!isStored(connection, topic)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
     /** Whether the topic's reader has stored it up to the noted ends, and has been at work since the noted time. */
     private boolean isStored(Connection connection, String topic) throws SQLException {
         Optional<Generations.Generation> generation = Generations.newest(connection, topic);
@@ -84,6 +97,7 @@ final class PresentClock implements AutoCloseable {
         return sinceCheckpoint >= 0
                 && sinceCheckpoint <= waited
                 && ends.entrySet().stream()
+                        .filter(end -> end.getKey().topic().equals(topic))
                         .allMatch(end -> stored.getOrDefault(end.getKey().partition(), 0L) >= end.getValue());
     }
 }

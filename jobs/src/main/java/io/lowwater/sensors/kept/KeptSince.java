@@ -7,7 +7,7 @@ import io.lowwater.core.Limits;
 import io.lowwater.core.Times;
 import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Sql;
-import io.lowwater.progress.SourceProgress;
+import io.lowwater.progress.ReadingTopics;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.OptionalLong;
@@ -36,7 +36,7 @@ public final class KeptSince {
         if (known.isPresent()) {
             return known.getAsLong();
         }
-        long newest = SourceProgress.newestTime(connection, sensors.topic());
+        long newest = ReadingTopics.newestTime(connection, sensors);
         Sql.update(
                 connection,
                 "insert into kept_since (since) values (from_millis(?)) on conflict do nothing",
@@ -47,7 +47,7 @@ public final class KeptSince {
 
     /** Records the time before the job has a reading to keep, so that a repair can fill in the past. A pipeline without one may still change its mind. */
     public static void establishIfAnyIsLacking(Connection connection, SensorSettings sensors) throws SQLException {
-        if (find(connection).isEmpty() && SourceProgress.newestTime(connection, sensors.topic()) != Times.NONE) {
+        if (find(connection).isEmpty() && ReadingTopics.newestTime(connection, sensors) != Times.NONE) {
             establish(connection, sensors);
         }
     }

@@ -6,6 +6,7 @@ import io.lowwater.config.Measure;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.WindowShape;
 import io.lowwater.core.Position;
+import io.lowwater.core.Times;
 import io.lowwater.format.DeadLetter;
 import io.lowwater.format.JsonSelection;
 import io.lowwater.format.JsonValue;
@@ -15,6 +16,7 @@ import io.lowwater.postgres.CopyRows;
 import io.lowwater.postgres.DeadLetterStore;
 import io.lowwater.postgres.Sql;
 import io.lowwater.postgres.Store;
+import io.lowwater.progress.Generations;
 import io.lowwater.progress.SettledOffsets;
 import io.lowwater.sensors.decode.LateReading;
 import io.lowwater.sensors.reading.Reading;
@@ -28,6 +30,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.BiConsumer;
 
 /**
@@ -85,11 +88,15 @@ public final class LateReadingStore implements Store<LateReading> {
         long earliest = Catalog.holdHorizons(connection).windows();
         List<LateReading> kept = new ArrayList<>(batch.size());
         List<DeadLetter> refused = new ArrayList<>();
+        Map<Integer, String> sourceTopics = earliest == Times.NONE ? Map.of() : Generations.topics(connection);
         for (LateReading late : batch) {
             if (late.reading().ts() >= earliest) {
                 kept.add(late);
             } else {
-                refused.add(late.behindHorizon(sensors.topic(), earliest));
+                refused.add(late.behindHorizon(
+                        Objects.requireNonNullElse(
+                                sourceTopics.get(late.reading().position().generation()), sensors.topic()),
+                        earliest));
             }
         }
         new DeadLetterStore().write(connection, SettledOffsets.withoutReplays(connection, refused));

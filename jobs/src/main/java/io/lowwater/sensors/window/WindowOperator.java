@@ -1,5 +1,7 @@
 package io.lowwater.sensors.window;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.lowwater.LowwaterException;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.core.Position;
@@ -24,6 +26,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.apache.flink.api.common.typeinfo.TypeInformation;
 import org.apache.flink.metrics.Counter;
 import org.apache.flink.util.OutputTag;
@@ -36,7 +39,11 @@ import org.jspecify.annotations.Nullable;
 public final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowOperator.Update> {
     public static final OutputTag<LateReading> LATE = new OutputTag<>("late", TypeInformation.of(LateReading.class));
 
+    /** The uid of the input that reads {@code sensors.topic}. State that lists no inputs has had this one alone. */
+    public static final String DEFAULT_INPUT = "readings";
+
     private static final long serialVersionUID = 1;
+    private static final String INPUTS_STATE_NAME = "inputs";
     private static final String STATE_NAME = "windows";
 
     /** The versions of saved state. A pipeline of temperatures alone saves the first. */
@@ -60,7 +67,7 @@ public final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, 
 
     private final SensorSettings settings;
     private final long lastPruned;
-    private final long lastBeforeStart;
+    private final Map<String, Long> newestStored;
 
     private transient List<SensorWindows> shards;
     private transient int firstShard;
@@ -81,18 +88,18 @@ public final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, 
     private transient volatile long panes;
 
     /**
-     * Either time may be {@link Times#NONE}.
+     * Each time may be {@link Times#NONE}.
      *
      * @param horizon windows that start before this time are pruned, and so count as expired
-     * @param newestStored the greatest event time that PostgreSQL holds. A job without saved state lacks the figures of
-     *     the readings up to there, and must not replace a stored share by a part of it. So it counts every window that
+     * @param newestStored by each input's uid, the greatest event time that PostgreSQL holds of it. A job without saved state of an input lacks
+     *     the figures of its readings up to there, and must not replace a stored share by a part of it. So it counts every window that
      *     they may lie in as expired, and leaves those to the reconciler.
      */
-    public WindowOperator(SensorSettings settings, long horizon, long newestStored) {
+    public WindowOperator(SensorSettings settings, long horizon, Map<String, Long> newestStored) {
         super(TypeInformation.of(Update.class));
         this.settings = settings;
         lastPruned = settings.window().last(horizon) - 1;
-        lastBeforeStart = Math.max(lastPruned, settings.window().last(newestStored));
+        this.newestStored = new TreeMap<>(newestStored);
     }
 
     @Override
@@ -117,12 +124,25 @@ public final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, 
             });
             byte[] saved = shardState(STATE_NAME, shard).value();
             boolean restored = saved != null && restore(windows, saved);
-            windows.expireThrough(restored ? lastPruned : lastBeforeStart);
+            windows.expireThrough(lastIncomplete(restored ? savedInputs(shard) : List.of()));
             shards.add(windows);
         }
         watermarkAtLastTick = watermark();
         lastTick = now();
         every(CORRECTION_MILLIS, this::tick);
+    }
+
+    private List<String> savedInputs(int shard) throws IOException {
+        byte[] saved = shardState(INPUTS_STATE_NAME, shard).value();
+        return saved == null ? List.of(DEFAULT_INPUT) : List.of(new String(saved, UTF_8).split(" ", -1));
+    }
+
+    /** The last window that is pruned, or that may have stored readings of an input other than these. */
+    private long lastIncomplete(List<String> restoredInputs) {
+        return newestStored.entrySet().stream()
+                .filter(input -> !restoredInputs.contains(input.getKey()))
+                .mapToLong(input -> settings.window().last(input.getValue()))
+                .reduce(lastPruned, Math::max);
     }
 
     @Override
@@ -203,6 +223,8 @@ public final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, 
             }
             shards.get(i).save(out);
             shardState(STATE_NAME, firstShard + i).update(bytes.toByteArray());
+            shardState(INPUTS_STATE_NAME, firstShard + i)
+                    .update(String.join(" ", newestStored.keySet()).getBytes(UTF_8));
         }
         panes = shards.stream().mapToLong(SensorWindows::panes).sum();
     }

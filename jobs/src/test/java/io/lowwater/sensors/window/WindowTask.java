@@ -54,7 +54,7 @@ final class WindowTask implements AutoCloseable {
         SensorSettings sensors = Settings.of(settings).sensors();
         bundler = new OneInputStreamOperatorTestHarness<>(new BundleReadings(sensors));
         harness = new KeyedOneInputStreamOperatorTestHarness<>(
-                new WindowOperator(sensors, horizon, newestStored),
+                new WindowOperator(sensors, horizon, Map.of(WindowOperator.DEFAULT_INPUT, newestStored)),
                 bundle -> ShardBundle.key(bundle.shard()),
                 Types.INT,
                 KEY_GROUPS,

@@ -1,0 +1,122 @@
+package io.lowwater.cli.input;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.lowwater.cli.testing.Cli;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.commons.lang3.ArrayUtils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Files and recipes that a wrong guess would turn into wrong readings. */
+class MixedFleetFilesTest {
+    private static final String PREAMBLE =
+            "Level logger\tB\n\nStart\t02.03.2025\tlevel.txt\n\nDatum\tUhrzeit\tPegel [m]\tT [°C]\n\n"
+                    + "22.03.2025\t09:00:00\t0,071\t6,5\n22.03.2025\t09:05:00\t0,072\t6,6\n22.03.2025\t09:10:00\t0,074\t6,7\n";
+
+    @TempDir
+    private Path folder;
+
+    @Test
+    void aNumberInAFlagIsAlwaysAPosition() throws IOException {
+        assertThat(send("NO,TIME,#1(oC),#2(oC),#3(oC)\n1,2025-03-22 09:00,-17.5,3,19\n", "--column=temperature=3")
+                        .ok()
+                        .out())
+                .contains("\"temperature\":-17.5");
+    }
+
+    @Test
+    void aTitleWithADateDoesNotHideTheHeader() throws IOException {
+        assertThat(send(PREAMBLE).exits(1).err()).contains("no column is plainly ts", "2 'Uhrzeit'");
+        assertThat(send(PREAMBLE, "--column=ts=1", "--column=temperature=4")
+                        .exits(1)
+                        .err())
+                .contains("--column ts=1+2");
+        assertThat(send(PREAMBLE, "--column=ts=1+2", "--column=temperature=4")
+                        .ok()
+                        .out())
+                .contains("2025-03-22T09:10:00Z\",\"temperature\":6.7")
+                .doesNotContain("0,07");
+    }
+
+    @Test
+    void aColumnOfAFewWordsMayNameTheSensors() throws IOException {
+        String file =
+                "UNIT NAME,DATE,TEMPERATURE\nChiller,2025-03-22 09:01,3\nChiller,2025-03-22 09:11,3.5\nLobby,2025-03-22 09:04,21\n";
+        assertThat(send(file).exits(1).err()).contains("not plainly of one sensor", "--column sensor_id=1");
+        assertThat(send(file, "--column=sensor_id=1").ok().out()).contains("\"Chiller\"", "\"Lobby\"");
+    }
+
+    @Test
+    void traceRefusesOfAGatewaysMessageWhatTheJobRefuses() throws IOException {
+        assertThat(
+                        trace(
+                                "milesight",
+                                "{'time':'2026-05-04T08:00:00Z','deviceInfo':{'devEui':'a'},'object':{'temperature':'4.5 °C'}}"))
+                .contains("expected a finite number");
+        assertThat(trace(
+                        "shelly",
+                        "{'src':'a','params':{'ts':1777881600,'temperature:0':{'tC':'4.5 °C'}}}",
+                        "{'src':'a','params':{'ts':2.5,'temperature:0':{'tC':4}}}"))
+                .contains("expected a finite number", "too small to tell its unit");
+    }
+
+    @Test
+    void theThingsStackRecipeSkipsAnUplinkWithoutAPayload() throws IOException {
+        String uplink =
+                "{'end_device_ids':{'device_id':'a'},'received_at':'2026-05-04T08:00:00Z','uplink_message':{%s'decoded_payload':{'temperature':%s}}}";
+        assertThat(trace(
+                        "things-stack",
+                        uplink.formatted("'frm_payload':'AQ==',", "12.25"),
+                        uplink.formatted("", "-32.75")))
+                .contains("12.25")
+                .doesNotContain("-32.75");
+    }
+
+    @Test
+    void theRtl433RecipeConvertsFahrenheitAndTellsChannelsApart() throws IOException {
+        String heard = "{'time':'2026-05-04 08:00:01','model':'M','id':7,'channel':%d,'temperature_%s}";
+        assertThat(trace("rtl_433", heard.formatted(1, "F':39.2"), heard.formatted(2, "C':-18.5")))
+                .containsPattern("M/7/1.* 4\\.0\\b")
+                .containsPattern("M/7/2.*-18\\.5");
+    }
+
+    @Test
+    void aTablesRowsPassATransformUnchanged() throws IOException {
+        Path table = Files.writeString(
+                folder.resolve("table.csv"), "sensor_id,ts,temperature\nz9,2026-05-04T08:00:00Z,-3.25\n");
+        assertThat(Cli.run(
+                                "trace",
+                                "sensors",
+                                table.toString(),
+                                "--source=chests",
+                                "--config=" + Cli.ROOT.resolve("examples/gateways/fleet.yaml"))
+                        .ok()
+                        .out())
+                .containsPattern("z9.*-3\\.25");
+    }
+
+    private Cli send(String text, String... flags) throws IOException {
+        return Cli.run(ArrayUtils.insert(
+                0,
+                flags,
+                "send",
+                "readings",
+                "--dry-run",
+                Files.writeString(folder.resolve("log.csv"), text).toString()));
+    }
+
+    private String trace(String recipe, String... messages) throws IOException {
+        Path file = Files.writeString(
+                folder.resolve("messages.jsonl"), String.join("\n", messages).replace('\'', '"'));
+        return Cli.run(
+                        "trace",
+                        "sensors",
+                        file.toString(),
+                        "--config=" + Cli.ROOT.resolve("examples/gateways/" + recipe + ".yaml"))
+                .ok()
+                .out();
+    }
+}
