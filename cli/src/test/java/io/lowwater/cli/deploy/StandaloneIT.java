@@ -49,8 +49,15 @@ class StandaloneIT {
     void theJobsRunSecurelyResumeAndExportTheirMetrics() throws Exception {
         try (Lifetime lifetime = new Lifetime()) {
             Map<String, String> servers = SecureServers.start(lifetime, folder);
-            Pipeline pipeline = lifetime.own(() ->
-                    new Pipeline(servers, "kafka.partitions=2", Pipeline.FEW_CHECKPOINTS, "orders.join-type=full"));
+            // The source is away, which is enough for the audit to export its metrics.
+            Pipeline pipeline = lifetime.own(() -> new Pipeline(
+                    servers,
+                    "kafka.partitions=2",
+                    Pipeline.FEW_CHECKPOINTS,
+                    "orders.join-type=full",
+                    "dimensions.shops.format=debezium",
+                    "source.url=jdbc:postgresql://127.0.0.1:" + Ports.any() + "/shop",
+                    "source.password=" + WRITER_PASSWORD));
             pipeline.execute(Files.readString(Cli.ROOT.resolve("sql/roles.sql")));
             pipeline.execute("create role flink login password '" + WRITER_PASSWORD + "' in role lowwater_writer");
             SecureServers.grantDocumentedAcls(pipeline);
