@@ -47,7 +47,7 @@ public final class RunCommand extends Subcommand {
     @Option(
             names = "--stream",
             paramLabel = "NAME=FILE",
-            description = "Records of a declared stream or a dimension. May be repeated.")
+            description = "Records of a source of readings, a declared stream or a dimension. May be repeated.")
     private Map<String, Path> declared = new LinkedHashMap<>();
 
     private final Map<String, Path> builtIn = new LinkedHashMap<>();

@@ -124,8 +124,10 @@ public final class TraceCommand extends Subcommand {
         if (trace instanceof SensorTrace sensors) {
             sensors.measuresWithoutValues()
                     .forEach(measure -> err().println(Text.oneLine("Warning: no record had a value of " + measure.name()
-                            + " in " + String.join(" or ", measure.fields()) + "; check " + Measure.PREFIX
-                            + measure.name() + ".field.")));
+                            + " in " + String.join(" or ", measure.fields()) + "; "
+                            + (all.readingSources().size() > 1 ? "if this source has that measure, " : "") + "check "
+                            + Measure.PREFIX + measure.name() + ".field"
+                            + (settings.sensors().devices().transform() == null ? "." : ", and the transform."))));
         }
         return 0;
     }
