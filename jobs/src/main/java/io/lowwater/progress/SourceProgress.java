@@ -188,11 +188,6 @@ public final class SourceProgress {
                 where topic = ? and generation <> ?""", row -> Sql.longOr(row, 1, Times.NONE), topic, generation);
     }
 
-    /** The greatest event time that is stored from any generation of the topic, or {@link Times#NONE}. */
-    public static long newestTime(Connection connection, String topic) throws SQLException {
-        return newestTimeBefore(connection, topic, Integer.MAX_VALUE);
-    }
-
     /** The partition's past progress in order, from where its input begins to where it is stored. It is never empty. */
     public static List<Mark> marks(Connection connection, int generation, int partition) throws SQLException {
         List<Mark> marks = Sql.list(

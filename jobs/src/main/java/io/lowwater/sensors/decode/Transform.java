@@ -35,15 +35,12 @@ public final class Transform implements Framing {
     /** A message with this header is a record already, as those are that Lowwater's commands make of a table's rows. */
     public static final String SKIP_HEADER = "lowwater-record";
 
-    /** A message is held whole, so this bounds the heap that it takes. */
-    private static final int MOST_TOKENS = 500_000;
-
     private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
                     .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
                     .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
                     .streamReadConstraints(StreamReadConstraints.builder()
                             .maxNestingDepth(Limits.NESTING)
-                            .maxTokenCount(MOST_TOKENS)
+                            .maxTokenCount(Limits.PARSED_VALUES)
                             .build())
                     .build())
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
@@ -130,9 +127,9 @@ public final class Transform implements Framing {
             }
             return tree;
         } catch (StreamConstraintsException e) {
-            throw Reason.TOO_LARGE.because(
-                    "the message has more than " + MOST_TOKENS + " names, values and brackets, or is nested more than "
-                            + Limits.NESTING + " deep, which is too much for a transform; send less in one message");
+            throw Reason.TOO_LARGE.because("the message has more than " + Limits.PARSED_VALUES
+                    + " names, values and brackets, or is nested more than " + Limits.NESTING
+                    + " deep, which is too much for a transform; send less in one message");
         } catch (IOException e) {
             throw Reason.MALFORMED.because("not JSON in UTF-8, which a transform needs");
         }
