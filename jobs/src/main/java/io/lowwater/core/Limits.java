@@ -59,6 +59,11 @@ public final class Limits {
 
     private Limits() {}
 
+    /** Whether the value is 0, or has a magnitude that a reading may have. */
+    public static boolean holdsReading(double value) {
+        return value == 0 || (Math.abs(value) >= SMALLEST_READING && Math.abs(value) <= LARGEST_READING);
+    }
+
     /** Whether the text is a decimal number. NaN, infinities and Java's hexadecimal and suffixed forms are not. */
     public static boolean isNumber(String text) {
         return text.length() <= NUMBER_LENGTH && NUMBER.matcher(text).matches();

@@ -111,15 +111,20 @@ public abstract class Decoder<T> {
             outcomes.refuse(letter(refusal, message, 0, value).shortened());
             return;
         } catch (MessageOutcomes.TooManyRecords e) {
-            Refusal refusal = Reason.TOO_LARGE.because("the message has more than " + Limits.MESSAGE_RECORDS
-                    + " records, so none of them is read; send them in several messages");
-            outcomes.refuse(letter(refusal, message, 0, value).shortened());
+            outcomes.refuse(letter(tooManyRecords(), message, 0, value).shortened());
             return;
         }
         held.reportTo(outcomes);
     }
 
-    private void decodeText(Message message, byte[] bytes, Outcomes<T> outcomes) {
+    /** The refusal of a whole message that has more than {@link Limits#MESSAGE_RECORDS}. */
+    public static Refusal tooManyRecords() {
+        return Reason.TOO_LARGE.because("the message has more than " + Limits.MESSAGE_RECORDS
+                + " records, so none of them is read; send them in several messages");
+    }
+
+    /** Reports the outcomes of a whole message, which is text by now. A {@link Refusal} that it throws takes the place of all of them. */
+    protected void decodeText(Message message, byte[] bytes, Outcomes<T> outcomes) {
         int from = skipSpace(bytes, hasByteOrderMark(bytes) ? 3 : 0, bytes.length);
         int to = trimEnd(bytes, from, bytes.length);
         if (from < to && bytes[from] == '[') {

@@ -141,8 +141,7 @@ public record Field(String path, String setting) {
     /** Adding 0 turns negative zero into zero, since Java orders it below zero and PostgreSQL does not. */
     private double limitedReading(String number, String asSent) {
         double value = Double.parseDouble(number) + 0.0;
-        double magnitude = Math.abs(value);
-        if (magnitude > Limits.LARGEST_READING || (value != 0 && magnitude < Limits.SMALLEST_READING)) {
+        if (!Limits.holdsReading(value)) {
             throw Reason.BAD_NUMBER.because(path + " is " + Refusal.quote(asSent) + "; expected 0 or a magnitude from "
                     + Limits.SMALLEST_READING + " to " + Limits.LARGEST_READING);
         }

@@ -98,7 +98,7 @@ public record PackedReadings(byte[] bytes, int[] ends, int[] idHashes, int size)
         @Override
         protected long tryFastPath(ConsumerRecord<byte[], byte[]> raw, int generation) {
             byte[] message = raw.value();
-            ReadingTemplate found = message == null ? null : decoder.match(message, 0, message.length, raw.timestamp());
+            ReadingTemplate found = message == null ? null : decoder.matchMessage(message, raw.timestamp());
             if (found == null) {
                 return NO_FAST_PATH;
             }

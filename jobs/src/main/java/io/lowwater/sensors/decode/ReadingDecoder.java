@@ -2,6 +2,7 @@ package io.lowwater.sensors.decode;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.lowwater.config.DeviceSettings;
 import io.lowwater.config.IdTemplate;
 import io.lowwater.config.Measure;
@@ -11,7 +12,6 @@ import io.lowwater.core.Limits;
 import io.lowwater.core.Position;
 import io.lowwater.format.Decoder;
 import io.lowwater.format.Field;
-import io.lowwater.format.Framing;
 import io.lowwater.format.JsonSelection;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.LineProtocol;
@@ -53,6 +53,9 @@ public final class ReadingDecoder extends Decoder<Reading> {
     /** Whether a message's layout tells all that there is to know, but for its id, its time and its values. */
     private final boolean suitsTemplates;
 
+    private final @Nullable Transform transform;
+    private final @Nullable FlatRecords flatRecords;
+
     /** The newest first. */
     private final List<ReadingTemplate> templates = new ArrayList<>();
 
@@ -60,7 +63,7 @@ public final class ReadingDecoder extends Decoder<Reading> {
 
     /** Takes the settings {@link Settings#forSource for one source}. */
     public ReadingDecoder(Settings settings) {
-        super(framing(settings));
+        super(RegistryFraming.plain(settings, readsKey(settings)));
         sensors = settings.sensors();
         devices = sensors.devices();
         measures = sensors.measures().toArray(Measure[]::new);
@@ -78,6 +81,8 @@ public final class ReadingDecoder extends Decoder<Reading> {
         suitsTemplates = sensors.fields().idTemplates().stream().allMatch(IdTemplate::isOneField)
                 && devices.records() == null
                 && devices.filter() == null;
+        transform = devices.transform() == null ? null : new Transform(devices.transform());
+        flatRecords = suitsTemplates ? new FlatRecords(sensors, fields) : null;
     }
 
     /** Whether a message's Kafka key bears on its readings. */
@@ -87,20 +92,29 @@ public final class ReadingDecoder extends Decoder<Reading> {
                 || (transform != null && Transform.readsKey(transform));
     }
 
-    private static Framing framing(Settings settings) {
-        String transform = settings.sensors().devices().transform();
-        Framing registry = RegistryFraming.plain(settings, readsKey(settings));
-        return transform == null ? registry : new Transform(registry, transform);
-    }
-
     /** The names of the pipeline's measures, in the order of a {@link ReadingTemplate}'s values. */
     String[] measures() {
         return names.clone();
     }
 
     @Override
+    protected void decodeText(Message message, byte[] bytes, Outcomes<Reading> outcomes) {
+        if (transform == null || message.header(Transform.SKIP_HEADER) != null) {
+            super.decodeText(message, bytes, outcomes);
+            return;
+        }
+        List<JsonNode> records = transform.apply(message, bytes);
+        List<Reading> readings = flatRecords == null || records.isEmpty() ? null : flatRecords.read(records, message);
+        if (readings == null) {
+            super.decodeText(message, transform.toJson(records), outcomes);
+        } else {
+            readings.forEach(outcomes::accept);
+        }
+    }
+
+    @Override
     protected int decodeElement(Element element, Outcomes<Reading> outcomes) {
-        ReadingTemplate found = match(
+        ReadingTemplate found = matchRecord(
                 element.bytes(), element.from(), element.to(), element.message().timestamp());
         if (found != null) {
             String id = found.sensorId(element.bytes());
@@ -125,9 +139,14 @@ public final class ReadingDecoder extends Decoder<Reading> {
         return 1;
     }
 
-    /** The fast path. Returns the template, holding the values, if the bytes match it and nothing could refuse them. */
+    /** Like {@link #matchRecord}, for a message as it was sent. One that is still to be transformed is no record, even if it looks like one. */
     @Nullable
-    ReadingTemplate match(byte[] bytes, int from, int to, long kafkaTimestamp) {
+    ReadingTemplate matchMessage(byte[] message, long kafkaTimestamp) {
+        return transform == null ? matchRecord(message, 0, message.length, kafkaTimestamp) : null;
+    }
+
+    /** The fast path. Returns the template, holding the values, if the bytes match it and nothing could refuse them. */
+    private @Nullable ReadingTemplate matchRecord(byte[] bytes, int from, int to, long kafkaTimestamp) {
         ReadingTemplate found = to - from > Limits.RECORD_BYTES ? null : firstMatching(bytes, from, to);
         if (found == null) {
             return null;

@@ -9,37 +9,42 @@ import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import io.lowwater.core.Limits;
-import io.lowwater.format.Framing;
+import io.lowwater.format.Decoder;
 import io.lowwater.format.Message;
 import io.lowwater.format.Refusal;
 import io.lowwater.format.Refusal.Reason;
 import io.lowwater.jq.JqProgram;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Applies {@code sensors.transform} to each message, and gives its outputs to the decoder as one JSON array of records. An instance serves one thread. */
-public final class Transform implements Framing {
+/** Applies {@code sensors.transform} to a message. Each output is a record. An instance serves one thread. */
+public final class Transform {
     /** A message with this header is a record already, as those are that Lowwater's commands make of a table's rows. */
     public static final String SKIP_HEADER = "lowwater-record";
 
     private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
                     .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
                     .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+                    .disable(JsonWriteFeature.WRITE_NAN_AS_STRINGS)
                     .enable(StreamReadFeature.USE_FAST_DOUBLE_PARSER)
                     .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
                     .streamReadConstraints(StreamReadConstraints.builder()
@@ -50,7 +55,6 @@ public final class Transform implements Framing {
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
             .build();
 
-    private final Framing inner;
     private final JqProgram program;
     private final boolean readsKey;
     private final boolean readsHeaders;
@@ -68,9 +72,7 @@ public final class Transform implements Framing {
         }
     }
 
-    /** The inner framing turns a binary message into JSON first. */
-    Transform(Framing inner, String program) {
-        this.inner = inner;
+    Transform(String program) {
         this.program = new JqProgram(program);
         readsKey = readsKey(program);
         readsHeaders = program.contains("$headers");
@@ -80,35 +82,40 @@ public final class Transform implements Framing {
         return program.contains("$key");
     }
 
-    @Override
-    public @Nullable Unframed unframe(Message sent, byte[] value) {
-        Unframed unframed = inner.unframe(sent, value);
-        if (sent.header(SKIP_HEADER) != null) {
-            return unframed;
+    /** The program's outputs for a message with this text, or a {@link Refusal}. */
+    List<JsonNode> apply(Message message, byte[] text) {
+        JsonNode input = parse(text);
+        List<JsonNode> records = new ArrayList<>(1);
+        try {
+            program.run(input, variables(message), record -> {
+                if (records.size() == Limits.MESSAGE_RECORDS) {
+                    throw Decoder.tooManyRecords();
+                }
+                records.add(record);
+            });
+        } catch (Refusal tooMany) {
+            throw tooMany;
+        } catch (RuntimeException e) {
+            // The library reports some faults of the input, such as a bad regular expression, by unchecked exceptions.
+            throw failure(e);
         }
-        Message message = unframed == null ? sent : unframed.message();
-        JsonNode input = parse(unframed == null ? value : unframed.text());
-        Outputs bytes = new Outputs();
-        try (JsonGenerator out = JSON.getFactory().createGenerator(bytes)) {
-            out.writeStartArray();
-            program.run(input, variables(message), record -> write(record, out));
-        } catch (Refusal tooLarge) {
-            throw tooLarge;
-        } catch (IOException | RuntimeException e) {
-            // The library reports some faults of the input, such as a bad regular expression in it, by unchecked
-            // exceptions.
-            throw Reason.BAD_TRANSFORM.because(
-                    "the transform has failed on this message: " + Refusal.quote(String.valueOf(e.getMessage())));
-        }
-        return new Unframed(message, bytes.toByteArray());
+        return records;
     }
 
-    private void write(JsonNode record, JsonGenerator out) {
-        try {
-            record.serialize(out, serializers);
+    /** The records as one JSON array, or a {@link Refusal}. */
+    byte[] toJson(List<JsonNode> records) {
+        Outputs bytes = new Outputs();
+        try (JsonGenerator out = JSON.getFactory().createGenerator(bytes)) {
+            new ArrayNode(JsonNodeFactory.instance, records).serialize(out, serializers);
         } catch (IOException e) {
-            throw new UncheckedIOException(e);
+            throw failure(e);
         }
+        return bytes.toByteArray();
+    }
+
+    private static Refusal failure(Exception cause) {
+        return Reason.BAD_TRANSFORM.because(
+                "the transform has failed on this message: " + Refusal.quote(String.valueOf(cause.getMessage())));
     }
 
     private static JsonNode parse(byte[] text) {
@@ -139,12 +146,18 @@ public final class Transform implements Framing {
         }
     }
 
+    /** Only the variables that the program mentions. */
     private Map<String, JsonNode> variables(Message message) {
-        ObjectNode headers = JsonNodeFactory.instance.objectNode();
-        if (readsHeaders) {
-            message.headers().forEach(header -> headers.set(header.key(), text(header.value())));
+        Map<String, JsonNode> variables = new HashMap<>();
+        if (readsKey) {
+            variables.put("key", text(message.key()));
         }
-        return Map.of("key", text(readsKey ? message.key() : null), "headers", headers);
+        if (readsHeaders) {
+            ObjectNode headers = JsonNodeFactory.instance.objectNode();
+            message.headers().forEach(header -> headers.set(header.key(), text(header.value())));
+            variables.put("headers", headers);
+        }
+        return variables;
     }
 
     /** Bytes that are not UTF-8 are null, since two different ones must not become the same id. */

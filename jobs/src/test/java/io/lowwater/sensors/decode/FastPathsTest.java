@@ -76,7 +76,7 @@ class FastPathsTest {
             byte[] message = form.formatted(id(random), ts, number(random)).getBytes(UTF_8);
             messages.add(message);
             expected.addAll(Decoding.of(new ReadingDecoder(settings), message).records);
-            shortcuts += taught.match(message, 0, message.length, Decoding.NOW) == null ? 0 : 1;
+            shortcuts += taught.matchMessage(message, Decoding.NOW) == null ? 0 : 1;
         }
 
         DecodedBatch<PackedReadings> batch = Packing.of(taught, messages.toArray(byte[][]::new));
@@ -106,7 +106,7 @@ class FastPathsTest {
             Collections.rotate(members, layout);
             byte[] message =
                     ("{" + String.join(",", members) + "}").replace('\'', '"').getBytes(UTF_8);
-            shortcuts += i >= 0 && taught.match(message, 0, message.length, Decoding.NOW) != null ? 1 : 0;
+            shortcuts += i >= 0 && taught.matchMessage(message, Decoding.NOW) != null ? 1 : 0;
             assertThat(Decoding.of(taught, message).records)
                     .isEqualTo(Decoding.of(new ReadingDecoder(SETTINGS.get(0)), message).records);
         }
@@ -121,8 +121,8 @@ class FastPathsTest {
         byte[] large = form.formatted("x".repeat(Limits.RECORD_BYTES)).getBytes(UTF_8);
 
         byte[] small = form.formatted("x").getBytes(UTF_8);
-        assertThat(decoder.match(small, 0, small.length, Decoding.NOW).time).isEqualTo(1_547_718_199_000L);
-        assertThat(decoder.match(large, 0, large.length, Decoding.NOW)).isNull();
+        assertThat(decoder.matchMessage(small, Decoding.NOW).time).isEqualTo(1_547_718_199_000L);
+        assertThat(decoder.matchMessage(large, Decoding.NOW)).isNull();
     }
 
     /** With so many ids, the cache's slots are taken over again and again. */

@@ -90,7 +90,7 @@ class ReadingFuzzTest {
         Decoding<Reading> plain = Decoding.of(new ReadingDecoder(settings), next);
 
         assertThat(fast.records).isEqualTo(plain.records);
-        boolean matched = taught.match(next, 0, next.length, Decoding.NOW) != null;
+        boolean matched = taught.matchMessage(next, Decoding.NOW) != null;
         Statistics.collect(matched);
         Statistics.coverage(cases -> cases.check(true).count(count -> count > 300));
         DecodedBatch<PackedReadings> packed = Packing.of(taught, next);
@@ -113,7 +113,7 @@ class ReadingFuzzTest {
         if (random.nextInt(4) == 0) {
             next[random.nextInt(next.length)] = (byte) random.nextInt();
         }
-        Statistics.collect(taught.match(next, 0, next.length, Decoding.NOW) != null);
+        Statistics.collect(taught.matchMessage(next, Decoding.NOW) != null);
         Statistics.coverage(cases -> cases.check(true).count(count -> count > 5000));
 
         DecodedBatch<PackedReadings> packed = Packing.of(taught, next);
@@ -143,7 +143,7 @@ class ReadingFuzzTest {
         Decoding<Reading> plain = Decoding.of(decoder, message);
         Decoding<Reading> again = Decoding.of(decoder, message);
 
-        Statistics.collect(decoder.match(message, 0, message.length, Decoding.NOW) != null);
+        Statistics.collect(decoder.matchMessage(message, Decoding.NOW) != null);
         Statistics.coverage(cases -> cases.check(true).count(count -> count > 300));
         assertThat(again.records).isEqualTo(plain.records);
         assertThat(again.letters).hasSameSizeAs(plain.letters);
@@ -155,7 +155,7 @@ class ReadingFuzzTest {
                 .getBytes(UTF_8);
 
         assertThat(Decoding.of(readings, message).records).hasSize(1);
-        assertThat(readings.match(message, 0, message.length, Decoding.NOW)).isNull();
+        assertThat(readings.matchMessage(message, Decoding.NOW)).isNull();
     }
 
     @Test
