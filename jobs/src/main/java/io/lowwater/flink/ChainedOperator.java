@@ -5,6 +5,10 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.flink.api.common.TaskInfo;
+import org.apache.flink.api.common.state.ListState;
+import org.apache.flink.api.common.state.ListStateDescriptor;
+import org.apache.flink.api.common.state.State;
+import org.apache.flink.api.common.state.StateDescriptor;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.api.common.typeinfo.PrimitiveArrayTypeInfo;
@@ -82,7 +86,7 @@ public abstract class ChainedOperator<I, O> extends AbstractStreamOperator<O> im
     }
 
     @Override
-    public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
+    public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
         flush();
     }
 
@@ -141,14 +145,22 @@ public abstract class ChainedOperator<I, O> extends AbstractStreamOperator<O> im
         return shards;
     }
 
-    /** The keyed state of one of this task's shards. It stays valid until the next call, or the next element. */
+    /** The keyed state of one of this task's shards. It stays valid until another shard's is asked for, or the next element comes. */
     protected final ValueState<byte[]> shardState(String name, int shard) throws IOException {
+        return state(shard, new ValueStateDescriptor<>(name, PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
+    }
+
+    /** Like {@link #shardState}, for a list. */
+    protected final ListState<byte[]> shardList(String name, int shard) throws IOException {
+        return state(shard, new ListStateDescriptor<>(name, PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
+    }
+
+    private <S extends State> S state(int shard, StateDescriptor<S, ?> descriptor) throws IOException {
         setCurrentKey(ShardBundle.key(shard));
         try {
-            return getPartitionedState(
-                    new ValueStateDescriptor<>(name, PrimitiveArrayTypeInfo.BYTE_PRIMITIVE_ARRAY_TYPE_INFO));
+            return getPartitionedState(descriptor);
         } catch (Exception e) {
-            throw new IOException("cannot open the state " + name, e);
+            throw new IOException("cannot open the state " + descriptor.getName(), e);
         }
     }
 }

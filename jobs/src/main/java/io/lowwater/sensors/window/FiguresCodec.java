@@ -129,19 +129,19 @@ public final class FiguresCodec {
         return shares;
     }
 
-    /** Writes a pane into saved state. The first version of the state has no other measures. */
-    static void savePane(DataOutput out, Figures pane, boolean withOthers) throws IOException {
+    /** Writes a pane into saved state. */
+    static void savePane(DataOutput out, Figures pane) throws IOException {
         write(out, Figure.SAVED, pane);
-        if (withOthers) {
-            List<MeasureFigures> others = others(pane);
-            out.writeInt(Short.BYTES
-                    + others.stream()
-                            .mapToInt(one -> 1 + one.measure.length() + NUMBERS * Double.BYTES)
-                            .sum());
-            writeOthers(out, others);
+        List<MeasureFigures> others = others(pane);
+        int bytes = Short.BYTES;
+        for (MeasureFigures one : others) {
+            bytes += 1 + one.measure.length() + NUMBERS * Double.BYTES;
         }
+        out.writeInt(bytes);
+        writeOthers(out, others);
     }
 
+    /** The first version of the state has no other measures. */
     static Figures restorePane(DataInput in, boolean withOthers) throws IOException {
         Figures pane = read(in, Figure.SAVED);
         if (withOthers) {
@@ -192,7 +192,7 @@ public final class FiguresCodec {
         out.writeShort(others.size());
         for (MeasureFigures one : others) {
             out.writeByte(one.measure.length());
-            out.writeBytes(one.measure);
+            out.write(one.measure.getBytes(US_ASCII));
             for (double number : numbers(List.of(one))) {
                 out.writeDouble(number);
             }

@@ -1,6 +1,5 @@
 package io.lowwater.sensors.window;
 
-import io.lowwater.config.Measure;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.config.WindowShape;
 import io.lowwater.core.Position;
@@ -48,13 +47,12 @@ public final class SensorWindows {
     private final Consumer<LateReading> late;
     private final Map<String, Series> sensors = new HashMap<>();
     private final List<Series> corrected = new ArrayList<>();
+    private final List<Series> unsaved = new ArrayList<>();
     private long watermark = Times.NONE;
     private long maxPanes;
 
-    /** Whether a pane may hold a measure other than the temperature. */
-    private boolean hasOtherMeasures;
-
     private long bytes;
+    private long panes;
     private long closedThrough;
     private long expiredThrough;
 
@@ -64,7 +62,6 @@ public final class SensorWindows {
         shape = settings.window();
         // Figures find a measure by its name, and equal strings compare fastest if they are the same.
         measures = settings.measureNames().stream().map(String::intern).toArray(String[]::new);
-        hasOtherMeasures = !Stream.of(measures).allMatch(Measure.TEMPERATURE::equals);
         paneBytes = PANE_BYTES + measures.length * MEASURE_BYTES;
         lateness = settings.allowedLateness().toMillis();
         dropsRepeats = settings.devices().dropsDuplicates();
@@ -109,7 +106,14 @@ public final class SensorWindows {
         if (pane == null) {
             return Admission.LATE;
         }
-        bytes += pane.isEmpty() ? paneBytes : 0;
+        if (pane.isEmpty()) {
+            bytes += paneBytes;
+            panes++;
+        }
+        if (!series.unsaved) {
+            series.unsaved = true;
+            unsaved.add(series);
+        }
         // After PostgreSQL has lost commits, readings come again that the pane holds already. Its windows are only
         // written again.
         Admission admission = isLate ? Admission.LATE : Admission.ON_TIME;
@@ -131,9 +135,9 @@ public final class SensorWindows {
         }
         // One partition can run far ahead of the watermark in a backlog. Its oldest windows then expire early.
         if (series.panes.size() > maxPanes) {
-            bytes -= bytes(series);
+            count(series, -1);
             series.expire(shape, series.panes.get(SPARE_PANES / 2).lastWindow, results);
-            bytes += bytes(series);
+            count(series, 1);
         }
         return admission;
     }
@@ -166,7 +170,7 @@ public final class SensorWindows {
 
     /** Writes every window that has changed, open ones included. */
     public void writeAll() {
-        forEach(series -> series.emitChanged(shape, Long.MIN_VALUE, Long.MAX_VALUE, results));
+        unsaved.forEach(series -> series.emitChanged(shape, Long.MIN_VALUE, Long.MAX_VALUE, results));
         writeCorrections();
     }
 
@@ -195,40 +199,49 @@ public final class SensorWindows {
         }
     }
 
-    private long bytes(Series series) {
-        return SERIES_BYTES + 4L * series.sensorId.length() + (long) paneBytes * series.panes.size();
+    /** Adds the series' panes and memory to the totals, or with a sign of -1 takes them out. */
+    private void count(Series series, int sign) {
+        panes += (long) sign * series.panes.size();
+        bytes += sign * (SERIES_BYTES + 4L * series.sensorId.length() + (long) paneBytes * series.panes.size());
     }
 
     /** The number of panes held. */
     long panes() {
-        long[] panes = {0};
-        forEach(series -> panes[0] += series.panes.size());
-        return panes[0];
+        return panes;
     }
 
-    /** Whether {@link #save} writes each pane's other measures after its temperature, which the first version of the state lacks. */
-    boolean savesOtherMeasures() {
-        return hasOtherMeasures;
+    /** About the part of the sensors that have taken a reading since the last save. */
+    double changedPart() {
+        return (double) unsaved.size() / Math.max(1, sensors.size());
     }
 
-    /** Saves the state. {@link #writeAll} must come first, since the saved form does not tell what has changed. */
-    void save(DataOutput out) throws IOException {
+    void saveAll(DataOutput out) throws IOException {
+        List<Series> all = new ArrayList<>(sensors.size());
+        forEach(all::add);
+        save(out, all);
+    }
+
+    /** Saves the series that have taken a reading since the last save. What has expired of the others follows from the watermark. */
+    void saveChanged(DataOutput out) throws IOException {
+        save(out, unsaved);
+    }
+
+    private void save(DataOutput out, List<Series> some) throws IOException {
         out.writeLong(watermark);
         out.writeLong(expiredThrough);
-
-        for (Series first : sensors.values()) {
-            for (Series series = first; series != null; series = series.next) {
-                out.writeBoolean(true);
-                out.writeUTF(series.sensorId);
-                out.writeLong(series.partitionId);
-                out.writeLong(series.expiredThrough);
-                out.writeInt(series.panes.size());
-                for (Pane pane : series.panes) {
-                    FiguresCodec.savePane(out, pane, hasOtherMeasures);
-                }
+        for (Series series : some) {
+            out.writeBoolean(true);
+            out.writeUTF(series.sensorId);
+            out.writeLong(series.partitionId);
+            out.writeLong(series.expiredThrough);
+            out.writeInt(series.panes.size());
+            for (Pane pane : series.panes) {
+                FiguresCodec.savePane(out, pane);
             }
+            series.unsaved = false;
         }
         out.writeBoolean(false);
+        unsaved.clear();
     }
 
     /** Whether the saved state holds any sensor's windows. */
@@ -238,22 +251,24 @@ public final class SensorWindows {
         return in.readBoolean();
     }
 
-    void restore(DataInput in, boolean withOtherMeasures) throws IOException {
-        hasOtherMeasures |= withOtherMeasures;
-        watermark = in.readLong();
-        expiredThrough = in.readLong();
-        closedThrough = shape.closedBy(watermark);
-
-        while (in.readBoolean()) {
-            Series series = series(in.readUTF(), in.readLong());
-            series.expiredThrough = in.readLong();
-            for (int panes = in.readInt(); panes > 0; panes--) {
-                Pane pane = Pane.of(shape, FiguresCodec.restorePane(in, withOtherMeasures));
-                series.panes.add(pane);
-                bytes += paneBytes;
-                series.writtenThrough = pane.lastWindow;
+    /** Reads what {@link #saveAll} saved, and then what each later {@link #saveChanged} did. */
+    void restore(List<DataInput> parts, boolean withOtherMeasures) throws IOException {
+        for (DataInput in : parts) {
+            watermark = in.readLong();
+            expiredThrough = in.readLong();
+            while (in.readBoolean()) {
+                Series series = series(in.readUTF(), in.readLong());
+                series.expiredThrough = in.readLong();
+                series.panes.clear();
+                for (int left = in.readInt(); left > 0; left--) {
+                    Pane pane = Pane.of(shape, FiguresCodec.restorePane(in, withOtherMeasures));
+                    series.panes.add(pane);
+                    series.writtenThrough = pane.lastWindow;
+                }
             }
         }
+        closedThrough = shape.closedBy(watermark);
+        sweepAll(closedThrough + 1);
     }
 
     /**
@@ -274,7 +289,7 @@ public final class SensorWindows {
         Series series = new Series(sensorId, partitionId, expiredThrough);
         series.next = first;
         sensors.put(sensorId, series);
-        bytes += bytes(series);
+        count(series, 1);
         return series;
     }
 
@@ -286,7 +301,12 @@ public final class SensorWindows {
         long firstClosing = closedThrough + 1;
         closedThrough = closed;
         expiredThrough = Math.max(expiredThrough, expired);
+        sweepAll(firstClosing);
+    }
+
+    private void sweepAll(long firstClosing) {
         bytes = 0;
+        panes = 0;
         sensors.entrySet().removeIf(sensor -> {
             Series kept = sweep(sensor.getValue(), firstClosing);
             if (kept != null) {
@@ -294,6 +314,7 @@ public final class SensorWindows {
             }
             return kept == null;
         });
+        unsaved.removeIf(this::isSpent);
     }
 
     /** Sweeps one sensor's series, one for each partition, and returns the first of those that must stay. */
@@ -304,14 +325,19 @@ public final class SensorWindows {
             Series next = series.next;
             series.expire(shape, expiredThrough, results);
             series.emitChanged(shape, firstClosing, closedThrough, results);
-            if (!series.panes.isEmpty() || series.expiredThrough > expiredThrough) {
+            if (!isSpent(series)) {
                 series.next = kept;
                 kept = series;
-                bytes += bytes(series);
+                count(series, 1);
             }
             series = next;
         }
         return kept;
+    }
+
+    /** Whether the series knows nothing that a new one would not. */
+    private boolean isSpent(Series series) {
+        return series.panes.isEmpty() && series.expiredThrough <= expiredThrough;
     }
 
     private void forEach(Consumer<Series> action) {

@@ -26,6 +26,9 @@ final class Series {
     /** Whether a closed window has changed since it was written. */
     boolean corrected;
 
+    /** Whether it has taken a reading since it was saved. */
+    boolean unsaved;
+
     Series(String sensorId, long partitionId, long expiredThrough) {
         this.sensorId = sensorId;
         this.partitionId = partitionId;

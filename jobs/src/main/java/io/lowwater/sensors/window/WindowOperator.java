@@ -2,22 +2,15 @@ package io.lowwater.sensors.window;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.lowwater.LowwaterException;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.core.Times;
 import io.lowwater.flink.ChainedOperator;
-import io.lowwater.flink.FlinkRuntime;
 import io.lowwater.flink.HeapShare;
 import io.lowwater.flink.ShardBundle;
 import io.lowwater.progress.TaskWatermark;
 import io.lowwater.sensors.decode.LateReading;
 import io.lowwater.sensors.decode.PackedReadings;
 import io.lowwater.sensors.reading.Reading;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.DataInput;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -32,8 +25,8 @@ import org.apache.flink.util.OutputTag;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs {@link SensorWindows} for each shard of a task. The windows live on the heap, and are copied into Flink's keyed
- * state, with their watermark, at each checkpoint.
+ * Runs {@link SensorWindows} for each shard of a task. The windows live on the heap, and each checkpoint
+ * {@linkplain SavedShard copies} what has changed into Flink's keyed state.
  */
 public final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, WindowOperator.Update> {
     public static final OutputTag<LateReading> LATE = new OutputTag<>("late", TypeInformation.of(LateReading.class));
@@ -44,11 +37,7 @@ public final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, 
     private static final long serialVersionUID = 1;
     private static final String INPUTS_STATE_NAME = "inputs";
     private static final String STATE_NAME = "windows";
-
-    /** The versions of saved state. A pipeline of temperatures alone saves the first. */
-    private static final int TEMPERATURE_STATE = 1;
-
-    private static final int MEASURES_STATE = 2;
+    private static final String CHANGES_STATE_NAME = "window-changes";
 
     private static final int KEPT_BYTES_PER_UPDATE = 1 << 20;
 
@@ -82,6 +71,7 @@ public final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, 
     private final Map<String, Long> newestStored;
 
     private transient List<SensorWindows> shards;
+    private transient List<SavedShard> savedShards;
     private transient int firstShard;
     private transient @Nullable HeapShare heap;
     private transient PackedReadings.Unpacker unpacker;
@@ -121,6 +111,7 @@ public final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, 
         metrics().gauge("watermark", () -> Math.max(0, emittedWatermark));
         results = new ArrayList<>();
         shards = new ArrayList<>();
+        savedShards = new ArrayList<>();
         toKeep = new ReadingsToKeep.Collector();
         owesFirstUpdate = settings.devices().keepsReadings();
         unpacker = new PackedReadings.Unpacker(settings.measureNames().size());
@@ -132,10 +123,11 @@ public final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, 
                 lateRecords.inc();
                 emit(LATE, late);
             });
-            byte[] saved = shardState(STATE_NAME, shard).value();
-            boolean restored = saved != null && restore(windows, saved);
+            SavedShard saved = new SavedShard(windows, settings.pinned());
+            boolean restored = saved.restore(shardState(STATE_NAME, shard), shardList(CHANGES_STATE_NAME, shard));
             windows.expireThrough(lastIncomplete(restored ? savedInputs(shard) : List.of()));
             shards.add(windows);
+            savedShards.add(saved);
         }
         watermarkAtLastTick = watermark();
         lastTick = now();
@@ -221,18 +213,12 @@ public final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, 
     }
 
     @Override
-    public void prepareSnapshotPreBarrier(long checkpointId) throws IOException {
+    public void prepareSnapshotPreBarrier(long checkpointId) throws Exception {
         flush();
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        DataOutputStream out = new DataOutputStream(bytes);
         for (int i = 0; i < shards.size(); i++) {
-            bytes.reset();
-            out.writeInt(shards.get(i).savesOtherMeasures() ? MEASURES_STATE : TEMPERATURE_STATE);
-            for (String value : settings.pinned().values()) {
-                out.writeUTF(value);
-            }
-            shards.get(i).save(out);
-            shardState(STATE_NAME, firstShard + i).update(bytes.toByteArray());
+            savedShards
+                    .get(i)
+                    .save(shardState(STATE_NAME, firstShard + i), shardList(CHANGES_STATE_NAME, firstShard + i));
             shardState(INPUTS_STATE_NAME, firstShard + i)
                     .update(String.join(" ", newestStored.keySet()).getBytes(UTF_8));
         }
@@ -260,33 +246,6 @@ public final class WindowOperator extends ChainedOperator<ShardBundle<Reading>, 
 
     private long watermark() {
         return shards.stream().mapToLong(SensorWindows::watermark).min().orElseThrow();
-    }
-
-    /**
-     * Returns false for state that was saved under another window shape but holds no window. A pipeline that has had no
-     * reading yet may change its shape, and then starts as if without state.
-     */
-    private boolean restore(SensorWindows windows, byte[] saved) throws IOException {
-        DataInput in = new DataInputStream(new ByteArrayInputStream(saved));
-        int version = in.readInt();
-        if (version > MEASURES_STATE) {
-            throw FlinkRuntime.withoutRestart(
-                    new LowwaterException("the saved state is from a newer release; run that release"));
-        }
-        String conflict = null;
-        for (Map.Entry<String, String> setting : settings.pinned().entrySet()) {
-            String value = in.readUTF();
-            if (conflict == null && !value.equals(setting.getValue())) {
-                conflict = setting.getKey() + " is " + setting.getValue() + ", but the saved state was made with "
-                        + value + "; set it back, or start a second pipeline with its own name and postgres.schema";
-            }
-        }
-        if (conflict == null) {
-            windows.restore(in, version == MEASURES_STATE);
-        } else if (SensorWindows.holdsAny(in)) {
-            throw FlinkRuntime.withoutRestart(new LowwaterException(conflict));
-        }
-        return conflict == null;
     }
 
     private void collect(WindowShare window) {

@@ -9,6 +9,7 @@ import io.lowwater.core.Position;
 import io.lowwater.sensors.decode.LateReading;
 import io.lowwater.sensors.reading.Reading;
 import io.lowwater.sensors.window.WindowShare.WindowId;
+import java.io.DataInput;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -38,6 +39,7 @@ import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
 class SensorWindowsTest {
     private final List<WindowShare> written = new ArrayList<>();
     private final List<LateReading> late = new ArrayList<>();
+    private final List<byte[]> saved = new ArrayList<>();
 
     @Property(tries = 600, seed = "1")
     void thePartialsPlusTheLateReadingsBeyondThemAreTheBatchAnswer(@ForAll long seed) throws Exception {
@@ -62,6 +64,8 @@ class SensorWindowsTest {
                 windows.writeCorrections();
             } else if (random.nextInt(200) == 0) {
                 windows = restored(settings, windows);
+            } else if (random.nextInt(20) == 0) {
+                save(windows);
             }
         }
         windows.writeAll();
@@ -182,15 +186,28 @@ class SensorWindowsTest {
     private SensorWindows windows(SensorSettings settings) {
         written.clear();
         late.clear();
+        saved.clear();
         return new SensorWindows(settings, written::add, late::add);
     }
 
-    private SensorWindows restored(SensorSettings settings, SensorWindows windows) throws Exception {
+    /** Saves all at first, and then only what has changed. */
+    private void save(SensorWindows windows) throws Exception {
         windows.writeAll();
         DataOutputSerializer out = new DataOutputSerializer(64);
-        windows.save(out);
+        if (saved.isEmpty()) {
+            windows.saveAll(out);
+        } else {
+            windows.saveChanged(out);
+        }
+        saved.add(out.getCopyOfBuffer());
+    }
+
+    private SensorWindows restored(SensorSettings settings, SensorWindows windows) throws Exception {
+        save(windows);
         SensorWindows restored = new SensorWindows(settings, written::add, late::add);
-        restored.restore(new DataInputDeserializer(out.getCopyOfBuffer()), false);
+        restored.restore(
+                saved.stream().<DataInput>map(DataInputDeserializer::new).toList(), true);
+        assertThat(restored.panes()).isEqualTo(windows.panes());
         return restored;
     }
 

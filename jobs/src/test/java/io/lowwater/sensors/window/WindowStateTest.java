@@ -22,7 +22,7 @@ import org.apache.flink.streaming.api.operators.StreamMap;
 import org.apache.flink.streaming.util.KeyedOneInputStreamOperatorTestHarness;
 import org.junit.jupiter.api.Test;
 
-/** The window operator's keyed state, byte for byte as release 0.1.0 saves it. Every later release must read it. */
+/** The window operator's keyed state, byte for byte in each of its versions. Every later release must read them. */
 class WindowStateTest {
     private static final Map<String, String> SHAPE =
             Map.of("sensors.window.slide", "5s", "sensors.window.offset", "1s");
@@ -50,16 +50,22 @@ class WindowStateTest {
             """);
     private static final String END = "00";
 
+    private static final String THIRD_HEADER = HEADER.replaceFirst("00000001", "00000003");
+
+    /** From the second version on, each pane ends with its other measures: in 2 bytes, none. */
+    private static final String THIRD_SERIES =
+            SERIES.replace("000000000000010200000007", "000000000000010200000007" + "000000020000") + "000000020000";
+
     @Test
-    void eachShardIsSavedInTheReleasedForm() throws Exception {
+    void eachShardIsSavedInTheThirdVersion() throws Exception {
         try (WindowTask task = new WindowTask(SHAPE).start().atOffset(256)) {
             task.reading(SENSOR, 23_000, 8, 2, 0).reading(SENSOR, 24_000, 2.5, 2, 0);
             task.reading(SENSOR, 22_000, -1.5, 2, 7).reading(SENSOR, 90_000, 4, 2, 0);
 
             Map<Integer, String> saved = read(task.watermark(80_000).checkpoint());
 
-            assertThat(saved.remove(KEY_OF_SENSOR)).isEqualTo(HEADER + SERIES + END);
-            assertThat(saved.values()).hasSize(KEY_GROUPS - 1).containsOnly(HEADER + END);
+            assertThat(saved.remove(KEY_OF_SENSOR)).isEqualTo(THIRD_HEADER + THIRD_SERIES + END);
+            assertThat(saved.values()).hasSize(KEY_GROUPS - 1).containsOnly(THIRD_HEADER + END);
         }
     }
 
@@ -80,15 +86,15 @@ class WindowStateTest {
     }
 
     @Test
-    void theReleasedFormIsSavedAgainAsItWasRead() throws Exception {
+    void theFirstVersionIsSavedAgainAsTheThird() throws Exception {
         try (WindowTask task = new WindowTask(SHAPE).restore(stateOf(HEADER + SERIES + END))) {
-            assertThat(read(task.checkpoint())).containsEntry(KEY_OF_SENSOR, HEADER + SERIES + END);
+            assertThat(read(task.checkpoint())).containsEntry(KEY_OF_SENSOR, THIRD_HEADER + THIRD_SERIES + END);
             assertThat(task.windows()).isEmpty();
         }
     }
 
     @Test
-    void aPaneWithAnotherMeasureIsSavedInTheSecondVersionAndOutlastsItsSetting() throws Exception {
+    void aPaneOfTheSecondVersionWithAnotherMeasureOutlastsItsSetting() throws Exception {
         String state = HEADER.replaceFirst("00000001", "00000002") + hex("""
                 01 00094bc3bc686c7261756d 0000000300000002 0000000000000000 00000001
                 0000000000000000 7ff0000000000000 fff0000000000000 0000000000000000  # The pane has no temperature.
@@ -100,9 +106,54 @@ class WindowStateTest {
                 3ff0000000000000 0000000000000000  # It has 1 reading, which was not reconciled.
                 """.formatted(-30_610_224_000_001L)) + END;
         try (WindowTask task = new WindowTask(SHAPE).restore(stateOf(state))) {
-            assertThat(read(task.checkpoint())).containsEntry(KEY_OF_SENSOR, state);
+            assertThat(read(task.checkpoint()))
+                    .containsEntry(KEY_OF_SENSOR, state.replaceFirst("00000002", "00000003"));
             task.atOffset(260).reading(SENSOR, 90_500, 1, 2, 0).endInput();
             assertThat(task.windows()).hasSize(3).allMatch(window -> window.endsWith("count=1 min=1.0"));
+        }
+    }
+
+    @Test
+    void aCheckpointSavesOnlyTheSensorsThatHaveChangedAndRestoresThemAll() throws Exception {
+        try (WindowTask before = new WindowTask().start();
+                WindowTask after = new WindowTask()) {
+            for (int sensor = 0; sensor < 3000; sensor++) {
+                before.reading("s" + sensor, 1000, 5);
+            }
+            Map<Integer, String> first = read(before.checkpoint());
+            before.reading("s1", 2000, 4).checkpoint();
+            OperatorSubtaskState last =
+                    before.reading("s1", 3000, 3).reading("new", 3000, 7).checkpoint();
+            assertThat(read(before.checkpoint())).isEqualTo(first);
+
+            after.restore(last)
+                    .atOffset(4000)
+                    .reading("s1", 4000, 9)
+                    .reading("s2", 4000, 9)
+                    .reading("new", 4000, 9)
+                    .endInput();
+            assertThat(after.windows())
+                    .containsExactlyInAnyOrder("s1@0 count=4 min=3.0", "s2@0 count=2 min=5.0", "new@0 count=2 min=7.0");
+        }
+    }
+
+    @Test
+    void aWholeThatIsSavedAnewReplacesTheChangesBeforeIt() throws Exception {
+        try (WindowTask before = new WindowTask().start();
+                WindowTask after = new WindowTask()) {
+            for (int round = 0; round < 2; round++) {
+                for (int sensor = 0; sensor < 3000; sensor++) {
+                    before.reading("s" + sensor, 1000, 5);
+                }
+                before.checkpoint();
+                before.reading(round == 0 ? "s1" : "s2", 2000, 4).checkpoint();
+            }
+
+            after.restore(before.checkpoint())
+                    .atOffset(9000)
+                    .reading("s1", 4000, 9)
+                    .endInput();
+            assertThat(after.windows()).containsExactly("s1@0 count=4 min=4.0");
         }
     }
 
