@@ -14,6 +14,7 @@ import io.lowwater.kafka.Topics;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -78,6 +79,15 @@ public final class Bench implements Callable<Integer> {
             description = "Another build of the jobs' jar, which takes turns with this one. May be repeated.")
     private List<Path> otherBuilds = new ArrayList<>();
 
+    @Option(
+            names = "--minutes",
+            paramLabel = "N",
+            description = "The length of fleet-live and debezium-live (default: ${DEFAULT-VALUE}).")
+    private int minutes = 60;
+
+    @Option(names = "--checks", description = "Also times `status` and `verify` after each of Lowwater's runs.")
+    private boolean checks;
+
     private int trials;
     private boolean failed;
 
@@ -126,6 +136,10 @@ public final class Bench implements Callable<Integer> {
                 }
                 if (workload == Workload.ALERTS) {
                     runAlerts(folder, broker);
+                    continue;
+                }
+                if (workload.isSoak()) {
+                    runSoak(workload, folder, broker);
                     continue;
                 }
                 if (workload == Workload.READERS) {
@@ -187,7 +201,7 @@ public final class Bench implements Callable<Integer> {
                     try (Trial trial = new Trial(workload, entrant, given, folder.resolve(name), records, broker)) {
                         Measure measure = live
                                 ? Latency.measure(trial, entrant.contender(), producer, liveRate)
-                                : trial.measure(data, records);
+                                : trial.measure(data, records, checks);
                         report.add(workload, entrant.name(), measure);
                         spec.commandLine().getErr().println(workload + " " + entrant.name() + ": " + measure);
                     } catch (LowwaterException e) {
@@ -219,6 +233,18 @@ public final class Bench implements Callable<Integer> {
                 }
             }
             Collections.reverse(fleets);
+        }
+    }
+
+    private void runSoak(Workload workload, Path folder, ProcessHandle broker) throws IOException {
+        Entrant entrant = entrants(List.of(Contender.LOWWATER), List.of(workload.parallelism()))
+                .get(0);
+        String name = "trial" + ++trials;
+        try (Trial trial = new Trial(workload, entrant, given(workload, name, name), folder.resolve(name), 0, broker);
+                Producer<String, String> producer = new KafkaProducer<>(
+                        trial.settings.kafka().producer(), new StringSerializer(), new StringSerializer())) {
+            report.add(
+                    workload, entrant.name(), new Soak(trial).measure(workload, producer, Duration.ofMinutes(minutes)));
         }
     }
 

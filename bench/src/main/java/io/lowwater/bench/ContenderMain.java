@@ -4,11 +4,13 @@ import io.lowwater.Job;
 import io.lowwater.cli.flink.LocalFlink;
 import io.lowwater.cli.support.Failures;
 import io.lowwater.config.Settings;
+import io.lowwater.core.Pause;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.Sql;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
@@ -20,6 +22,9 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /** Runs one contender in its own JVM, and writes a {@link Sample} to a file ten times a second until it is killed. */
 public final class ContenderMain {
+    /** A long live run collects all garbage at least this often, which shows how much of the heap is in use. */
+    static final Duration FULL_COLLECTIONS = Duration.ofMinutes(1);
+
     private static final AtomicLong UPSERTED = new AtomicLong();
 
     private ContenderMain() {}
@@ -47,9 +52,19 @@ public final class ContenderMain {
                 }
                 default -> startFlink(workload, contender, parallelism, settings, folder);
             }
+            if (workload.isSoak()) {
+                new Thread(ContenderMain::collectGarbage).start();
+            }
             MeasuredJvm.sampleUntilKilled(sampler, samples);
         } catch (Exception e) {
             fail(e);
+        }
+    }
+
+    private static void collectGarbage() {
+        while (true) {
+            System.gc();
+            Pause.of(FULL_COLLECTIONS.dividedBy(2));
         }
     }
 

@@ -26,7 +26,7 @@ import org.apache.kafka.clients.producer.ProducerRecord;
  *
  * <p>Every value is a function of its sensor and its slot of ten minutes, so the batch answer needs no memory.
  */
-final class FleetData implements Data {
+final class FleetData implements PacedData {
     static final List<String> MEASURES = List.of("temperature", "humidity", "battery");
     static final String SECOND_TOPIC = "sensors.sources.stores.topic";
     static final long SLOT_MILLIS = Duration.ofMinutes(10).toMillis();
@@ -47,14 +47,21 @@ final class FleetData implements Data {
         this.sensors = sensors;
     }
 
-    static Map<String, String> settings() {
+    /** The settings for a fleet whose time runs so much faster than the clock. */
+    static Map<String, String> settings(int speed) {
         Map<String, String> settings = new HashMap<>(Map.of(
-                "sensors.window.size", "1h",
-                "sensors.rollups", "day",
-                "sensors.duplicates", "drop",
-                "sensors.alerts.limits.outside-limits", "true",
-                "sensors.alerts.limits.for", "30min",
-                "sensors.alerts.quiet.silent-for", "1h"));
+                "sensors.window.size",
+                3600 / speed + "s",
+                "sensors.rollups",
+                "day",
+                "sensors.duplicates",
+                "drop",
+                "sensors.alerts.limits.outside-limits",
+                "true",
+                "sensors.alerts.limits.for",
+                1800 / speed + "s",
+                "sensors.alerts.quiet.silent-for",
+                3600 / speed + "s"));
         settings.put("sensors.sources.lorawan.fields.sensor-id", "device.id");
         settings.put("sensors.sources.lorawan.fields.ts", "time");
         settings.put(SECOND_TOPIC, "stores");
@@ -113,7 +120,7 @@ final class FleetData implements Data {
     }
 
     @Override
-    public long send(Producer<String, String> producer, Settings settings) {
+    public long send(Producer<String, String> producer, Settings settings, Pace pace) {
         SplittableRandom random = new SplittableRandom(1);
         List<String> topics = settings.readingTopics();
         Map<Long, List<ProducerRecord<String, String>>> delayed = new HashMap<>();
@@ -124,6 +131,9 @@ final class FleetData implements Data {
                 for (; second < time(sensor, slot) / 1000; second++) {
                     messages += send(producer, Objects.requireNonNullElse(delayed.remove(second), List.of()));
                 }
+                if (!pace.await(time(sensor, slot))) {
+                    return messages;
+                }
                 if (!reports(sensor, slot)) {
                     continue;
                 }
@@ -132,7 +142,7 @@ final class FleetData implements Data {
                         topics.get(source),
                         sensor / topics.size() % PARTITIONS,
                         id(sensor),
-                        json(source, id(sensor), time(sensor, slot), values(sensor, slot), random));
+                        json(source, id(sensor), pace.at(time(sensor, slot)), values(sensor, slot), random));
                 int fate = random.nextInt(ONE_IN_FOR_REPEATS_AND_LATE);
                 if (fate != 0) {
                     messages += send(producer, List.of(message));
@@ -146,7 +156,7 @@ final class FleetData implements Data {
         for (List<ProducerRecord<String, String>> rest : new TreeMap<>(delayed).values()) {
             messages += send(producer, rest);
         }
-        for (int source = 0; source < topics.size(); source++) {
+        for (int source = 0; source < topics.size() && pace.await(END); source++) {
             for (int partition = 0; partition < PARTITIONS; partition++) {
                 String json = json(source, "end", END, values(0, 0), random);
                 messages += send(producer, List.of(new ProducerRecord<>(topics.get(source), partition, "end", json)));

@@ -1,11 +1,14 @@
 package io.lowwater.bench;
 
+import io.lowwater.cli.Main;
 import io.lowwater.cli.stack.ChildProcess;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SettingsOptions;
 import io.lowwater.core.Pause;
+import java.io.IOException;
 import java.io.PrintStream;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -35,6 +38,22 @@ final class MeasuredJvm {
         command.addAll(List.of("-Dlowwater.log=" + folder.resolve("flink.log"), "-cp", classPath));
         command.addAll(List.of(mainAndArguments));
         return command;
+    }
+
+    /** Runs one of Lowwater's commands on the folder's settings as a user does, with the start of its JVM. Returns what it printed. */
+    static String runCommand(int heapMegabytes, Path folder, String... arguments) throws IOException {
+        List<String> command =
+                command(heapMegabytes, folder, System.getProperty("java.class.path"), Main.class.getName());
+        command.addAll(List.of(arguments));
+        command.add("--config=" + folder.resolve("lowwater.yaml"));
+        Path log = folder.resolve(arguments[0] + ".log");
+        new ProcessBuilder(command)
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile())
+                .start()
+                .onExit()
+                .join();
+        return Files.readString(log);
     }
 
     static Settings settings(Path trialFolder) {

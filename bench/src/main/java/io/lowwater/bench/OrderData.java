@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param paired how many of the orders meet their lines. After them, the orders' times jump a day ahead.
  */
-record OrderData(int orders, int paired, OrderSettings.Format format) implements Data {
+record OrderData(int orders, int paired, OrderSettings.Format format) implements PacedData {
     private static final long DAY = 86_400_000;
     private static final int LINES = 3;
     private static final int UPDATES = 4;
@@ -71,14 +71,19 @@ record OrderData(int orders, int paired, OrderSettings.Format format) implements
     }
 
     @Override
-    public long send(Producer<String, String> producer, Settings settings) {
+    public long send(Producer<String, String> producer, Settings settings, Pace pace) {
         StreamSettings left = settings.dwd().stream(StreamDeclaration.ORDERS);
         StreamSettings right = settings.dwd().stream(StreamDeclaration.LINES);
         int steps = orders + updates() * UPDATE_GAP;
+        long messages = 0;
         for (int now = 0; now < steps; now++) {
+            if (!pace.await(START + now)) {
+                return messages;
+            }
             for (int version = 0; version <= updates(); version++) {
                 int order = now - version * UPDATE_GAP;
                 if (order >= 0 && order < orders) {
+                    messages++;
                     send(
                             producer,
                             left,
@@ -86,7 +91,7 @@ record OrderData(int orders, int paired, OrderSettings.Format format) implements
                             new Row(
                                     order,
                                     null,
-                                    START + order + (order < paired ? 0 : DAY),
+                                    pace.at(START + order + (order < paired ? 0 : DAY)),
                                     members(order, version),
                                     version == 0 ? null : members(order, version - 1)));
                 }
@@ -94,14 +99,15 @@ record OrderData(int orders, int paired, OrderSettings.Format format) implements
             for (int line = 0; now < orders && line < LINES; line++) {
                 String members = "\"sku_id\":\"s" + (now + line) % 997 + "\",\"quantity\":1,\"amount\":"
                         + decimal((line + 9) + ".99");
-                send(producer, right, now, new Row(now, "" + line, START + now + line * 900L, members, null));
+                messages++;
+                send(producer, right, now, new Row(now, "" + line, pace.at(START + now + line * 900L), members, null));
             }
         }
         for (int partition = 0; partition < PARTITIONS; partition++) {
             send(producer, left, steps, new Row(-1 - partition, null, END, "\"user_id\":\"end\"", null));
             send(producer, right, steps, new Row(-9 - partition, "end", END, "\"sku_id\":\"end\"", null));
         }
-        return (long) orders * (1 + updates() + LINES) + 2 * PARTITIONS;
+        return messages + 2 * PARTITIONS;
     }
 
     @Override

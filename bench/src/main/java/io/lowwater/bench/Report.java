@@ -84,9 +84,10 @@ final class Report {
                         + (row.has("late_p99_ms") ? ", late " + row.path("late_p99_ms") : "")));
         table.print(out);
         runs.forEach((entry, all) -> {
-            // These have no rate, so the table says little of them.
-            if (List.of(Workload.ALERTS, Workload.HISTORY, Workload.READERS, Workload.SOURCE)
-                    .contains(entry.workload())) {
+            // The table says little of these.
+            if (entry.workload().isSoak()
+                    || List.of(Workload.ALERTS, Workload.HISTORY, Workload.READERS, Workload.SOURCE)
+                            .contains(entry.workload())) {
                 all.get(0)
                         .more()
                         .forEach((name, value) -> out.println(String.format(

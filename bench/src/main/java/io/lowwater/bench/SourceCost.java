@@ -1,6 +1,5 @@
 package io.lowwater.bench;
 
-import io.lowwater.cli.Main;
 import io.lowwater.cli.setup.Setup;
 import io.lowwater.cli.term.Text;
 import io.lowwater.config.PostgresSettings;
@@ -82,8 +81,7 @@ final class SourceCost {
                 server.user(),
                 "source.password",
                 server.password().reveal()));
-        Path config = Files.writeString(
-                Files.createDirectories(folder).resolve("lowwater.yaml"), new Yaml().dump(withSource));
+        Files.writeString(Files.createDirectories(folder).resolve("lowwater.yaml"), new Yaml().dump(withSource));
         Map<String, Double> figures = new LinkedHashMap<>();
         long wrongRows = 0;
         try (Connection warehouse = Database.connect(server)) {
@@ -104,7 +102,7 @@ final class SourceCost {
                     copyOut(warehouse, "ods_sales");
                     double copying = HistoryCost.millisSince(started);
                     started = System.nanoTime();
-                    wrongRows += isFoundEqual(config, folder, rows) ? 0 : rows;
+                    wrongRows += isFoundEqual(folder, rows) ? 0 : rows;
                     double comparing = HistoryCost.millisSince(started);
                     String size = rows / 1_000_000 + "m";
                     figures.putAll(new TreeMap<>(Map.of(
@@ -129,24 +127,8 @@ final class SourceCost {
                 .copyOut("copy (select * from " + relation + ") to stdout", OutputStream.nullOutputStream());
     }
 
-    /** Runs the command as a user does, with the start of its JVM. */
-    private static boolean isFoundEqual(Path config, Path folder, int rows) throws IOException {
-        List<String> command = MeasuredJvm.command(
-                HEAP_MEGABYTES,
-                folder,
-                System.getProperty("java.class.path"),
-                Main.class.getName(),
-                "verify",
-                "--source",
-                "--grace=1s",
-                "--config=" + config);
-        new ProcessBuilder(command)
-                .redirectErrorStream(true)
-                .redirectOutput(folder.resolve("verify.log").toFile())
-                .start()
-                .onExit()
-                .join();
-        return Files.readString(folder.resolve("verify.log"))
+    private static boolean isFoundEqual(Path folder, int rows) throws IOException {
+        return MeasuredJvm.runCommand(HEAP_MEGABYTES, folder, "verify", "--source", "--grace=1s")
                 .contains("No differences: the " + Text.count(rows, "row") + " checked");
     }
 }

@@ -29,12 +29,13 @@ import org.yaml.snakeyaml.Yaml;
 /** One contender on one workload, in a fresh JVM and a fresh schema. */
 final class Trial implements AutoCloseable {
     private static final Duration RIVAL_LIMIT = Duration.ofMinutes(3);
+    private static final int CHECK_MEGABYTES = 512;
     private static final Duration POLL = Duration.ofMillis(250);
 
     final Settings settings;
+    final Path folder;
 
     private final Contender contender;
-    private final Path folder;
     private final ChildProcess process;
     private final ProcessHandle broker;
     private final long databaseMillisAtStart;
@@ -90,8 +91,8 @@ final class Trial implements AutoCloseable {
         DwdSetup.prepare(settings, new PrintWriter(Writer.nullWriter()));
     }
 
-    /** Waits until the preloaded records are stored, and checks the rows. */
-    Measure measure(Data data, long records) throws Exception {
+    /** Waits until the preloaded records are stored, and checks the rows. It may also {@linkplain #timeChecks time Lowwater's own checks}. */
+    Measure measure(Data data, long records, boolean withChecks) throws Exception {
         boolean finished = await(records);
         List<Sample> samples = Sample.read(folder);
         Sample newest = samples.get(samples.size() - 1);
@@ -110,6 +111,7 @@ final class Trial implements AutoCloseable {
                                             "select sum(pg_total_relation_size(relid)) from pg_partition_tree('reading_chunks')")
                             / (double) (records * settings.sensors().measures().size()));
         }
+        boolean verified = !withChecks || !contender.isLowwater() || timeChecks(more);
         process.kill();
         boolean stores = finished && contender != Contender.FLINK_READ_ONLY;
         long end = stores ? Math.max(last.time(), lastCommit()) : last.time();
@@ -120,7 +122,7 @@ final class Trial implements AutoCloseable {
                 })
                 : -1;
         if (contender.isLowwater()) {
-            wrong += data.wrongMessages(settings);
+            wrong += data.wrongMessages(settings) + (verified ? 0 : records);
         }
         double rate = 1000.0 * (double) (last.records() - first.records()) / (double) (end - first.time());
         return measure(rate, end, last.records(), wrong, more);
@@ -149,6 +151,25 @@ final class Trial implements AutoCloseable {
         process.awaitReady(() -> Sample.read(folder).size() > 1);
     }
 
+    /** Waits until Lowwater has stored what the topics hold, and derived all that follows. */
+    void awaitStored() {
+        CatchUp.await(settings, Duration.ofMinutes(30), (jobs, messages) -> {
+            process.checkAlive();
+            Pause.of(POLL);
+        });
+    }
+
+    /** Runs {@code status} and {@code verify}, and adds their times to the figures. Returns whether {@code verify} finds no differences. */
+    boolean timeChecks(Map<String, Double> figures) throws IOException {
+        String output = "";
+        for (String command : List.of("status", "verify")) {
+            long started = System.nanoTime();
+            output = MeasuredJvm.runCommand(CHECK_MEGABYTES, folder, command);
+            figures.put(command + "_seconds", HistoryCost.millisSince(started) / 1000);
+        }
+        return output.contains("No differences");
+    }
+
     @Override
     public void close() throws IOException {
         process.close();
@@ -160,10 +181,7 @@ final class Trial implements AutoCloseable {
     private boolean await(long records) throws InterruptedException, ExecutionException {
         awaitStart();
         if (contender.isLowwater()) {
-            CatchUp.await(settings, Duration.ofMinutes(30), (jobs, messages) -> {
-                process.checkAlive();
-                Pause.of(POLL);
-            });
+            awaitStored();
             // The readings that end the input close every sensor's periods, which is part of the cost of rollups.
             while (number("select count(*) from open_periods where sensor_id <> 'end'") > 0) {
                 Pause.of(Duration.ofSeconds(1));

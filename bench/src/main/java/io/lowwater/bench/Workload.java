@@ -42,6 +42,9 @@ enum Workload {
     KEPT,
     SPARSE_KEPT,
     DERIVED,
+    /** See {@link Soak}. */
+    FLEET_LIVE,
+    DEBEZIUM_LIVE,
     /** See {@link AlertCost}. */
     ALERTS,
     HISTORY,
@@ -55,7 +58,7 @@ enum Workload {
     /** Dense readings come 10,000 to a second of event time, and sparse ones 20,000. */
     Data data() {
         return switch (this) {
-            case FLEET -> new FleetData(200_000);
+            case FLEET, FLEET_LIVE -> new FleetData(200_000);
             case FLEET_TENTH -> new FleetData(20_000);
             case ONE_MEASURE, FOUR_MEASURES ->
                 new ReadingData(20_000_000, 1000, 10_000, true).as(ReadingData.Form.FOUR_MEASURES);
@@ -74,6 +77,7 @@ enum Workload {
             case JOIN_AHEAD -> new OrderData(1_000_000, 100_000, OrderSettings.Format.JSON);
             case CDC -> new OrderData(1_000_000, OrderSettings.Format.MAXWELL);
             case DEBEZIUM -> new OrderData(300_000, OrderSettings.Format.DEBEZIUM);
+            case DEBEZIUM_LIVE -> new OrderData(100_000_000, OrderSettings.Format.DEBEZIUM);
         };
     }
 
@@ -97,7 +101,9 @@ enum Workload {
 
     Map<String, String> settings() {
         return switch (this) {
-            case FLEET, FLEET_TENTH -> FleetData.settings();
+            case FLEET, FLEET_TENTH -> FleetData.settings(1);
+            case FLEET_LIVE -> Soak.withRetention(FleetData.settings(Soak.FLEET_SPEED));
+            case DEBEZIUM_LIVE -> Soak.withRetention(DEBEZIUM.settings());
             case SLIDING -> Map.of("sensors.window.size", "5min", "sensors.window.slide", "5s");
             case CDC -> withBoundedLines("orders.format", "maxwell", "orders.cdc.topic", "changes");
             case FOUR_MEASURES ->
@@ -138,8 +144,12 @@ enum Workload {
         return this == LATENCY;
     }
 
+    boolean isSoak() {
+        return this == FLEET_LIVE || this == DEBEZIUM_LIVE;
+    }
+
     boolean isJoin() {
-        return this == JOIN || this == JOIN_AHEAD || this == CDC || this == DEBEZIUM;
+        return this == JOIN || this == JOIN_AHEAD || this == CDC || this == DEBEZIUM || this == DEBEZIUM_LIVE;
     }
 
     Job job() {
@@ -152,7 +162,10 @@ enum Workload {
 
     /** Lowwater is to take change data, repeats and a lopsided backlog in a small heap. A regular join in Flink SQL keeps both tables in its own. */
     int heapMegabytes(Contender contender) {
-        return (this == DEBEZIUM || this == REPEATS || this == JOIN_AHEAD) && contender.isLowwater() ? 1024 : 4096;
+        return (this == DEBEZIUM || this == DEBEZIUM_LIVE || this == REPEATS || this == JOIN_AHEAD)
+                        && contender.isLowwater()
+                ? 1024
+                : 4096;
     }
 
     @Override
