@@ -5,8 +5,10 @@ import java.time.Duration;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -53,6 +55,14 @@ public record SensorSettings(
         /** The id as Lowwater's own commands write it. The last is the one that asks least of an id. */
         public IdTemplate idTemplate() {
             return IdTemplate.parse(sensorIds.get(sensorIds.size() - 1));
+        }
+
+        /** The first id whose fields all pass the test. It is left out if it needs no template, because it and {@link #idTemplate} are each one field. */
+        public Optional<IdTemplate> firstTemplateWith(Predicate<String> hasField) {
+            return idTemplates().stream()
+                    .filter(id -> id.names().stream().allMatch(hasField))
+                    .findFirst()
+                    .filter(id -> !id.isOneField() || !idTemplate().isOneField());
         }
 
         /** The field in which Lowwater's own commands write the time. */

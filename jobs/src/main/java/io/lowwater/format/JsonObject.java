@@ -16,6 +16,11 @@ public final class JsonObject {
     private byte[] out = new byte[384];
     private int size;
 
+    /** The text as it stands between the quotes of a JSON string. */
+    public static String escaped(String text) {
+        return new String(JsonStringEncoder.getInstance().quoteAsString(text));
+    }
+
     public JsonObject text(String name, @Nullable String value) {
         if (value == null) {
             return raw(name, null);
@@ -23,7 +28,7 @@ public final class JsonObject {
         name(name);
         out[size++] = '"';
         if (!putPlain(value)) {
-            put(new String(JsonStringEncoder.getInstance().quoteAsString(value)));
+            put(escaped(value));
         }
         out[size++] = '"';
         return this;

@@ -79,11 +79,7 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
                 fields,
                 object,
                 field -> isNamed(field)
-                        ? firstNamed(field, name -> ColumnNames.where(names, name::equals).stream()
-                                .filter(column -> !kind.hasMeasures(settings)
-                                        || !object.text(column).isBlank()
-                                        || object.isContainer(column))
-                                .toList())
+                        ? firstNamed(field, name -> ColumnNames.where(names, name::equals))
                         : usual(field, names).stream()
                                 .filter(column ->
                                         names.get(column).equals(field) || !otherFields.contains(names.get(column)))
@@ -166,11 +162,10 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
 
     /** If the id is a template, and there is a column for each of its fields, those hold the id. */
     private void addIdParts(Map<String, List<Integer>> fields, List<String> names) {
-        IdTemplate template = settings.sensors().fields().idTemplate();
-        if (kind.isReadings() && !template.isOneField() && names.containsAll(template.names())) {
-            fields.putIfAbsent(
-                    "sensor_id", template.names().stream().map(names::indexOf).toList());
-        }
+        Optional<IdTemplate> template = settings.sensors().fields().firstTemplateWith(names::contains);
+        template.filter(id -> kind.isReadings())
+                .map(id -> id.names().stream().map(names::indexOf).toList())
+                .ifPresent(parts -> fields.putIfAbsent("sensor_id", parts));
     }
 
     /** Completes a date by the one column that is called a time, and holds a time of day. */
@@ -270,7 +265,7 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
     private ColumnMap withDeclared(Map<String, List<Integer>> fields, List<String> names, boolean mustExist) {
         List<DeclaredField> wanted = DeclaredField.of(kind, settings);
         Map<Integer, DeclaredField> declared = new TreeMap<>();
-        ColumnMap columns = new ColumnMap(fields, declared);
+        ColumnMap columns = new ColumnMap(fields, declared, spares(fields.keySet(), names));
         for (DeclaredField field : wanted) {
             String reference = options.columnOf(kind, field);
             List<Integer> found = new ArrayList<>(
@@ -293,6 +288,16 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
             found.forEach(column -> declared.put(column, field));
         }
         return columns;
+    }
+
+    private Map<String, List<Integer>> spares(Set<String> fields, List<String> names) {
+        Set<String> flagged = options.columns(kind, settings).keySet();
+        return fields.stream()
+                .filter(field -> kind.isReadings() && !flagged.contains(field))
+                .collect(Collectors.toMap(field -> field, field -> kind.inputNames(settings, field).stream()
+                        .flatMap(name -> ColumnNames.named(name, names).stream())
+                        .filter(column -> !options.ignores(column, names))
+                        .toList()));
     }
 
     /** Each column on its own, but a date together with the time of day that follows it. */

@@ -5,19 +5,22 @@ import com.fasterxml.jackson.databind.node.TextNode;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The columns that hold each field. A field in several columns, such as a date and a time of day, is their text between spaces.
  *
  * @param declared the fields beside the standard ones that a setting reads, by column
+ * @param spares for each field of readings that no flag names, the columns of all its names. A row's first filled one counts
  */
-record ColumnMap(Map<String, List<Integer>> fields, Map<Integer, DeclaredField> declared) {
+record ColumnMap(
+        Map<String, List<Integer>> fields, Map<Integer, DeclaredField> declared, Map<String, List<Integer>> spares) {
     /** A spreadsheet writes this after a date that has no time. */
     private static final Pattern MIDNIGHT = Pattern.compile("[T ](0?0:00(:00(\\.0+)?)?|12:00(:00)? ?[Aa][Mm])$");
 
     ColumnMap(Map<String, List<Integer>> fields) {
-        this(fields, Map.of());
+        this(fields, Map.of(), Map.of());
     }
 
     List<Integer> of(String field) {
@@ -29,20 +32,19 @@ record ColumnMap(Map<String, List<Integer>> fields, Map<Integer, DeclaredField> 
     }
 
     boolean uses(int column) {
-        for (List<Integer> columns : fields.values()) {
-            if (columns.contains(column)) {
-                return true;
-            }
-        }
-        return declared.containsKey(column);
+        return declared.containsKey(column)
+                || Stream.concat(fields.values().stream(), spares.values().stream())
+                        .anyMatch(columns -> columns.contains(column));
     }
 
     /** The field's value in the row, or null if it has none. */
     @Nullable
     JsonNode cell(String field, Row.Cells row) {
         List<Integer> columns = of(field);
-        if (columns.isEmpty() || (row.text(columns.get(0)).isEmpty() && !row.isContainer(columns.get(0)))) {
-            return null;
+        if (columns.isEmpty() || !row.isFilled(columns.get(0))) {
+            Stream<Integer> filled =
+                    spares.getOrDefault(field, List.of()).stream().filter(row::isFilled);
+            return filled.findFirst().map(row.cells()::get).orElse(null);
         }
         if (columns.size() == 1) {
             return row.cells().get(columns.get(0));

@@ -25,13 +25,11 @@ final class ColumnProfile {
     /** A row's twin is an earlier row with the same sensor and time. */
     void add(String cell, boolean differsFromTwin) {
         differencesFromTwins += differsFromTwin ? 1 : 0;
-        if (!cell.isEmpty()) {
-            if (distinct.size() <= FEW) {
-                distinct.add(Text.shorten(cell, 100));
-            }
-            if (sample.size() < SAMPLED) {
-                sample.add(Text.shorten(cell, 100));
-            }
+        if (!cell.isEmpty() && distinct.size() <= FEW) {
+            distinct.add(Text.shorten(cell, 100));
+        }
+        if (!cell.isEmpty() && sample.size() < SAMPLED) {
+            sample.add(Text.shorten(cell, 100));
         }
     }
 

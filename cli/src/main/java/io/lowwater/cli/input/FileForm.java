@@ -121,9 +121,13 @@ final class FileForm {
                 .flatMap(field -> finder.kind().inputNames(finder.settings(), field).stream())
                 .anyMatch(name -> name.contains(".") || JsonValue.hasIndex(name));
         DeviceSettings devices = sensors.devices();
+        boolean isDescribed = finder.options().describesColumns(finder.kind(), finder.settings());
+        if (finder.kind().isReadings() && isDescribed && devices.transform() != null) {
+            throw new Unclear(
+                    "it is JSON, which the transform reads whole, so flags for columns and notations do not apply; leave them out or, if the file needs no transform, set that to nothing with --set");
+        }
         return finder.kind().isReadings()
-                && !finder.options().describesColumns()
-                && finder.options().sensorId == null
+                && !isDescribed
                 && (isNested
                         || devices.records() != null
                         || devices.filter() != null

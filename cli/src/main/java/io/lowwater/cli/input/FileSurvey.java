@@ -19,7 +19,7 @@ final class FileSurvey {
     private static final int COMPARED_CHARS = 2 << 20;
 
     final NumberNotation.Evidence numbers = new NumberNotation.Evidence();
-    final DateOrders dates = new DateOrders();
+    DateOrders dates = new DateOrders();
     final IdNotation ids = new IdNotation();
 
     /** The first times, as they are written. */

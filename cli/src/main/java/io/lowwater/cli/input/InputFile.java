@@ -2,7 +2,6 @@ package io.lowwater.cli.input;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.kafka.Outgoing;
 import io.lowwater.cli.term.Progress;
@@ -32,12 +31,10 @@ public final class InputFile implements AutoCloseable {
     private final BoundedInputStream counted;
     private final Row.Rows rows;
     private final RowColumns columns;
+    private final FileSurvey survey;
     private final Interpretation interpretation;
     private final ReadingMessages readingMessages;
     private final Map<Kind, OrderMessages> orderMessages = new LinkedHashMap<>();
-
-    /** The dates of a stream, which may yet contradict the order that its start suggested. */
-    private final DateOrders streamedDates = new DateOrders();
 
     private boolean described;
 
@@ -54,9 +51,11 @@ public final class InputFile implements AutoCloseable {
             FileForm form = FileForm.of(lines, finder);
             Layout layout = form == null ? null : form.layout();
             columns = new RowColumns(finder, form == null ? null : form.columns());
-            FileSurvey survey = form == null ? new FileSurvey() : survey(form, lines);
+            survey = form == null || form.isVerbatim() ? new FileSurvey() : survey(form, lines);
             columns.forgetShapes();
             interpretation = new Interpretation(finder, layout, survey, columns, !source.mayPause(), this::warn);
+            // A stream's rows are surveyed again as they come, from its first.
+            survey.dates = new DateOrders();
             readingMessages = new ReadingMessages(finder, interpretation.notation());
             lines.sample().stream()
                     .limit(layout == null ? 0 : layout.titles())
@@ -101,10 +100,7 @@ public final class InputFile implements AutoCloseable {
 
     /** Passes over the whole of a file, or over the lines of a stream that have been looked at. */
     private FileSurvey survey(FileForm form, Lines start) throws IOException {
-        FileSurvey survey = new FileSurvey();
-        if (form.isVerbatim()) {
-            return survey;
-        }
+        FileSurvey seen = new FileSurvey();
         try (BoundedInputStream again = BoundedInputStream.builder()
                         .setInputStream(source.again())
                         .get();
@@ -118,12 +114,12 @@ public final class InputFile implements AutoCloseable {
             Row.Rows all = form.rows(lines);
             for (Row row = nextToSurvey(all); row != null; row = nextToSurvey(all)) {
                 if (row instanceof Row.Cells cells) {
-                    survey.add(cells, columns.ifClear(cells));
+                    seen.add(cells, columns.ifClear(cells));
                 }
                 progress.update(again.getCount());
             }
         }
-        return survey;
+        return seen;
     }
 
     /** The start of a stream may end within a record. */
@@ -171,21 +167,9 @@ public final class InputFile implements AutoCloseable {
 
     /** Stops a stream at the row that would have stopped a file before its first. */
     private void checkStreamed(Row.Cells row, ColumnMap own) {
-        for (String field : own.fields().keySet()) {
-            JsonNode cell = own.cell(field, row);
-            if (cell != null && Kind.isId(field)) {
-                interpretation.notation().ids().add(field, cell.asText(), row.line());
-            } else if (cell != null && field.equals("ts")) {
-                streamedDates.add(cell.asText().strip());
-            }
-        }
-        own.declared().forEach((column, field) -> {
-            if (field.form() == DeclaredField.Form.KEY && row.isText(column)) {
-                interpretation.notation().ids().add(field.name(), row.text(column), row.line());
-            }
-        });
+        survey.add(row, own);
         InputOptions.DateOrder order = interpretation.notation().times().order();
-        if (order != null && finder.options().dateOrder == null && streamedDates.contradict(order)) {
+        if (order != null && finder.options().dateOrder == null && survey.dates.contradict(order)) {
             throw new Unclear("on line " + row.line() + ", time jumps at midnight if the " + order.firstPart()
                     + " comes first, so the rows before it have wrong dates; say the order with --date-order");
         }

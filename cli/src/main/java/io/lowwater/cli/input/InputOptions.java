@@ -138,13 +138,9 @@ public final class InputOptions {
 
     /** Whether the row has every value that {@code --where} asks for. */
     boolean keeps(Row.Cells row) {
-        for (Map.Entry<String, String> wanted : where.entrySet()) {
-            if (ColumnNames.referredTo(wanted.getKey(), row.names()).stream()
-                    .noneMatch(column -> row.text(column).equals(wanted.getValue()))) {
-                return false;
-            }
-        }
-        return true;
+        return where.entrySet().stream()
+                .allMatch(wanted -> ColumnNames.referredTo(wanted.getKey(), row.names()).stream()
+                        .anyMatch(column -> row.text(column).equals(wanted.getValue())));
     }
 
     /** Refuses a {@code --where} or an {@code --ignore} that names no column of a table. */
@@ -169,9 +165,11 @@ public final class InputOptions {
         return text.charAt(0);
     }
 
-    /** Whether a flag says how to read a row's columns. */
-    boolean describesColumns() {
-        return !columns.isEmpty() || !where.isEmpty() || timeFormat != null || dateOrder != null || decimal != null;
+    /** Whether a flag says how to read the columns of this kind's rows. */
+    boolean describesColumns(Kind kind, Settings settings) {
+        return !columns(kind, settings).isEmpty()
+                || !where.isEmpty()
+                || Stream.of(timeFormat, dateOrder, decimal, sensorId).anyMatch(Objects::nonNull);
     }
 
     private static String field(Kind kind, Settings settings, String key) {

@@ -1,7 +1,7 @@
 package io.lowwater.cli.input;
 
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.fasterxml.jackson.databind.JsonNode;
+import io.lowwater.format.JsonObject;
 import java.util.regex.Pattern;
 
 /** How a file writes its numbers, times and ids. */
@@ -48,6 +48,6 @@ record Notation(NumberNotation numbers, TimeNotation times, IdNotation ids) {
     }
 
     private static String quoted(String text) {
-        return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + '"';
+        return '"' + JsonObject.escaped(text) + '"';
     }
 }

@@ -1,6 +1,5 @@
 package io.lowwater.cli.input;
 
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.lowwater.config.Settings;
 import io.lowwater.format.JsonObject;
@@ -23,7 +22,7 @@ final class OrderMessages {
         this.notation = notation;
         fields = kind.standardFields();
         keys = fields.stream()
-                .map(field -> escaped(kind.inputName(settings, field)))
+                .map(field -> JsonObject.escaped(kind.inputName(settings, field)))
                 .toList();
     }
 
@@ -42,8 +41,10 @@ final class OrderMessages {
             }
         }
         columns.declared().forEach((column, field) -> {
-            if (row.isContainer(column) || !row.text(column).isEmpty()) {
-                json.raw(escaped(field.name()), notation.json(field, row.cells().get(column)));
+            if (row.isFilled(column)) {
+                json.raw(
+                        JsonObject.escaped(field.name()),
+                        notation.json(field, row.cells().get(column)));
             }
         });
         addOthers(json, row, columns, routed);
@@ -52,7 +53,7 @@ final class OrderMessages {
 
     private void addOthers(JsonObject json, Row.Cells row, ColumnMap columns, boolean routed) {
         Set<String> taken = new HashSet<>(keys);
-        columns.declared().values().forEach(field -> taken.add(escaped(field.name())));
+        columns.declared().values().forEach(field -> taken.add(JsonObject.escaped(field.name())));
         for (int i = 0; i < row.cells().size(); i++) {
             JsonNode cell = row.cells().get(i);
             String name = i < row.names().size() ? row.names().get(i) : "";
@@ -62,13 +63,9 @@ final class OrderMessages {
                 continue;
             }
             // A nameless column, or one whose name is taken, must neither vanish nor replace another.
-            String key = escaped(name.isEmpty() ? "column" : name);
+            String key = JsonObject.escaped(name.isEmpty() ? "column" : name);
             key = !name.isEmpty() && taken.add(key) ? key : key + "_" + (i + 1);
             json.raw(key, cell.toString());
         }
-    }
-
-    private static String escaped(String name) {
-        return new String(JsonStringEncoder.getInstance().quoteAsString(name));
     }
 }

@@ -10,6 +10,7 @@ import io.lowwater.config.StreamSettings.RowFilter;
 import io.lowwater.core.Limits;
 import io.lowwater.format.Refusal;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a file's readings as the jobs read them, the same whatever form the file had. */
@@ -28,14 +29,19 @@ final class ReadingMessages {
 
     /** The default sensor is that of a row without a column for one, or nothing. */
     Outgoing of(Row.Cells row, ColumnMap columns, String defaultSensor) {
-        ReadingMessage message = new ReadingMessage(sensors, template);
+        ReadingMessage message = new ReadingMessage(sensors);
         JsonNode sensor = columns.cell("sensor_id", row);
+        Optional<IdTemplate> own =
+                sensors.fields().firstTemplateWith(part -> !row.text(part).isEmpty());
         if (sensor != null && (sensor.isContainerNode() || sensor.isBoolean())) {
             message.raw(template.names().get(0), sensor.toString());
+        } else if (own.isPresent() && columns.spares().containsKey("sensor_id")) {
+            message.idParts(own.get(), own.get().names().stream().map(row::text).toList());
         } else if (sensor != null) {
-            message.idParts(idParts(row, columns.of("sensor_id"), notation.ids().read("sensor_id", sensor.asText())));
+            String id = notation.ids().read("sensor_id", sensor.asText());
+            message.idParts(template, idParts(row, columns.of("sensor_id"), id));
         } else if (!columns.has("sensor_id") && !defaultSensor.isEmpty()) {
-            message.idParts(idParts(row, List.of(), defaultSensor));
+            message.idParts(template, idParts(row, List.of(), defaultSensor));
         }
         JsonNode name = columns.cell(Kind.MEASURE, row);
         JsonNode time = columns.cell("ts", row);
@@ -54,7 +60,7 @@ final class ReadingMessages {
         sensors.measures().forEach(measure -> put(message, measure, columns.cell(measure.name(), row)));
         RowFilter filter = sensors.devices().filter();
         if (filter != null && row.names().contains(filter.field())) {
-            message.text(filter.field(), row.text(row.names().indexOf(filter.field())));
+            message.text(filter.field(), row.text(filter.field()));
         }
         return message.finish();
     }

@@ -19,6 +19,15 @@ sealed interface Row {
                     : cells.get(column).asText();
         }
 
+        /** The same by the column's name. */
+        String text(String name) {
+            return names.contains(name) ? text(names.indexOf(name)) : "";
+        }
+
+        boolean isFilled(int column) {
+            return !text(column).isEmpty() || isContainer(column);
+        }
+
         boolean isText(int column) {
             return column < cells.size() && cells.get(column).isTextual();
         }

@@ -84,10 +84,7 @@ final class RowColumns {
     /** The kind that a row of a mixed file names for itself. */
     @Nullable
     Kind routed(Row.Cells row) {
-        int column = finder.kind().isReadings() || finder.kind().stream().isDimension()
-                ? -1
-                : row.names().indexOf(STREAM);
-        String word = column < 0 ? "" : row.text(column);
+        String word = finder.kind().isReadings() || finder.kind().stream().isDimension() ? "" : row.text(STREAM);
         if (word.isEmpty()) {
             return null;
         }

@@ -2,8 +2,8 @@ package io.lowwater.cli.kafka;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import com.fasterxml.jackson.core.io.NumberOutput;
+import io.lowwater.LowwaterException;
 import io.lowwater.config.IdTemplate;
 import io.lowwater.config.Measure;
 import io.lowwater.config.SensorSettings;
@@ -24,15 +24,15 @@ import org.jspecify.annotations.Nullable;
 /** Builds a message of one reading from which this pipeline's settings read that reading again, whichever gateway they are for. */
 public final class ReadingMessage {
     private final SensorSettings sensors;
-    private final IdTemplate template;
+
     private final JsonObject json = new JsonObject();
     private final Set<String> written = new HashSet<>();
     private final List<Header> headers = new ArrayList<>(0);
+    private @Nullable String id;
     private @Nullable String key;
 
-    public ReadingMessage(SensorSettings sensors, IdTemplate template) {
+    public ReadingMessage(SensorSettings sensors) {
         this.sensors = sensors;
-        this.template = template;
     }
 
     /** The parts of a made-up id: the name, and 1 for each further placeholder. */
@@ -44,8 +44,8 @@ public final class ReadingMessage {
     }
 
     /** Puts each part of the id where its placeholder looks for it. The whole id is the key, unless a part is. */
-    public ReadingMessage idParts(List<String> parts) {
-        String id = template.fill(parts);
+    public ReadingMessage idParts(IdTemplate template, List<String> parts) {
+        id = template.fill(parts);
         key = Field.exceeds(id, Limits.ID_BYTES) ? null : id;
         for (int i = 0; i < parts.size(); i++) {
             text(template.names().get(i), parts.get(i));
@@ -63,7 +63,7 @@ public final class ReadingMessage {
         } else if (name.startsWith(IdTemplate.HEADER)) {
             headers.add(new RecordHeader(name.substring(IdTemplate.HEADER.length()), value.getBytes(UTF_8)));
         } else {
-            json.text(escaped(name), value);
+            json.text(JsonObject.escaped(name), value);
         }
         return this;
     }
@@ -71,7 +71,7 @@ public final class ReadingMessage {
     /** Sets a field to a value that is JSON already. */
     public ReadingMessage raw(String name, String value) {
         if (written.add(name)) {
-            json.raw(escaped(name), value);
+            json.raw(JsonObject.escaped(name), value);
         }
         return this;
     }
@@ -84,15 +84,31 @@ public final class ReadingMessage {
     public Outgoing finish() {
         RowFilter filter = sensors.devices().filter();
         if (filter != null && !filter.negated()) {
-            text(filter.field(), filter.example());
+            text(filter.field(), valueForFilter(filter));
         }
-        if (sensors.devices().transform() != null) {
-            headers.add(new RecordHeader(Transform.SKIP_HEADER, new byte[0]));
-        }
+        // The message may be read again when the settings have a transform, even if they have none now.
+        headers.add(new RecordHeader(Transform.SKIP_HEADER, new byte[0]));
         return new Outgoing(sensors.topic(), key, json.bytes(), null, headers);
     }
 
-    private static String escaped(String name) {
-        return new String(JsonStringEncoder.getInstance().quoteAsString(name));
+    /** A made-up value must not become the id, or complete an id that goes before the one that the message has. */
+    private String valueForFilter(RowFilter filter) {
+        for (IdTemplate other : sensors.fields().idTemplates()) {
+            List<String> lacking = other.names().stream()
+                    .filter(name -> !written.contains(name))
+                    .toList();
+            if (lacking.isEmpty()) {
+                break;
+            }
+            if (lacking.equals(List.of(filter.field()))) {
+                if (other.isOneField() && id != null) {
+                    return id;
+                }
+                throw new LowwaterException(
+                        "a record lacks " + filter.field()
+                                + ", which is both the field of sensors.filter and part of the id; give it that field, or set another sensors.filter");
+            }
+        }
+        return filter.example();
     }
 }

@@ -130,7 +130,7 @@ public final class Traffic {
     private ReadingMessage message(String sensorName, long time) {
         SensorSettings sensors = settings.sensors();
         ReadingMessage message =
-                new ReadingMessage(sensors, idTemplate).idParts(ReadingMessage.madeUpId(idTemplate, sensorName));
+                new ReadingMessage(sensors).idParts(idTemplate, ReadingMessage.madeUpId(idTemplate, sensorName));
         // An epoch number this large is plainly milliseconds.
         return sensors.epochUnit() == EpochUnit.AUTO && time >= 100_000_000_000L
                 ? message.raw(sensors.fields().ts(), Long.toString(time))

@@ -1,11 +1,20 @@
 package io.lowwater.cli.input;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.lowwater.cli.term.Progress;
 import io.lowwater.cli.testing.Cli;
+import io.lowwater.config.Settings;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.Writer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import org.apache.commons.lang3.ArrayUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -96,6 +105,79 @@ class MixedFleetFilesTest {
                         .ok()
                         .out())
                 .containsPattern("z9.*-3\\.25");
+    }
+
+    @Test
+    void eachRowTakesTheFirstOfTheAlternativeFieldsThatItHas() throws IOException {
+        String[] settings = {"--set=sensors.measures.temperature.field=a,b", "--set=sensors.fields.ts=measured,received"
+        };
+        String json =
+                "{'sensor_id':'s','measured':null,'received':1777881900,'a':null,'b':4}\n{'sensor_id':'s','measured':1777881600,'received':1777882000,'a':9,'b':5}\n";
+        String csv = "sensor_id,measured,received,a,b\ns,,1777881900,,4\ns,1777881600,1777882000,9,5\n";
+        for (String file : List.of(json.replace('\'', '"'), csv)) {
+            assertThat(send(file, settings).ok().out()).contains("08:05:00Z\",\"a\":4", "08:00:00Z\",\"a\":9");
+        }
+    }
+
+    @Test
+    void eachRowTakesTheFirstIdWhosePartsItHas() throws IOException {
+        Path table = Files.writeString(
+                folder.resolve("table.csv"),
+                "time,model,id,channel,temperature_C\n2026-05-04 08:00,M,12,A,1.5\n2026-05-04 08:00,M,12,B,2.5\n2026-05-04 08:00,M,13,,3.5\n");
+        assertThat(Cli.run(
+                                "trace",
+                                "sensors",
+                                table.toString(),
+                                "--config=" + Cli.ROOT.resolve("examples/gateways/rtl_433.yaml"))
+                        .ok()
+                        .out())
+                .containsPattern("M/12/A .*1\\.5")
+                .containsPattern("M/12/B .*2\\.5")
+                .containsPattern("M/13 .*3\\.5");
+    }
+
+    @Test
+    void theValueThatPassesAFilterNeverBecomesTheId() throws IOException {
+        String file = "model,device,ts,temperature\nM,a,2026-05-04T08:00:00Z,1.5\n";
+        assertThat(send(file, "--set=sensors.fields.sensor-id=eui,device", "--set=sensors.filter=eui=*")
+                        .ok()
+                        .out())
+                .contains("\"eui\":\"a\"");
+        assertThat(send(file, "--set=sensors.fields.sensor-id={device}/{eui}\ndevice", "--set=sensors.filter=eui=*")
+                        .exits(1)
+                        .err())
+                .contains("a record lacks eui");
+    }
+
+    @Test
+    void aFlagNeverTakesJsonPastItsTransform() throws IOException {
+        String file = "{\"sensor_id\":\"a\",\"ts\":1777881600,\"temperature\":40}\n";
+        assertThat(send(file, "--set=sensors.transform=.temperature -= 32", "--where=sensor_id=a")
+                        .exits(1)
+                        .err())
+                .contains("the transform reads whole");
+        assertThat(send(file, "--set=sensors.transform=", "--where=sensor_id=a")
+                        .ok()
+                        .out())
+                .contains("\"temperature\":40");
+    }
+
+    @Test
+    void aStreamStopsAtALaterRowInAnotherUnit() throws IOException {
+        String text = "sensor_id,ts,temperature\n" + "a,2026-05-04T08:00:00Z,4.5 °C\n".repeat(40_000)
+                + "a,2026-05-04T08:01:00Z,40 °F\n";
+        Source stream = new Source("pipe", "a", new ByteArrayInputStream(text.getBytes(UTF_8)), Progress.UNKNOWN);
+        try (InputFile file = new InputFile(
+                stream,
+                Kind.READINGS,
+                Settings.of(Map.of()),
+                new InputOptions(),
+                new PrintWriter(Writer.nullWriter()))) {
+            for (int row = 0; row < 40_000; row++) {
+                assertThat(file.next().readings()).hasSize(1);
+            }
+            assertThatThrownBy(file::next).hasMessageContaining("in °F in others");
+        }
     }
 
     private Cli send(String text, String... flags) throws IOException {

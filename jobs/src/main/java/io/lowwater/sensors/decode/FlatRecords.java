@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The fast path for a transform's outputs, which spares writing them as JSON and parsing that. It reads an object that has its id, its time and its values as its
- * own members. Whatever is unusual, or could be refused, it leaves to the parser.
+ * own members. If one of a message's records is unusual, or could be refused, it leaves them all to the parser.
  */
 final class FlatRecords {
     private final ReadingFields fields;
@@ -27,6 +27,7 @@ final class FlatRecords {
     /** Takes settings with neither a filter nor an array of records, and in which an id is one field. */
     FlatRecords(SensorSettings sensors, ReadingFields fields) {
         this.fields = fields;
+        // Of alternative fields, the first counts if it is there. A record without it is left to the parser.
         idName = sensors.fields().idTemplates().get(0).names().get(0);
         timeName = sensors.fields().times().get(0);
         measures = sensors.measures();

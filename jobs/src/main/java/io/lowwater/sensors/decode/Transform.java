@@ -41,6 +41,9 @@ public final class Transform {
     /** A message with this header is a record already, as those are that Lowwater's commands make of a table's rows. */
     public static final String SKIP_HEADER = "lowwater-record";
 
+    /** What a value counts toward the size of the outputs, beside the characters of its name and its text. */
+    private static final int VALUE_SIZE = 16;
+
     private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
                     .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
                     .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
@@ -60,17 +63,8 @@ public final class Transform {
     private final boolean readsHeaders;
     private final SerializerProvider serializers = JSON.getSerializerProviderInstance();
 
-    /** Holds the outputs of one message, and refuses more than a message may have. */
-    private static final class Outputs extends ByteArrayOutputStream {
-        @Override
-        public synchronized void write(byte[] bytes, int from, int length) {
-            if (count + length > Limits.RECORD_BYTES) {
-                throw Reason.TOO_LARGE.because(
-                        "the transform's outputs are longer than " + Limits.RECORD_BYTES + " bytes");
-            }
-            super.write(bytes, from, length);
-        }
-    }
+    /** The size of the current message's outputs so far. */
+    private long outputSize;
 
     Transform(String program) {
         this.program = new JqProgram(program);
@@ -86,15 +80,17 @@ public final class Transform {
     List<JsonNode> apply(Message message, byte[] text) {
         JsonNode input = parse(text);
         List<JsonNode> records = new ArrayList<>(1);
+        outputSize = 0;
         try {
             program.run(input, variables(message), record -> {
                 if (records.size() == Limits.MESSAGE_RECORDS) {
                     throw Decoder.tooManyRecords();
                 }
+                checkLimits(record, 1);
                 records.add(record);
             });
-        } catch (Refusal tooMany) {
-            throw tooMany;
+        } catch (Refusal tooLarge) {
+            throw tooLarge;
         } catch (RuntimeException e) {
             // The library reports some faults of the input, such as a bad regular expression, by unchecked exceptions.
             throw failure(e);
@@ -102,9 +98,32 @@ public final class Transform {
         return records;
     }
 
-    /** The records as one JSON array, or a {@link Refusal}. */
+    /** Refuses the message as soon as its outputs, which are all held until the last is made, are larger than a message may be. */
+    private void checkLimits(JsonNode value, int depth) {
+        outputSize += VALUE_SIZE
+                + (value.isTextual() || value.isBigInteger() ? value.asText().length() : 0);
+        if (outputSize > Limits.RECORD_BYTES) {
+            throw Reason.TOO_LARGE.because("the transform's outputs are longer than " + Limits.RECORD_BYTES + " bytes");
+        }
+        if (!value.isContainerNode()) {
+            return;
+        }
+        if (depth > Limits.NESTING) {
+            throw Reason.TOO_LARGE.because(
+                    "an output of the transform is nested more than " + Limits.NESTING + " deep");
+        }
+        if (value.isArray()) {
+            value.forEach(element -> checkLimits(element, depth + 1));
+        }
+        for (Map.Entry<String, JsonNode> member : value.properties()) {
+            outputSize += member.getKey().length();
+            checkLimits(member.getValue(), depth + 1);
+        }
+    }
+
+    /** The records as one JSON array. */
     byte[] toJson(List<JsonNode> records) {
-        Outputs bytes = new Outputs();
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         try (JsonGenerator out = JSON.getFactory().createGenerator(bytes)) {
             new ArrayNode(JsonNodeFactory.instance, records).serialize(out, serializers);
         } catch (IOException e) {

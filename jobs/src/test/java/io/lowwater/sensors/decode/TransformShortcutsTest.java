@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.config.Settings;
+import io.lowwater.format.DeadLetter;
 import io.lowwater.format.Decoding;
 import io.lowwater.sensors.reading.Reading;
 import java.util.HashMap;
@@ -60,6 +61,25 @@ class TransformShortcutsTest {
         assertThat(Packing.unpack(Packing.of(decoder, message, message, message).records()))
                 .extracting(reading -> ((Reading) reading).temperature())
                 .containsExactly(8.0, 8.0, 8.0);
+    }
+
+    @Example
+    void theLimitsOfOutputsHoldWhetherOrNotTheyAreFlat() {
+        ReadingDecoder decoder = new ReadingDecoder(
+                Settings.of(
+                        Map.of(
+                                "sensors.transform",
+                                ".extra as $extra | .value as $value | range(.rows) | {sensor_id: \"a\", ts: 1777881600, temperature: $value, extra: $extra}")));
+        for (String value : List.of("4", "'4'")) {
+            String form = "{'value':" + value + ",'rows':%d,'extra':%s}";
+            assertThat(Decoding.of(decoder, form.formatted(100, "'" + "x".repeat(20_000) + "'")).records)
+                    .hasSize(100);
+            assertThat(Decoding.of(decoder, form.formatted(1000, "'" + "x".repeat(20_000) + "'")).letters)
+                    .singleElement()
+                    .extracting(DeadLetter::detail)
+                    .asString()
+                    .contains("outputs are longer");
+        }
     }
 
     @Property(tries = 200, seed = "1")
