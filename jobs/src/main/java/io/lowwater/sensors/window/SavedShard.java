@@ -2,7 +2,11 @@ package io.lowwater.sensors.window;
 
 import io.lowwater.LowwaterException;
 import io.lowwater.flink.FlinkRuntime;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.DataInput;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,8 +14,6 @@ import java.util.Map;
 import java.util.Objects;
 import org.apache.flink.api.common.state.ListState;
 import org.apache.flink.api.common.state.ValueState;
-import org.apache.flink.core.memory.DataInputDeserializer;
-import org.apache.flink.core.memory.DataOutputSerializer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,13 +49,14 @@ final class SavedShard {
 
     /** {@link SensorWindows#writeAll} must come first, since the saved form does not tell what is still to be written. */
     void save(ValueState<byte[]> whole, ListState<byte[]> changed) throws Exception {
-        DataOutputSerializer out = new DataOutputSerializer(256);
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        DataOutputStream out = new DataOutputStream(bytes);
         if (changes < MOST_CHANGES
                 && windows.changedPart() < MOST_CHANGED
                 && changedBytes < MOST_CHANGED * wholeBytes) {
             windows.saveChanged(out);
-            changed.add(out.getCopyOfBuffer());
-            changedBytes += out.length();
+            changed.add(bytes.toByteArray());
+            changedBytes += bytes.size();
             changes++;
             return;
         }
@@ -62,9 +65,9 @@ final class SavedShard {
             out.writeUTF(value);
         }
         windows.saveAll(out);
-        whole.update(out.getCopyOfBuffer());
+        whole.update(bytes.toByteArray());
         changed.clear();
-        wholeBytes = out.length();
+        wholeBytes = bytes.size();
         changedBytes = 0;
         changes = 0;
     }
@@ -78,7 +81,7 @@ final class SavedShard {
         if (saved == null) {
             return false;
         }
-        DataInput start = new DataInputDeserializer(saved);
+        DataInput start = input(saved);
         int version = start.readInt();
         if (version > VERSION) {
             throw FlinkRuntime.withoutRestart(
@@ -86,8 +89,7 @@ final class SavedShard {
         }
         String conflict = conflict(start);
         List<DataInput> parts = new ArrayList<>(List.of(start));
-        Objects.requireNonNullElse(changed.get(), List.<byte[]>of())
-                .forEach(bytes -> parts.add(new DataInputDeserializer(bytes)));
+        Objects.requireNonNullElse(changed.get(), List.<byte[]>of()).forEach(bytes -> parts.add(input(bytes)));
         if (conflict == null) {
             windows.restore(parts, version > TEMPERATURE_VERSION);
             return true;
@@ -111,5 +113,9 @@ final class SavedShard {
             }
         }
         return conflict;
+    }
+
+    private static DataInput input(byte[] bytes) {
+        return new DataInputStream(new ByteArrayInputStream(bytes));
     }
 }
