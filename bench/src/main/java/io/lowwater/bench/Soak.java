@@ -38,7 +38,7 @@ final class Soak {
         settings = trial.settings;
     }
 
-    /** The settings with each kind of retention on. */
+    /** The settings with retention on. Results go by whole days, so only that of the topics removes anything within an hour. */
     static Map<String, String> withRetention(Map<String, String> settings) {
         Map<String, String> all = new HashMap<>(settings);
         all.putAll(Map.of("retention.windows", "1d", "retention.orders", "1d", "retention.topics", "2min"));

@@ -57,12 +57,21 @@ public record SensorSettings(
             return IdTemplate.parse(sensorIds.get(sensorIds.size() - 1));
         }
 
-        /** The first id whose fields all pass the test. It is left out if it needs no template, because it and {@link #idTemplate} are each one field. */
-        public Optional<IdTemplate> firstTemplateWith(Predicate<String> hasField) {
+        /** The first id whose fields all pass the test. */
+        public Optional<IdTemplate> firstIdWith(Predicate<String> hasField) {
             return idTemplates().stream()
                     .filter(id -> id.names().stream().allMatch(hasField))
-                    .findFirst()
-                    .filter(id -> !id.isOneField() || !idTemplate().isOneField());
+                    .findFirst();
+        }
+
+        /** Whether any id is more than one field of the record. */
+        public boolean hasTemplate() {
+            return !idTemplates().stream().allMatch(IdTemplate::isOneField);
+        }
+
+        /** The fields of all ids, in order. */
+        public List<String> idFields() {
+            return idTemplates().stream().flatMap(id -> id.names().stream()).toList();
         }
 
         /** The field in which Lowwater's own commands write the time. */

@@ -210,7 +210,7 @@ final class ColumnChecks {
         for (DeclaredField field : DeclaredField.of(finder.kind(), finder.settings())) {
             boolean isKey = field.form() == DeclaredField.Form.KEY;
             if (survey.rows() > 0
-                    && !survey.hasField(field)
+                    && !survey.hasField(field.name())
                     && !field.name().contains(".")
                     && (isKey || !unused.isEmpty())) {
                 warnings.accept("no column is plainly " + field.name()

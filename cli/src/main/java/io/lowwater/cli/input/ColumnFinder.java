@@ -1,7 +1,7 @@
 package io.lowwater.cli.input;
 
-import io.lowwater.config.IdTemplate;
 import io.lowwater.config.Measure;
+import io.lowwater.config.SensorSettings;
 import io.lowwater.config.Settings;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -162,10 +162,11 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
 
     /** If the id is a template, and there is a column for each of its fields, those hold the id. */
     private void addIdParts(Map<String, List<Integer>> fields, List<String> names) {
-        Optional<IdTemplate> template = settings.sensors().fields().firstTemplateWith(names::contains);
-        template.filter(id -> kind.isReadings())
-                .map(id -> id.names().stream().map(names::indexOf).toList())
-                .ifPresent(parts -> fields.putIfAbsent("sensor_id", parts));
+        SensorSettings.Fields ids = settings.sensors().fields();
+        ids.firstIdWith(part -> kind.isReadings()
+                        && ids.hasTemplate()
+                        && !exactly(List.of(part), names).isEmpty())
+                .ifPresent(id -> fields.putIfAbsent("sensor_id", exactly(id.names(), names)));
     }
 
     /** Completes a date by the one column that is called a time, and holds a time of day. */
@@ -265,7 +266,15 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
     private ColumnMap withDeclared(Map<String, List<Integer>> fields, List<String> names, boolean mustExist) {
         List<DeclaredField> wanted = DeclaredField.of(kind, settings);
         Map<Integer, DeclaredField> declared = new TreeMap<>();
-        ColumnMap columns = new ColumnMap(fields, declared, spares(fields.keySet(), names));
+
+        List<String> idFields = settings.sensors().fields().idFields();
+        Map<String, List<Integer>> alternatives = new HashMap<>();
+        for (String field : kind.isReadings() ? fields.keySet() : Set.<String>of()) {
+            alternatives.put(
+                    field, exactly(field.equals("sensor_id") ? idFields : kind.inputNames(settings, field), names));
+        }
+        alternatives.keySet().removeAll(options.columns(kind, settings).keySet());
+        ColumnMap columns = new ColumnMap(fields, declared, alternatives);
         for (DeclaredField field : wanted) {
             String reference = options.columnOf(kind, field);
             List<Integer> found = new ArrayList<>(
@@ -290,14 +299,11 @@ record ColumnFinder(Kind kind, Settings settings, InputOptions options) {
         return columns;
     }
 
-    private Map<String, List<Integer>> spares(Set<String> fields, List<String> names) {
-        Set<String> flagged = options.columns(kind, settings).keySet();
-        return fields.stream()
-                .filter(field -> kind.isReadings() && !flagged.contains(field))
-                .collect(Collectors.toMap(field -> field, field -> kind.inputNames(settings, field).stream()
-                        .flatMap(name -> ColumnNames.named(name, names).stream())
-                        .filter(column -> !options.ignores(column, names))
-                        .toList()));
+    /** The columns with exactly these names, in their order, but for those that are ignored. */
+    private List<Integer> exactly(List<String> wanted, List<String> names) {
+        Stream<Integer> columns = wanted.stream().map(names::indexOf);
+        return columns.filter(column -> column >= 0 && !options.ignores(column, names))
+                .toList();
     }
 
     /** Each column on its own, but a date together with the time of day that follows it. */

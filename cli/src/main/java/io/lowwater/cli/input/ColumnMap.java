@@ -12,10 +12,12 @@ import org.jspecify.annotations.Nullable;
  * The columns that hold each field. A field in several columns, such as a date and a time of day, is their text between spaces.
  *
  * @param declared the fields beside the standard ones that a setting reads, by column
- * @param spares for each field of readings that no flag names, the columns of all its names. A row's first filled one counts
+ * @param alternatives for each field of readings that no flag names, the columns of all its names. A row's first filled one counts
  */
 record ColumnMap(
-        Map<String, List<Integer>> fields, Map<Integer, DeclaredField> declared, Map<String, List<Integer>> spares) {
+        Map<String, List<Integer>> fields,
+        Map<Integer, DeclaredField> declared,
+        Map<String, List<Integer>> alternatives) {
     /** A spreadsheet writes this after a date that has no time. */
     private static final Pattern MIDNIGHT = Pattern.compile("[T ](0?0:00(:00(\\.0+)?)?|12:00(:00)? ?[Aa][Mm])$");
 
@@ -33,7 +35,7 @@ record ColumnMap(
 
     boolean uses(int column) {
         return declared.containsKey(column)
-                || Stream.concat(fields.values().stream(), spares.values().stream())
+                || Stream.concat(fields.values().stream(), alternatives.values().stream())
                         .anyMatch(columns -> columns.contains(column));
     }
 
@@ -41,10 +43,13 @@ record ColumnMap(
     @Nullable
     JsonNode cell(String field, Row.Cells row) {
         List<Integer> columns = of(field);
-        if (columns.isEmpty() || !row.isFilled(columns.get(0))) {
+        if (!columns.isEmpty() && row.isBlank(columns.get(0))) {
             Stream<Integer> filled =
-                    spares.getOrDefault(field, List.of()).stream().filter(row::isFilled);
-            return filled.findFirst().map(row.cells()::get).orElse(null);
+                    alternatives.getOrDefault(field, List.of()).stream().filter(one -> !row.isBlank(one));
+            columns = filled.findFirst().map(List::of).orElse(columns);
+        }
+        if (columns.isEmpty() || (row.text(columns.get(0)).isEmpty() && !row.isContainer(columns.get(0)))) {
+            return null;
         }
         if (columns.size() == 1) {
             return row.cells().get(columns.get(0));

@@ -1,10 +1,7 @@
 package io.lowwater.cli.input;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.TextNode;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -64,9 +61,7 @@ final class CsvRows implements Row.Rows {
                                 + " are expected; quote a cell that holds the separator or a decimal comma");
             }
             if (!cells.isEmpty() && !layout.header().contains(cells)) {
-                List<JsonNode> nodes = new ArrayList<>(cells.size());
-                cells.forEach(cell -> nodes.add(new TextNode(cell)));
-                return new Row.Cells(line, layout.names(), nodes);
+                return layout.row(line, cells);
             }
         }
     }

@@ -58,10 +58,8 @@ final class DateOrders {
             if (step > 0 && !changed) {
                 stepWithinDay = step;
             } else if (step > 0) {
-                tally(order).midnights += step
-                                <= Math.max(SHORT_STEP_MINUTES, Math.min(stepWithinDay * 3 / 2, LONG_STEP_MINUTES))
-                        ? 1
-                        : 0;
+                long longestStep = Math.max(SHORT_STEP_MINUTES, Math.min(stepWithinDay * 3 / 2, LONG_STEP_MINUTES));
+                tally(order).midnights += step <= longestStep ? 1 : 0;
                 tally(order).forward += date.minute(order) > before.minute(order) ? 1 : 0;
                 tally(order).backward += date.minute(order) < before.minute(order) ? 1 : 0;
                 tally(order).yearJumps += step >= YEAR_STEP_MINUTES ? 1 : 0;
@@ -71,11 +69,6 @@ final class DateOrders {
         dateChanges += changed ? 1 : 0;
         previous = date;
         example = cell;
-    }
-
-    /** The number of dates whose order is in question. */
-    long dates() {
-        return dates;
     }
 
     /** Whether, under another order, the clock runs through midnight more often and at half of all changes of date, with rows as well sorted. */
@@ -88,9 +81,9 @@ final class DateOrders {
                         && other.reversals() <= own.reversals());
     }
 
-    /** The order that the dates prove, or else their usual one with a warning. It is null if they have none. */
+    /** The order that the dates prove, or else their usual one with a warning. If they have none, it is null, or refused where most of so many rows have such a date. */
     @Nullable
-    DateOrder conclude(Consumer<String> warnings) {
+    DateOrder conclude(long rows, Consumer<String> warnings) {
         if (previous == null) {
             return null;
         }
@@ -109,7 +102,9 @@ final class DateOrders {
         DateOrder usual = yearLast.size() == 1 && !dashedShortYear
                 ? yearLast.get(0)
                 : yearLast.size() == 2 && previous.mark() == '.' ? DateOrder.DMY : null;
-        if (usual == null) {
+        if (usual == null && 2 * dates > rows) {
+            throw ambiguous(example);
+        } else if (usual == null) {
             return null;
         }
         if (jumpsByYears(usual, possible)) {
@@ -124,10 +119,6 @@ final class DateOrders {
                         warnings.accept("'" + example + "' is read with the " + usual.firstPart() + " first; if the "
                                 + other.firstPart() + " comes first, say --date-order " + Setting.word(other)));
         return usual;
-    }
-
-    Unclear ambiguous() {
-        return ambiguous(example);
     }
 
     static Unclear ambiguous(String cell) {

@@ -1,7 +1,6 @@
 package io.lowwater.cli.input;
 
 import io.lowwater.config.DeviceSettings;
-import io.lowwater.config.IdTemplate;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.format.JsonValue;
 import io.lowwater.format.LineProtocol;
@@ -132,7 +131,7 @@ final class FileForm {
                         || devices.records() != null
                         || devices.filter() != null
                         || devices.transform() != null
-                        || !sensors.fields().idTemplates().stream().allMatch(IdTemplate::isOneField));
+                        || sensors.fields().hasTemplate());
     }
 
     private Row.Rows allRows(Lines lines) throws IOException {

@@ -26,8 +26,8 @@ final class FileSurvey {
     final List<String> times = new ArrayList<>();
 
     private final List<ColumnProfile> profiles = new ArrayList<>();
+    /** The names of the standard and declared fields that any row has a column for. */
     private final Set<String> fields = new HashSet<>();
-    private final Set<DeclaredField> declared = new HashSet<>();
 
     /** In a file with one measure to a row, each measure and what its column of units says, if it has one. */
     private final Map<String, String> unitByMeasure = new TreeMap<>();
@@ -86,7 +86,7 @@ final class FileSurvey {
     }
 
     private void addDeclared(DeclaredField field, Row.Cells row, int column) {
-        declared.add(field);
+        fields.add(field.name());
         String text = row.text(column).strip();
         if (text.isEmpty() || !row.isText(column)) {
             return;
@@ -125,10 +125,6 @@ final class FileSurvey {
     /** Whether any row has a column for the field. */
     boolean hasField(String field) {
         return fields.contains(field);
-    }
-
-    boolean hasField(DeclaredField field) {
-        return declared.contains(field);
     }
 
     /** Whether a quarter of the rows or more repeat an earlier one's sensor and time, and nearly all of those differ from it in the column. */

@@ -124,10 +124,7 @@ final class Interpretation {
         InputOptions.DateOrder order = options.dateOrder;
         boolean needsTimes = finder.kind().requires(finder.settings(), "ts");
         if (format == null && order == null) {
-            order = survey.dates.conclude(warnings);
-            if (order == null && 2 * survey.dates.dates() > survey.rows()) {
-                throw survey.dates.ambiguous();
-            }
+            order = survey.dates.conclude(survey.rows(), warnings);
         }
         if (format == null && unit == EpochUnit.AUTO) {
             survey.checkEpochs(layout != null, (finder.kind().isReadings() ? "sensors" : "orders") + ".epoch-unit");

@@ -95,14 +95,12 @@ record Layout(Dialect dialect, int titles, List<List<String>> header, List<Strin
 
     /** The first row of the sample, which has no cells if the file has no rows. */
     Row.Cells firstRow() {
-        return new Row.Cells(
-                0,
-                names,
-                sample.stream()
-                        .limit(1)
-                        .flatMap(List::stream)
-                        .<JsonNode>map(TextNode::new)
-                        .toList());
+        return row(0, sample.isEmpty() ? List.of() : sample.get(0));
+    }
+
+    Row.Cells row(long line, List<String> cells) {
+        List<JsonNode> nodes = cells.stream().<JsonNode>map(TextNode::new).toList();
+        return new Row.Cells(line, names, nodes);
     }
 
     /** Whether most values in one column of the sample pass the test. */

@@ -105,9 +105,7 @@ record NumberNotation(InputOptions.@Nullable Decimal decimal) {
             } else if (decimal == null && 2 * ambiguous > numbers) {
                 throw ambiguous(example);
             } else if (decimal == null && !groupedAmount.isEmpty() && (semicolons || !unitByField.isEmpty())) {
-                throw new Unclear(
-                        "'" + groupedAmount
-                                + "' may have a decimal point or a thousands separator; say which with --decimal point or --decimal comma");
+                throw ambiguous(groupedAmount);
             }
             return new NumberNotation(decimal);
         }
@@ -140,9 +138,9 @@ record NumberNotation(InputOptions.@Nullable Decimal decimal) {
     }
 
     private static Unclear ambiguous(String cell) {
-        return new Unclear(
-                "'" + cell
-                        + "' may have a decimal comma or a thousands separator; say which with --decimal comma or --decimal point");
+        String mark = cell.contains(",") ? "comma" : "point";
+        return new Unclear("'" + cell + "' may have a decimal " + mark
+                + " or a thousands separator; say which with --decimal comma or --decimal point");
     }
 
     /** Maps full-width characters and the minus sign. Unicode normalization would also turn a superscript into a digit. */

@@ -41,7 +41,7 @@ final class OrderMessages {
             }
         }
         columns.declared().forEach((column, field) -> {
-            if (row.isFilled(column)) {
+            if (row.isContainer(column) || !row.text(column).isEmpty()) {
                 json.raw(
                         JsonObject.escaped(field.name()),
                         notation.json(field, row.cells().get(column)));

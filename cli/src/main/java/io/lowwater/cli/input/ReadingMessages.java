@@ -10,7 +10,8 @@ import io.lowwater.config.StreamSettings.RowFilter;
 import io.lowwater.core.Limits;
 import io.lowwater.format.Refusal;
 import java.util.List;
-import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a file's readings as the jobs read them, the same whatever form the file had. */
@@ -31,15 +32,10 @@ final class ReadingMessages {
     Outgoing of(Row.Cells row, ColumnMap columns, String defaultSensor) {
         ReadingMessage message = new ReadingMessage(sensors);
         JsonNode sensor = columns.cell("sensor_id", row);
-        Optional<IdTemplate> own =
-                sensors.fields().firstTemplateWith(part -> !row.text(part).isEmpty());
         if (sensor != null && (sensor.isContainerNode() || sensor.isBoolean())) {
             message.raw(template.names().get(0), sensor.toString());
-        } else if (own.isPresent() && columns.spares().containsKey("sensor_id")) {
-            message.idParts(own.get(), own.get().names().stream().map(row::text).toList());
         } else if (sensor != null) {
-            String id = notation.ids().read("sensor_id", sensor.asText());
-            message.idParts(template, idParts(row, columns.of("sensor_id"), id));
+            putId(message, row, columns, notation.ids().read("sensor_id", sensor.asText()));
         } else if (!columns.has("sensor_id") && !defaultSensor.isEmpty()) {
             message.idParts(template, idParts(row, List.of(), defaultSensor));
         }
@@ -65,14 +61,30 @@ final class ReadingMessages {
         return message.finish();
     }
 
+    /** Writes the first of the settings' ids that the row has in columns of those names, or else the id that its column holds. */
+    private void putId(ReadingMessage message, Row.Cells row, ColumnMap columns, String id) {
+        List<Integer> found = columns.of("sensor_id");
+        List<Integer> named = columns.alternatives().getOrDefault("sensor_id", List.of());
+        Predicate<String> has = part ->
+                named.contains(row.names().indexOf(part)) && !row.text(part).isEmpty();
+        // If its parts are incomplete, the decoder refuses the row and names the empty one.
+        IdTemplate own = sensors.fields().firstIdWith(has).orElse(found.size() > 1 ? template : null);
+        if (own == null || !named.containsAll(found)) {
+            message.idParts(template, idParts(row, found, id));
+        } else {
+            UnaryOperator<String> read =
+                    part -> own.isOneField() ? notation.ids().read("sensor_id", part) : part;
+            message.idParts(own, own.names().stream().map(row::text).map(read).toList());
+        }
+    }
+
     /** The id's parts: the columns' cells, if there is one for each placeholder, or else what the whole id splits into. */
     private List<String> idParts(Row.Cells row, List<Integer> columns, String id) {
+        List<String> names = columns.stream().map(row.names()::get).toList();
         if (template.isOneField()) {
             return List.of(id);
-        }
-        boolean arePlaceholders = columns.size() > 1
-                || columns.stream().map(row.names()::get).toList().equals(template.names());
-        if (arePlaceholders && columns.size() == template.names().size()) {
+        } else if (names.equals(template.names())
+                || (names.size() > 1 && names.size() == template.names().size())) {
             return columns.stream().map(row::text).toList();
         }
         return template.split(id)

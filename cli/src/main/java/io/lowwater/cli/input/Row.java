@@ -24,8 +24,8 @@ sealed interface Row {
             return names.contains(name) ? text(names.indexOf(name)) : "";
         }
 
-        boolean isFilled(int column) {
-            return !text(column).isEmpty() || isContainer(column);
+        boolean isBlank(int column) {
+            return text(column).isBlank() && !isContainer(column);
         }
 
         boolean isText(int column) {

@@ -61,12 +61,12 @@ public record Transfer(Consumer<Outgoing> destination, DwdSettings dwd, boolean 
                     : new LowwaterException(
                             e.getMessage() + " (after " + Text.count(good + refused + skipped, "row") + ")", e);
         }
-        ChangeReport.lines(tables, dwd, leavingOut).forEach(line -> err.println(Text.oneLine(name + ": " + line)));
+        Consumer<String> note = line -> err.println(Text.oneLine(name + ": " + line));
+        ChangeReport.lines(tables, dwd, leavingOut).forEach(note);
         if (misfits > 0) {
-            err.println(
-                    Text.oneLine(
-                            name + ": in " + Text.count(misfits, "record")
-                                    + ", a value does not fit its typed column, which will be null; `lowwater trace orders` names each."));
+            note.accept(
+                    "in " + Text.count(misfits, "record")
+                            + ", a value does not fit its typed column, which will be null; `lowwater trace orders` names each.");
         }
         String account = Text.safe(name) + ": " + Text.count(good, "record")
                 + (skipped > 0 ? ", " + Text.count(skipped) + " skipped" : "");

@@ -112,7 +112,7 @@ class MixedFleetFilesTest {
         String[] settings = {"--set=sensors.measures.temperature.field=a,b", "--set=sensors.fields.ts=measured,received"
         };
         String json =
-                "{'sensor_id':'s','measured':null,'received':1777881900,'a':null,'b':4}\n{'sensor_id':'s','measured':1777881600,'received':1777882000,'a':9,'b':5}\n";
+                "{'sensor_id':'s','measured':null,'received':1777881900,'a':' ','b':4}\n{'sensor_id':'s','measured':1777881600,'received':1777882000,'a':9,'b':5}\n";
         String csv = "sensor_id,measured,received,a,b\ns,,1777881900,,4\ns,1777881600,1777882000,9,5\n";
         for (String file : List.of(json.replace('\'', '"'), csv)) {
             assertThat(send(file, settings).ok().out()).contains("08:05:00Z\",\"a\":4", "08:00:00Z\",\"a\":9");
@@ -134,6 +134,35 @@ class MixedFleetFilesTest {
                 .containsPattern("M/12/A .*1\\.5")
                 .containsPattern("M/12/B .*2\\.5")
                 .containsPattern("M/13 .*3\\.5");
+    }
+
+    @Test
+    void aRowWithoutThePartsOfOneIdTakesTheNextOrIsRefused() throws IOException {
+        String file = "site,id,device,ts,temperature\nA,7,d0,1777881600,1\nA,,d1,1777881600,2\nA,,,1777881600,3\n";
+        String ids = "--set=sensors.fields.sensor-id={site}/{id}\ndevice";
+        Cli sent = send(file, ids).ok();
+        assertThat(sent.out().lines())
+                .hasSize(2)
+                .satisfiesExactly(
+                        first -> assertThat(first).contains("\"site\":\"A\",\"id\":\"7\""),
+                        second -> assertThat(second).contains("\"device\":\"d1\""));
+        assertThat(sent.err()).contains("line 4: device is empty");
+        assertThat(send("id,ts,temperature\nA/7,1777881600,1\n", "--set=sensors.fields.sensor-id={site}/{id}")
+                        .ok()
+                        .out())
+                .contains("\"site\":\"A\",\"id\":\"7\"");
+        assertThat(send(file, ids, "--ignore=id").ok().out())
+                .contains("\"device\":\"d0\"")
+                .doesNotContain("site");
+    }
+
+    @Test
+    void aFilterOnOneOfTheIdsSeesThatColumn() throws IOException {
+        String file = "eui,device,ts,temperature\nE1,fridge1,1777881600,1\n";
+        assertThat(send(file, "--set=sensors.fields.sensor-id=eui,device", "--set=sensors.filter=device=fridge*")
+                        .ok()
+                        .err())
+                .contains("1 record;");
     }
 
     @Test

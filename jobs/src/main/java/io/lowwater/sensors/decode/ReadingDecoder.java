@@ -78,9 +78,7 @@ public final class ReadingDecoder extends Decoder<Reading> {
             }
         }
         selection = JsonSelection.of(paths);
-        suitsTemplates = sensors.fields().idTemplates().stream().allMatch(IdTemplate::isOneField)
-                && devices.records() == null
-                && devices.filter() == null;
+        suitsTemplates = !sensors.fields().hasTemplate() && devices.records() == null && devices.filter() == null;
         transform = devices.transform() == null ? null : new Transform(devices.transform());
         flatRecords = suitsTemplates ? new FlatRecords(sensors, fields) : null;
     }

@@ -73,7 +73,7 @@ final class ReadingFields {
     /** The path of every field that is read. */
     List<String> paths() {
         List<String> paths = new ArrayList<>(sensors.fields().times());
-        idTemplates.forEach(template -> paths.addAll(template.names()));
+        paths.addAll(sensors.fields().idFields());
         measures.forEach(measure -> paths.addAll(measure.fields()));
         RowFilter filter = sensors.devices().filter();
         if (filter != null) {

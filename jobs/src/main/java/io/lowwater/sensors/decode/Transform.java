@@ -42,7 +42,7 @@ public final class Transform {
     public static final String SKIP_HEADER = "lowwater-record";
 
     /** What a value counts toward the size of the outputs, beside the characters of its name and its text. */
-    private static final int VALUE_SIZE = 16;
+    private static final int VALUE_SIZE = 8;
 
     private static final JsonMapper JSON = JsonMapper.builder(JsonFactory.builder()
                     .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
@@ -103,7 +103,8 @@ public final class Transform {
         outputSize += VALUE_SIZE
                 + (value.isTextual() || value.isBigInteger() ? value.asText().length() : 0);
         if (outputSize > Limits.RECORD_BYTES) {
-            throw Reason.TOO_LARGE.because("the transform's outputs are longer than " + Limits.RECORD_BYTES + " bytes");
+            throw Reason.TOO_LARGE.because(
+                    "the transform's outputs are longer than about " + Limits.RECORD_BYTES + " bytes");
         }
         if (!value.isContainerNode()) {
             return;

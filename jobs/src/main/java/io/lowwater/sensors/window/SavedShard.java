@@ -26,11 +26,11 @@ final class SavedShard {
 
     private static final int VERSION = 3;
 
-    /** The changes may take this part of the size of the whole. The heap's backend uploads both at every checkpoint. */
-    private static final double MOST_CHANGED = 0.25;
+    /** Beyond this part of the sensors, or of the bytes of the whole, that is saved anew. The heap's backend uploads both at every checkpoint. */
+    private static final double LARGEST_CHANGED_PART = 0.25;
 
     /** This limits how long expired windows stay in the state of a quiet shard. */
-    private static final int MOST_CHANGES = 100;
+    private static final int MOST_INCREMENTS = 100;
 
     private final SensorWindows windows;
     private final Map<String, String> pinned;
@@ -39,7 +39,7 @@ final class SavedShard {
     private long changedBytes;
 
     /** The first checkpoint after a start saves the whole. */
-    private int changes = MOST_CHANGES;
+    private int increments = MOST_INCREMENTS;
 
     /** Takes the settings that the windows cannot be read without. */
     SavedShard(SensorWindows windows, Map<String, String> pinned) {
@@ -51,13 +51,13 @@ final class SavedShard {
     void save(ValueState<byte[]> whole, ListState<byte[]> changed) throws Exception {
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         DataOutputStream out = new DataOutputStream(bytes);
-        if (changes < MOST_CHANGES
-                && windows.changedPart() < MOST_CHANGED
-                && changedBytes < MOST_CHANGED * wholeBytes) {
+        if (increments < MOST_INCREMENTS
+                && windows.changedPart() < LARGEST_CHANGED_PART
+                && changedBytes < LARGEST_CHANGED_PART * wholeBytes) {
             windows.saveChanged(out);
             changed.add(bytes.toByteArray());
             changedBytes += bytes.size();
-            changes++;
+            increments++;
             return;
         }
         out.writeInt(VERSION);
@@ -69,7 +69,7 @@ final class SavedShard {
         changed.clear();
         wholeBytes = bytes.size();
         changedBytes = 0;
-        changes = 0;
+        increments = 0;
     }
 
     /**

@@ -168,7 +168,7 @@ public final class SensorWindows {
         corrected.clear();
     }
 
-    /** Writes every window that has changed, open ones included. */
+    /** Writes every window that has changed, open ones included. This precedes each save, so only an unsaved series can have one. */
     public void writeAll() {
         unsaved.forEach(series -> series.emitChanged(shape, Long.MIN_VALUE, Long.MAX_VALUE, results));
         writeCorrections();
@@ -221,7 +221,7 @@ public final class SensorWindows {
         save(out, all);
     }
 
-    /** Saves the series that have taken a reading since the last save. What has expired of the others follows from the watermark. */
+    /** Saves the series that have taken a reading since the last save. The saved {@link #expiredThrough} tells what has expired of the others. */
     void saveChanged(DataOutput out) throws IOException {
         save(out, unsaved);
     }

@@ -64,6 +64,8 @@ class SensorWindowsTest {
                 windows.writeCorrections();
             } else if (random.nextInt(200) == 0) {
                 windows = restored(settings, windows);
+            } else if (random.nextInt(300) == 0) {
+                windows.expireOlderHalf();
             } else if (random.nextInt(20) == 0) {
                 save(windows);
             }
