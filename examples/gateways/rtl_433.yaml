@@ -6,7 +6,7 @@ sensors:
   valid:
     since: 2020-01-01
   # Some models report in Fahrenheit.
-  transform: '.temperature_C //= (.temperature_F | if type == "number" then ((. - 32) / 0.018 | round) / 100 else . end)'
+  transform: '.temperature_C //= (.temperature_F | ((tonumber - 32) / 0.018 | round / 100)? // .)'
   fields:
     sensor-id: ["{model}/{id}/{channel}", "{model}/{id}"]
     ts: time

@@ -6,7 +6,7 @@ sensors:
     .Time as $time | (.TempUnit == "F") as $inFahrenheit
     | to_entries[] | .key as $name | .value | objects | select(has("Temperature"))
     | {sensor_id: (.Id // (($key // error("the message has no Kafka key")) + "/" + $name)), ts: $time, humidity: .Humidity,
-       temperature: (.Temperature | if $inFahrenheit and type == "number" then ((. - 32) / 0.018 | round) / 100 else . end)}
+       temperature: (.Temperature | if $inFahrenheit then ((tonumber - 32) / 0.018 | round / 100)? // . else . end)}
   measures:
     temperature:
     humidity:

@@ -28,7 +28,7 @@ import org.yaml.snakeyaml.Yaml;
 
 /** One contender on one workload, in a fresh JVM and a fresh schema. */
 final class Trial implements AutoCloseable {
-    private static final Duration RIVAL_LIMIT = Duration.ofMinutes(3);
+
     private static final int CHECK_MEGABYTES = 512;
     private static final Duration POLL = Duration.ofMillis(250);
 
@@ -36,6 +36,7 @@ final class Trial implements AutoCloseable {
     final Path folder;
 
     private final Contender contender;
+    private final Duration rivalLimit;
     private final ChildProcess process;
     private final ProcessHandle broker;
     private final long databaseMillisAtStart;
@@ -50,6 +51,7 @@ final class Trial implements AutoCloseable {
             ProcessHandle broker)
             throws IOException {
         contender = entrant.contender();
+        rivalLimit = workload.rivalLimit();
         this.broker = broker;
         this.folder = Files.createDirectories(folder);
         settings = Settings.of(given);
@@ -191,7 +193,7 @@ final class Trial implements AutoCloseable {
         long launched = Sample.read(folder).get(0).time();
         boolean commits = contender != Contender.FLINK_READ_ONLY && contender != Contender.UNNEST_UPSERTS;
         try (Admin admin = Admin.create(settings.kafka().admin())) {
-            while (System.currentTimeMillis() - launched < RIVAL_LIMIT.toMillis()) {
+            while (System.currentTimeMillis() - launched < rivalLimit.toMillis()) {
                 Pause.of(POLL);
                 process.checkAlive();
                 if (Sample.read(folder).stream().anyMatch(sample -> sample.records() >= records)

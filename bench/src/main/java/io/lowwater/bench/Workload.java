@@ -10,6 +10,7 @@ import static io.lowwater.bench.Contender.UNNEST_UPSERTS;
 import io.lowwater.Job;
 import io.lowwater.config.OrderSettings;
 import io.lowwater.config.Setting;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -133,6 +134,11 @@ enum Workload {
 
             default -> Map.of();
         };
+    }
+
+    /** A rival is stopped after this time. On the small fleet it may finish, so that its wrong rows can be counted. */
+    Duration rivalLimit() {
+        return Duration.ofMinutes(this == FLEET_TENTH ? 10 : 3);
     }
 
     /** Unless {@code --slots} gives another. */

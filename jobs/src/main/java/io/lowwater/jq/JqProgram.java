@@ -1,6 +1,7 @@
 package io.lowwater.jq;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.LongNode;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -97,6 +98,20 @@ public final class JqProgram {
     private static Scope builtIns() {
         Scope scope = Scope.newEmptyScope();
         BuiltinFunctionLoader.getInstance().loadFunctions(JqProgram.class.getClassLoader(), Versions.JQ_1_6, scope);
+        scope.addFunction(
+                "round", 0, (outer, arguments, input, path, output, version) -> output.emit(round(input), null));
         return scope;
+    }
+
+    /** Rounds halves away from zero, as jq does. The library's own function would turn NaN into 0, which would pass for a reading. */
+    private static JsonNode round(JsonNode value) throws JsonQueryException {
+        if (!value.isNumber()) {
+            throw new JsonQueryException("round needs a number");
+        }
+        double number = value.doubleValue();
+        // A larger double has no fraction.
+        return Math.abs(number) < 0x1p52
+                ? new LongNode((long) Math.signum(number) * Math.round(Math.abs(number)))
+                : value;
     }
 }

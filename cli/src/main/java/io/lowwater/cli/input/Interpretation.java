@@ -48,6 +48,12 @@ final class Interpretation {
                         warnings);
             }
         }
+        if (layout != null
+                && finder.kind().isReadings()
+                && settings.sensors().devices().transform() != null) {
+            warnings.accept(
+                    "the transform does not apply to a table, so its values are stored in the unit that they have");
+        }
         if (whole && survey.rows() == 0 && !options.where.isEmpty()) {
             throw new Unclear("no row has what --where asks for");
         }

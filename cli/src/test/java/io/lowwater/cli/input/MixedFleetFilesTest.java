@@ -93,6 +93,24 @@ class MixedFleetFilesTest {
     }
 
     @Test
+    void theRtl433RecipeConvertsANumberInQuotesAndRefusesNaN() throws IOException {
+        String heard = "{'time':'2026-05-04 08:00:01','model':'M','id':%d,'temperature_F':%s}";
+        assertThat(trace(
+                        "rtl_433", heard.formatted(1, "'39.2'"), heard.formatted(2, "NaN"), heard.formatted(3, "-0.4")))
+                .containsPattern("M/1.* 4\\.0\\b")
+                .containsPattern("M/3.*-18\\.0\\b")
+                .contains("'NaN'; expected a finite number");
+    }
+
+    @Test
+    void aTableForASourceWithATransformGetsAWarning() throws IOException {
+        assertThat(send("sensor_id,ts,temperature\na,1777881600,41\n", "--set=sensors.transform=.temperature -= 32")
+                        .ok()
+                        .err())
+                .contains("the transform does not apply to a table");
+    }
+
+    @Test
     void aTablesRowsPassATransformUnchanged() throws IOException {
         Path table = Files.writeString(
                 folder.resolve("table.csv"), "sensor_id,ts,temperature\nz9,2026-05-04T08:00:00Z,-3.25\n");
