@@ -20,7 +20,7 @@ final class ColumnProfile {
 
     private final Set<String> distinct = new LinkedHashSet<>();
     private final List<String> sample = new ArrayList<>();
-    private long differencesFromTwins;
+    long differencesFromTwins;
 
     /** A row's twin is an earlier row with the same sensor and time. */
     void add(String cell, boolean differsFromTwin) {
@@ -52,10 +52,6 @@ final class ColumnProfile {
                         || (mostly(Layout::looksLikeValue) && !always(cell -> cell.matches("\\d\\d?")))
                 ? List.of()
                 : List.copyOf(distinct);
-    }
-
-    long differencesFromTwins() {
-        return differencesFromTwins;
     }
 
     /** Whether it counts the rows, up or down. */

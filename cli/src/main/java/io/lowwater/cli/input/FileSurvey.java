@@ -130,7 +130,7 @@ final class FileSurvey {
     /** Whether a quarter of the rows or more repeat an earlier one's sensor and time, and nearly all of those differ from it in the column. */
     boolean tellsRepeatsApart(int column) {
         long repeats = compared - firstAtTime.size();
-        return repeats > 0 && 4 * repeats >= compared && 10 * profile(column).differencesFromTwins() >= 9 * repeats;
+        return repeats > 0 && 4 * repeats >= compared && 10 * profile(column).differencesFromTwins >= 9 * repeats;
     }
 
     /** Whether any time may depend on a zone: it is no epoch number, and has no offset. */

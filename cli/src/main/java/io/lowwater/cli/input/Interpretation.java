@@ -48,11 +48,9 @@ final class Interpretation {
                         warnings);
             }
         }
-        if (layout != null
-                && finder.kind().isReadings()
-                && settings.sensors().devices().transform() != null) {
-            warnings.accept(
-                    "the transform does not apply to a table, so its values are stored in the unit that they have");
+        boolean hasTransform = settings.sensors().devices().transform() != null;
+        if (hasTransform && layout != null && finder.kind().isReadings()) {
+            warnings.accept("the transform does not apply to a table, so its values are stored in their own unit");
         }
         if (whole && survey.rows() == 0 && !options.where.isEmpty()) {
             throw new Unclear("no row has what --where asks for");
@@ -74,10 +72,11 @@ final class Interpretation {
         if (layout == null) {
             parts.add("JSON");
         } else {
+            String line = " line " + (layout.titles() + 1);
             parts.add(
                     layout.hasHeader()
-                            ? "header on line " + (layout.titles() + 1)
-                            : layout.titles() > 0 ? "no header, rows from line " + (layout.titles() + 1) : "no header");
+                            ? "header on" + line
+                            : "no header" + (layout.titles() > 0 ? ", rows from" + line : ""));
             parts.add("separator " + layout.dialect().name());
         }
         finder.options().where.forEach((column, value) -> parts.add("only rows with " + column + "=" + value));
