@@ -47,7 +47,7 @@ final class FleetData implements PacedData {
         this.sensors = sensors;
     }
 
-    /** The settings for a fleet whose time runs so much faster than the clock. */
+    /** The settings for a fleet whose time runs {@code speed} times as fast as the clock. */
     static Map<String, String> settings(int speed) {
         Map<String, String> settings = new HashMap<>(Map.of(
                 "sensors.window.size",

@@ -18,7 +18,7 @@ final class Pace {
         this.length = length;
     }
 
-    /** Starts now, lets the workload's time run so much faster than the clock, and stops it after the given length. */
+    /** Starts now, lets the workload's time run {@code speed} times as fast as the clock, and stops after the given length. */
     static Pace live(double speed, Duration length) {
         return new Pace(System.currentTimeMillis(), speed, length);
     }

@@ -31,10 +31,10 @@ final class ColumnNames {
 
     /** The columns that a flag means by a name, or by a number from 1. A number is always a position. */
     static List<Integer> referredTo(String reference, List<String> names) {
-        List<String> numbers = IntStream.rangeClosed(1, names.size())
-                .mapToObj(Integer::toString)
-                .toList();
-        return reference.matches("\\d+") ? where(numbers, reference::equals) : named(reference, names);
+        List<Integer> all = where(names, name -> true);
+        return reference.matches("\\d+")
+                ? all.stream().filter(i -> reference.equals("" + (i + 1))).toList()
+                : named(reference, names);
     }
 
     static List<Integer> where(List<String> names, Predicate<String> test) {

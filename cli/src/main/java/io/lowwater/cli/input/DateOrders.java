@@ -81,7 +81,7 @@ final class DateOrders {
                         && other.reversals() <= own.reversals());
     }
 
-    /** The order that the dates prove, or else their usual one with a warning. If they have none, it is null, or refused where most of so many rows have such a date. */
+    /** The order that the dates prove, or else their usual one with a warning. With no usual one, it refuses a file in which most rows have such a date, and otherwise returns null. */
     @Nullable
     DateOrder conclude(long rows, Consumer<String> warnings) {
         if (previous == null) {

@@ -19,7 +19,9 @@ final class FileSurvey {
     private static final int COMPARED_CHARS = 2 << 20;
 
     final NumberNotation.Evidence numbers = new NumberNotation.Evidence();
+    /** This is replaced before a stream's rows are surveyed again, since their order counts. */
     DateOrders dates = new DateOrders();
+
     final IdNotation ids = new IdNotation();
 
     /** The first times, as they are written. */

@@ -19,7 +19,7 @@ sealed interface Row {
                     : cells.get(column).asText();
         }
 
-        /** The same by the column's name. */
+        /** The text of the cell under this name, which is empty if the row has no such column. */
         String text(String name) {
             return names.contains(name) ? text(names.indexOf(name)) : "";
         }

@@ -80,7 +80,7 @@ public final class ReadingDecoder extends Decoder<Reading> {
         selection = JsonSelection.of(paths);
         suitsTemplates = !sensors.fields().hasTemplate() && devices.records() == null && devices.filter() == null;
         transform = devices.transform() == null ? null : new Transform(devices.transform());
-        flatRecords = suitsTemplates ? new FlatRecords(sensors, fields) : null;
+        flatRecords = transform != null && suitsTemplates ? new FlatRecords(sensors, fields) : null;
     }
 
     /** Whether a message's Kafka key bears on its readings. */

@@ -26,10 +26,10 @@ final class SavedShard {
 
     private static final int VERSION = 3;
 
-    /** Beyond this part of the sensors, or of the bytes of the whole, that is saved anew. The heap's backend uploads both at every checkpoint. */
+    /** The shard is saved whole once this part of its sensors has changed, or once the list has this part of the whole's bytes. The heap's backend uploads both at every checkpoint. */
     private static final double LARGEST_CHANGED_PART = 0.25;
 
-    /** This limits how long expired windows stay in the state of a quiet shard. */
+    /** The shard is also saved whole after this many checkpoints, so that expired windows leave the state of a quiet one. */
     private static final int MOST_INCREMENTS = 100;
 
     private final SensorWindows windows;
