@@ -175,7 +175,7 @@ class RealFilesTest {
     @Test
     void anAmountWithThreeDigitsAfterAPointMayBeGrouped() throws IOException {
         String text = "order_id;ts;total_amount~1;60;1.200 €~2;60;500 €";
-        assertThat(send("orders", text, null).exits(1).err()).contains("--decimal comma or --decimal point");
+        assertThat(send("orders", text, null).exits(1).err()).contains("--decimal point or --decimal comma");
         assertThat(send("orders", text, "--decimal=comma").ok().out()).contains("\"total_amount\":1200}");
     }
 

@@ -139,8 +139,8 @@ record NumberNotation(InputOptions.@Nullable Decimal decimal) {
 
     private static Unclear ambiguous(String cell) {
         String mark = cell.contains(",") ? "comma" : "point";
-        return new Unclear("'" + cell + "' may have a decimal " + mark
-                + " or a thousands separator; say which with --decimal comma or --decimal point");
+        return new Unclear("'" + cell + "' may have a decimal " + mark + " or a thousands separator; say which with"
+                + " --decimal " + mark + " or --decimal " + (mark.equals("comma") ? "point" : "comma"));
     }
 
     /** Maps full-width characters and the minus sign. Unicode normalization would also turn a superscript into a digit. */
