@@ -244,7 +244,9 @@ public final class Bench implements Callable<Integer> {
                 Producer<String, String> producer = new KafkaProducer<>(
                         trial.settings.kafka().producer(), new StringSerializer(), new StringSerializer())) {
             report.add(
-                    workload, entrant.name(), new Soak(trial).measure(workload, producer, Duration.ofMinutes(minutes)));
+                    workload,
+                    entrant.name(),
+                    new Soak(trial).measure(workload, producer, Duration.ofMinutes(minutes), checks));
         }
     }
 

@@ -6,7 +6,7 @@ import java.util.Map;
  * One run's figures.
  *
  * @param rate records a second, from the moment that a tenth were read to the last commit
- * @param wrongRows -1 for a run that was stopped, or that stores no results
+ * @param wrongRows {@link #UNCHECKED} for a run that was stopped, that stores no results, or that was live without checks
  * @param more further figures by name, such as latencies
  */
 record Measure(
@@ -15,4 +15,6 @@ record Measure(
         double cpuSecondsPerMillion,
         double peakMegabytes,
         long wrongRows,
-        Map<String, Double> more) {}
+        Map<String, Double> more) {
+    static final long UNCHECKED = -1;
+}

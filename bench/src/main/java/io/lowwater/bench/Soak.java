@@ -45,8 +45,9 @@ final class Soak {
         return all;
     }
 
-    /** Each figure's name ends in the number of its look. The looks divide the run evenly. */
-    Measure measure(Workload workload, Producer<String, String> producer, Duration length) throws IOException {
+    /** Each figure's name ends in the number of its look. The looks divide the run evenly. Only with the checks are wrong rows counted. */
+    Measure measure(Workload workload, Producer<String, String> producer, Duration length, boolean withChecks)
+            throws IOException {
         trial.awaitStart();
         long start = System.currentTimeMillis();
         Pace pace = Pace.live(workload.isJoin() ? ORDERS_SPEED : FLEET_SPEED, length);
@@ -62,8 +63,8 @@ final class Soak {
         trial.awaitStored();
         long end = System.currentTimeMillis();
         figures.put("catching_up_seconds", (double) (end - start - length.toMillis()) / 1000);
-        boolean equal = trial.timeChecks(figures);
-        return trial.measure((double) sent / (double) length.toSeconds(), end, sent, equal ? 0 : sent, figures);
+        long wrong = !withChecks ? Measure.UNCHECKED : trial.timeChecks(figures) ? 0 : sent;
+        return trial.measure((double) sent / (double) length.toSeconds(), end, sent, wrong, figures);
     }
 
     private void look(String suffix) throws IOException {
@@ -71,8 +72,10 @@ final class Soak {
         long heap = Sample.read(trial.folder).stream()
                 .filter(sample -> sample.time() > now - ContenderMain.FULL_COLLECTIONS.toMillis())
                 .mapToLong(Sample::heapBytes)
+                // The figure is 0 until the first collection.
+                .filter(bytes -> bytes > 0)
                 .min()
-                .orElseThrow();
+                .orElse(0);
         figures.put("heap_megabytes" + suffix, (double) heap / MEGABYTE);
         Checkpoints.read(trial.folder).forEach((name, value) -> figures.put(name + suffix, value));
         Database.with(settings.postgres(), connection -> {

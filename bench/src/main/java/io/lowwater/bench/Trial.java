@@ -122,7 +122,7 @@ final class Trial implements AutoCloseable {
                     connection.setAutoCommit(false);
                     return data.wrongRows(connection, settings);
                 })
-                : -1;
+                : Measure.UNCHECKED;
         if (contender.isLowwater()) {
             wrong += data.wrongMessages(settings) + (verified ? 0 : records);
         }
