@@ -55,6 +55,8 @@ class BacklogIT {
             Job.SENSORS.define(env, pipeline.settings());
             assertThat(env.getConfiguration().get(CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG))
                     .hasSeconds(12);
+            assertThat(Settings.of(Map.of("sensors.keep-readings", "true")).checkpointIntervalInBacklog())
+                    .hasMinutes(3);
 
             pipeline.start(Job.SENSORS, Job.RECONCILE).await();
             readings.assertStored();

@@ -223,9 +223,13 @@ public record Settings(
                 .toList();
     }
 
-    /** How often the sensors job checkpoints while it is far behind its topics. The timeouts of commands and monitors allow for a minute. */
+    /**
+     * How often the sensors job checkpoints while it is far behind its topics. If it keeps readings, a checkpoint waits for two large batches and cuts the next
+     * one short, so it must come far less often than those. The timeouts of commands and monitors allow for three minutes.
+     */
     public Duration checkpointIntervalInBacklog() {
-        Duration longer = ObjectUtils.min(checkpointInterval.multipliedBy(12), Duration.ofMinutes(1));
+        Duration longer = ObjectUtils.min(checkpointInterval.multipliedBy(12), Duration.ofMinutes(1))
+                .multipliedBy(sensors.devices().keepsReadings() ? 3 : 1);
         return ObjectUtils.max(checkpointInterval, longer);
     }
 

@@ -10,6 +10,7 @@ public final class HeapShare implements AutoCloseable {
     private static final AtomicInteger WINDOWS = new AtomicInteger();
     private static final AtomicInteger JOINS = new AtomicInteger();
     private static final AtomicInteger KEPT_READINGS = new AtomicInteger();
+    private static final AtomicInteger KNOWN_SENSORS = new AtomicInteger();
 
     private final AtomicInteger tasks;
     private final long bytes;
@@ -33,6 +34,11 @@ public final class HeapShare implements AutoCloseable {
     /** A batch of readings to keep takes a tenth of the heap, and so may the one that is filled meanwhile. */
     public static HeapShare ofKeptReadings() {
         return new HeapShare(KEPT_READINGS, 10);
+    }
+
+    /** The ids of the sensors that the writers know to be stored take up to a thirtieth of the heap. */
+    public static HeapShare ofKnownSensors() {
+        return new HeapShare(KNOWN_SENSORS, 30);
     }
 
     /** The share of the heap's long-lived part that the last garbage collection there left in use. */

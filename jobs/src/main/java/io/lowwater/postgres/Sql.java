@@ -10,10 +10,10 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Statements with bound parameters. A Java array binds as a PostgreSQL array, for {@code unnest}. */
@@ -140,9 +140,12 @@ public final class Sql {
 
     /** The elements of a column of {@code float8[]}, with NaN for null. */
     public static double[] doubles(Array column) throws SQLException {
-        return Stream.of((@Nullable Double[]) column.getArray())
-                .mapToDouble(value -> value == null ? Double.NaN : value)
-                .toArray();
+        @Nullable Double[] boxed = (@Nullable Double[]) column.getArray();
+        double[] values = new double[boxed.length];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = Objects.requireNonNullElse(boxed[i], Double.NaN);
+        }
+        return values;
     }
 
     /** The statement with its parameters bound, which the caller closes. */

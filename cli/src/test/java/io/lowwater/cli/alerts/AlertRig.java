@@ -66,7 +66,7 @@ final class AlertRig implements AutoCloseable {
     }
 
     AlertRig write() throws SQLException {
-        new KeptReadings(connection).add(unwritten, false);
+        new KeptReadings(connection).add(KeptReading.bySensor(unwritten), false);
         Sql.update(connection, "insert into window_sensors select unnest(?::text[]) on conflict do nothing", (Object)
                 Sql.texts(unwritten, kept -> kept.reading().sensorId()));
         connection.commit();
@@ -120,6 +120,19 @@ final class AlertRig implements AutoCloseable {
             other.setAutoCommit(false);
             String compared = BatchAlerts.compare(other, Stretch.BEGINNING, Stretch.END);
             return Sql.list(other, "select what from " + compared + " where what is not null", row -> row.getString(1));
+        });
+    }
+
+    /** The rows that the check of the alerts reads from its temporary tables. Those are dropped by its end, so they are found by their oids. */
+    long rowsReadByVerify() {
+        return Database.with(pipeline.settings().postgres(), other -> {
+            Sql.update(other, "set jit = off; create temporary table first_oid ()");
+            other.setAutoCommit(false);
+            String compared = BatchAlerts.compare(other, Stretch.BEGINNING, Stretch.END);
+            return Sql.number(
+                    other,
+                    "select sum(pg_stat_get_xact_tuples_returned(n::oid)) from generate_series('first_oid'::regclass::bigint, ?::regclass::bigint) n",
+                    compared);
         });
     }
 

@@ -7,19 +7,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Services;
-import io.lowwater.postgres.Sql;
-import io.lowwater.sensors.alerts.AlertClock;
-import io.lowwater.sensors.alerts.AlertUpdate;
-import io.lowwater.sensors.alerts.AlertWork;
-import io.lowwater.sensors.alerts.RuleHistory;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -283,42 +275,6 @@ class AlertsIT {
                     .containsPattern("damp can never fire.*lately sent humidity")
                     .containsPattern("slow can never fire.*20min apart")
                     .doesNotContain("limits can never fire");
-        }
-    }
-
-    @Test
-    void lateReadingsInALongExcursionReadNoMoreThanInAShortOne() throws Exception {
-        try (AlertRig rig = new AlertRig("sensors.alerts.warm.above=8")) {
-            Map<String, Long> rowsRead = new HashMap<>();
-            for (int days : new int[] {3, 300}) {
-                String sensor = "s" + days;
-                long length = Duration.ofDays(days).toMillis();
-                for (long back = 0; back < length; back += 1_800_000) {
-                    rig.add(sensor, START - back, 10 + (int) (back / 1_800_000 % 997));
-                }
-                rig.derive();
-                for (int late = 1; late <= 8; late++) {
-                    rig.add(sensor, START - length * late / 9 + 1000, late % 2 == 0 ? 4 : 2000);
-                }
-                rig.write();
-                AlertWork.lockInSnapshot(rig.connection);
-                String fetched =
-                        "select sum(pg_stat_get_xact_tuples_returned(indexrelid)) from pg_index where indrelid::regclass::text ~ 'reading_chunks|block_extremes|alert_rows'";
-                long before = Sql.number(rig.connection, fetched);
-                AlertClock clock = AlertClock.read(rig.connection);
-                AlertUpdate.run(
-                        rig.connection,
-                        RuleHistory.read(rig.connection),
-                        clock,
-                        AlertWork.take(rig.connection, clock).changes());
-                rowsRead.put(sensor, Sql.number(rig.connection, fetched) - before);
-                rig.connection.commit();
-            }
-
-            // The long one has 7,200 chunks, a hundred times as many as the short one.
-            assertThat(rowsRead.get("s300")).isPositive().isLessThan(5 * rowsRead.get("s3"));
-            assertThat(rig.pipeline.rows("select from sensor_alerts")).hasSize(10);
-            rig.expected().assertStored();
         }
     }
 

@@ -1,11 +1,15 @@
 package io.lowwater.sensors.store;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.cli.testing.Rows;
 import io.lowwater.cli.testing.Stores;
 import io.lowwater.config.SensorSettings;
 import io.lowwater.core.Position;
 import io.lowwater.core.Times;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Sql;
 import io.lowwater.progress.TaskWatermark;
 import io.lowwater.sensors.decode.LateReading;
 import io.lowwater.sensors.reading.Reading;
@@ -61,5 +65,46 @@ class WindowBatchSizeIT {
                 Rows.assertSame(fast, plain, "select to_jsonb(l) - 'arrived_at' from late_readings l");
             }
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 2})
+    void everySensorWithAWindowIsNotedWhetherOrNotTheWriterKnowsTheOthers(long seed) {
+        try (Pipeline pipeline = Pipeline.ofSensors()) {
+            SensorSettings sensors = pipeline.settings().sensors();
+            WindowStore store = new WindowStore(sensors);
+            Random random = new Random(seed);
+            int[] fleet = {300};
+            long[] window = {0};
+            for (int connections = 0; connections < 6; connections++) {
+                Database.with(pipeline.settings().postgres(), connection -> {
+                    Database.prepareForWriting(connection, pipeline.settings().postgres());
+                    for (int batch = 0; batch < 4; batch++) {
+                        fleet[0] += random.nextInt(2);
+                        store.write(connection, newWindows(sensors, fleet[0], window[0]++));
+                        connection.commit();
+                        assertThat(pipeline.rows("table window_sensors")).hasSize(fleet[0]);
+                    }
+                    // A failover may take back a sensor that the writer knows. It also ends the connection.
+                    store.write(connection, newWindows(sensors, ++fleet[0], window[0]++));
+                    Sql.update(connection, "delete from window_sensors where sensor_id = ?", "s" + (fleet[0] - 1));
+                    connection.commit();
+                    return store;
+                });
+            }
+            store.close();
+        }
+    }
+
+    private static List<WindowOperator.Update> newWindows(SensorSettings sensors, int fleet, long window) {
+        List<WindowShare> shares = new ArrayList<>();
+        SensorWindows windows = new SensorWindows(sensors, shares::add, late -> {});
+        for (int sensor = 0; sensor < fleet; sensor++) {
+            windows.add(new Reading(
+                    "s" + sensor, sensors.window().start(window), 4, new Position(1, 0, window * 1000 + sensor, 0)));
+        }
+        windows.writeAll();
+        return List.of(new WindowOperator.Update(
+                new ReadingsToKeep[0], shares.toArray(WindowShare[]::new), NO_WATERMARK, WindowOperator.Urgency.USUAL));
     }
 }

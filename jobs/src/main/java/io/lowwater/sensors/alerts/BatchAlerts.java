@@ -48,15 +48,20 @@ public final class BatchAlerts {
             from (select sensor_id, true as noted from watched_sensors where sends_temperature
                   union all select distinct sensor_id, false from kept_values where measure = 'temperature' and ts <= now()) s group by 1;
 
+            analyze covers, floors, temperature_senders;
             create temporary table tracks as
             select t.*, greatest(f.judged_from, alerts_from) as judged_from, c.started_at as carried_start, c.last_at as carried_last, c.highest, c.lowest, c.raised,
                    coalesce(nullif(t.measure, ''), case when s.noted is not null then 'temperature' end) as watched, coalesce(not s.noted, false) as unsettled,
+                   silence_due is not null as awaits_check,
                    case when placed_from = bound_millis('-infinity') then greatest(applied, to_millis(first_seen_at)) else placed_from end as placed
             from (select sensor_id, rule, silence, measure, min(applied) as applied, min(applied) filter (where named) as named from covers group by 1, 2, 3, 4) t
                  cross join alert_clock left join floors f using (sensor_id, rule) left join temperature_senders s using (sensor_id) left join watched_sensors using (sensor_id)
                  left join (select sensor_id, bound_millis(min(valid_from)) as placed_from from sensor_placements where asset is not null group by 1) p using (sensor_id)
                  left join alert_carryovers c on (c.sensor_id, c.rule, c.silence, coalesce(c.measure, '')) = (t.sensor_id, t.rule, t.silence, t.measure);
-            analyze stays, covers, pieces, periods, bounds, tracks;
+            -- The planner often expects one row of the joins below, and then looks up the sensor of each row in these tables.
+            create index on stays (sensor_id); create index on covers (sensor_id); create index on pieces (sensor_id);
+            create index on periods (sensor_id); create index on bounds (sensor_id); create index on tracks (sensor_id);
+            analyze stays, pieces, periods, bounds, tracks;
 
             create temporary table moments as
             select t.sensor_id, rule, silence, t.measure, to_millis(ts) as time, min(value) as lowest, max(value) as highest
@@ -119,12 +124,12 @@ public final class BatchAlerts {
             ), gaps as (
                 select *, lead(time) over (partition by sensor_id, rule, measure order by time nulls first) as next from points
             ), parts as (
-                select sensor_id, rule, measure, judged_from, unsettled, least(next, upper(period)) as stop,
+                select sensor_id, rule, measure, judged_from, unsettled, awaits_check, least(next, upper(period)) as stop,
                        greatest(lower(period), case when placed < coalesce(next, to_millis(now()) + 1) and placed - start > %1$d then placed else start end) as start
                 from gaps join tracks using (sensor_id, rule, measure) join periods using (sensor_id, rule, measure, silence) where silence
             )
             select p.sensor_id, rule, nullif(measure, ''), start, case when not ongoing then stop end, ongoing, null, asset, site,
-                   ongoing and exists (select from watched_sensors w where w.sensor_id = p.sensor_id and silence_due is not null),
+                   ongoing and awaits_check,
                    case when unsettled then bound_millis('infinity') else stop end
             from (select *, stop > to_millis(now()) as ongoing, case when stop > to_millis(now()) then present else stop end as lasts_until from parts, alert_clock) p
                  join stays s on s.sensor_id = p.sensor_id and during @> least(stop - 1, to_millis(now()))
@@ -168,7 +173,7 @@ public final class BatchAlerts {
                         .formatted(Sql.atLeastEarliest(clock.present()), clock.readingsFrom(), clock.keptSince()));
         Sql.update(connection, WATCHES);
         Sql.update(connection, EXCURSIONS);
-        Sql.update(connection, SILENCES);
+        Sql.update(connection, SILENCES + "; analyze expected_alerts");
         Sql.update(
                 connection,
                 "create temporary table compared_alerts (sensor_id text collate \"C\", stored boolean, reach bigint, what text)");

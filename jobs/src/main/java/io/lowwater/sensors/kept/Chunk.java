@@ -9,6 +9,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 
@@ -42,7 +43,7 @@ record Chunk(long id, List<KeptReading> readings) {
     /** Cuts one sensor's readings into chunks. */
     static List<Chunk> of(List<KeptReading> readings) {
         List<KeptReading> sorted = new ArrayList<>(readings);
-        sorted.sort(Comparator.comparingLong(kept -> kept.reading().ts()));
+        sorted.sort(KeptReading.BY_TIME);
         List<Chunk> chunks = new ArrayList<>();
         int from = 0;
         int values = 0;
@@ -102,11 +103,13 @@ record Chunk(long id, List<KeptReading> readings) {
 
     /** Whether it is worth writing again together with new readings. */
     boolean isSmall() {
-        return 2
-                        * readings.stream()
-                                .mapToInt(kept -> kept.reading().values().length)
-                                .sum()
-                < MOST_VALUES;
+        return 2 * KeptReading.countValues(readings) < MOST_VALUES;
+    }
+
+    /** Whether one of these readings, which are in order of time, is from this chunk's hour. */
+    boolean sharesHourWith(List<KeptReading> others) {
+        return Collections.binarySearch(others, readings.get(0), Comparator.comparingLong(kept -> hourOf(kept.ts())))
+                >= 0;
     }
 
     /** Writes the columns of {@link #WRITTEN}. */

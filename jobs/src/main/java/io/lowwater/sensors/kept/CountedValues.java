@@ -8,7 +8,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -81,7 +80,7 @@ public final class CountedValues {
     }
 
     private static void flush(List<KeptReading> hour, int index, List<Series> series, Visitor visitor) {
-        hour.sort(Comparator.comparingLong(kept -> kept.reading().ts()));
+        hour.sort(KeptReading.BY_TIME);
         for (KeptReading kept : hour) {
             String measure = series.get(index).measure();
             visitor.visit(

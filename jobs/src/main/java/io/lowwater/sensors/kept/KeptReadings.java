@@ -1,6 +1,5 @@
 package io.lowwater.sensors.kept;
 
-import io.lowwater.core.Position;
 import io.lowwater.flink.ShardBundle;
 import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.CopyRows;
@@ -13,15 +12,10 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.Set;
-import java.util.TreeMap;
+import java.util.SortedMap;
 import java.util.function.BiPredicate;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.Collectors;
@@ -34,27 +28,41 @@ import java.util.stream.Stream;
 public final class KeptReadings {
     public static final TimePartitions PARTITIONS = new TimePartitions("reading_chunks", "last_at");
 
-    /** Each hour of a sensor brings its small chunks into memory, so only so many are written together. */
-    private static final int HOURS_AT_ONCE = 1000;
+    /** Each hour of a sensor brings its small chunks into memory, so only about so many are written together. */
+    private static final int HOURS_AT_ONCE = 3000;
 
-    /** A group of hours ends at about so many readings, which keeps the hash maps that look them up small. */
-    private static final int READINGS_AT_ONCE = 4000;
-
-    /** Neighbouring hours are looked up together if their readings come this close. */
-    private static final long NEAR_MILLIS = Chunk.HOUR / 2;
+    /** A run with so many values is not added to a small chunk before it. Writing that chunk again would cost more than its header's room. */
+    private static final int VALUES_FOR_OWN_CHUNK = Chunk.MOST_VALUES / 4;
 
     private static final String STRETCHES =
-            "unnest(?::text[], ?::bigint[], ?::bigint[], ?::bigint[]) with ordinality as i (id, start, stop, least_offset, n)";
+            "unnest(?::text[], ?::bigint[], ?::bigint[]) with ordinality as i (id, start, stop, n)";
 
     /** The chunks that overlap a stretch end before the next hour does. */
     private static final String OVERLAPS = """
             c.sensor_id = i.id and c.last_at >= from_millis(i.start) and c.last_at < from_millis(i.stop + 3600000)
             and c.first_at < from_millis(i.stop)""";
 
+    /** The chunks that a run's readings may be in or repeat, and the small ones among them. Then the last chunk from {@code look_back} on, if it is small. */
+    private static final String NEIGHBOURS = """
+            select %1$s, i.n
+            from unnest(?::text[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[]) with ordinality as i (id, start, stop, least_offset, look_back, n),
+            lateral (select * from reading_chunks c where %2$s and (c.last_offset >= i.least_offset or %3$s)
+                     union all
+                     select * from (select * from reading_chunks c
+                                    where c.sensor_id = i.id and c.last_at >= from_millis(i.look_back) and c.last_at < from_millis(i.start)
+                                      and i.look_back < i.start
+                                    order by c.last_at desc limit 1) c
+                     where %3$s) c""".formatted(Chunk.READ, OVERLAPS, Chunk.IS_SMALL);
+
     private final Connection connection;
 
-    /** What became of some readings: those that are stored now and were not before, and those of which a value was dropped as a repeat. Each list is by sensor and hour. */
-    public record Added(List<KeptReading> stored, List<Reading> repeats) {}
+    /**
+     * What became of a run of one sensor's readings. Both lists are in order of time.
+     *
+     * @param stored those that are stored now, and were not before
+     * @param repeats those of which a value was dropped as a repeat
+     */
+    public record Added(String sensorId, List<KeptReading> stored, List<KeptReading> repeats) {}
 
     /** Takes a chunk that overlaps the stretch with this index. */
     private interface ChunkVisitor {
@@ -84,83 +92,59 @@ public final class KeptReadings {
         return horizon;
     }
 
-    /** Adds the readings that are not stored yet, and without their repeated values if those are dropped. */
-    public Added add(List<KeptReading> readings, boolean dropsRepeats) throws SQLException {
-        Added added = new Added(new ArrayList<>(), new ArrayList<>());
-        List<KeptReading> sorted = bySensorAndHour(readings);
-        int from = 0;
-        int hours = 0;
-        for (int i = 1; i <= sorted.size(); i++) {
-            if (i == sorted.size()
-                    || (!isSameHour(sorted.get(i - 1), sorted.get(i))
-                            && (++hours >= HOURS_AT_ONCE || i - from >= READINGS_AT_ONCE))) {
-                add(sorted.subList(from, i), dropsRepeats, added);
-                from = i;
-                hours = 0;
+    /**
+     * Adds the readings that are not stored yet, and without their repeated values if those are dropped.
+     *
+     * @param bySensor as {@link KeptReading#bySensor} gives them
+     * @return what became of them, in the same order
+     */
+    public List<Added> add(SortedMap<String, List<KeptReading>> bySensor, boolean dropsRepeats) throws SQLException {
+        List<Added> added = new ArrayList<>();
+        List<Arrivals> runs = new ArrayList<>();
+        long hours = 0;
+        for (List<KeptReading> own : bySensor.values()) {
+            for (Arrivals run : Arrivals.runsOf(own)) {
+                if (hours >= HOURS_AT_ONCE) {
+                    added.addAll(addRuns(runs, dropsRepeats));
+                    runs.clear();
+                    hours = 0;
+                }
+                runs.add(run);
+                hours += run.hours();
             }
+        }
+        if (!runs.isEmpty()) {
+            added.addAll(addRuns(runs, dropsRepeats));
         }
         return added;
     }
 
-    /** The sensors come in the order of the index. The readings of one hour keep their order. */
-    private static List<KeptReading> bySensorAndHour(List<KeptReading> readings) {
-        Map<String, List<KeptReading>> bySensor = readings.stream()
-                .collect(Collectors.groupingBy(kept -> kept.reading().sensorId()));
-        List<KeptReading> sorted = new ArrayList<>(readings.size());
-        new TreeMap<>(bySensor).values().forEach(own -> {
-            own.sort(
-                    Comparator.comparingLong(kept -> Chunk.hourOf(kept.reading().ts())));
-            sorted.addAll(own);
-        });
-        return sorted;
-    }
-
-    private static boolean isSameHour(KeptReading one, KeptReading other) {
-        return one.reading().sensorId().equals(other.reading().sensorId())
-                && Chunk.hourOf(one.reading().ts())
-                        == Chunk.hourOf(other.reading().ts());
-    }
-
-    private static Stretch hourOf(KeptReading kept) {
-        long hour = Chunk.hourOf(kept.reading().ts());
-        return new Stretch(kept.reading().sensorId(), hour, hour + Chunk.HOUR);
-    }
-
-    private void add(List<KeptReading> readings, boolean dropsRepeats, Added added) throws SQLException {
-        Map<Position, KeptReading> fresh = new LinkedHashMap<>(2 * readings.size());
-        readings.forEach(kept -> fresh.putIfAbsent(kept.reading().position(), kept));
-        Repeats repeats = new Repeats(dropsRepeats ? readings : List.of());
-        Map<Long, Chunk> small = new HashMap<>();
-        visitNeighbours(readings, dropsRepeats, (stretch, chunk) -> {
-            for (KeptReading stored : chunk.readings()) {
-                fresh.remove(stored.reading().position());
-                repeats.noteStored(stored.reading());
-            }
+    /** New readings are written together with the small chunks of their hours, which they replace. */
+    private List<Added> addRuns(List<Arrivals> runs, boolean dropsRepeats) throws SQLException {
+        Map<Integer, List<Chunk>> smallByRun = new HashMap<>();
+        visitNeighbours(runs, dropsRepeats, (run, chunk) -> {
+            chunk.readings().forEach(stored -> runs.get(run).noteStored(stored.reading()));
             if (chunk.isSmall()) {
-                small.put(chunk.id(), chunk);
+                smallByRun.computeIfAbsent(run, same -> new ArrayList<>()).add(chunk);
             }
         });
-        List<KeptReading> toWrite = new ArrayList<>();
-        for (KeptReading kept : fresh.values()) {
-            KeptReading rest = repeats.without(kept);
-            if (rest == null || rest.reading().values().length < kept.reading().values().length) {
-                added.repeats().add(kept.reading());
+        List<Added> added = new ArrayList<>();
+        List<Chunk> old = new ArrayList<>();
+        List<Chunk> chunks = new ArrayList<>();
+        for (int run = 0; run < runs.size(); run++) {
+            Added one = runs.get(run).sortOut(dropsRepeats);
+            List<KeptReading> toWrite = new ArrayList<>(one.stored());
+            for (Chunk small : smallByRun.getOrDefault(run, List.of())) {
+                if (small.sharesHourWith(one.stored())) {
+                    old.add(small);
+                    toWrite.addAll(small.readings());
+                }
             }
-            if (rest != null) {
-                added.stored().add(rest);
-                toWrite.add(rest);
-            }
+            added.add(one);
+            chunks.addAll(Chunk.of(toWrite));
         }
-        Set<Stretch> growing = new HashSet<>();
-        for (int i = 0; i < toWrite.size(); i++) {
-            if (i == 0 || !isSameHour(toWrite.get(i - 1), toWrite.get(i))) {
-                growing.add(hourOf(toWrite.get(i)));
-            }
-        }
-        small.values()
-                .removeIf(chunk -> !growing.contains(hourOf(chunk.readings().get(0))));
-        small.values().forEach(chunk -> toWrite.addAll(chunk.readings()));
-        rewrite(small.values(), toWrite);
+        rewrite(old, chunks);
+        return added;
     }
 
     /**
@@ -189,10 +173,11 @@ public final class KeptReadings {
                 }
             }
         }
-        Repeats repeats = new Repeats(dropsRepeats ? all : List.of());
-        rewrite(
-                old.values(),
-                all.stream().map(repeats::without).filter(Objects::nonNull).toList());
+        List<Chunk> chunks = new ArrayList<>();
+        for (List<KeptReading> own : KeptReading.bySensor(all).values()) {
+            chunks.addAll(Chunk.of(dropsRepeats ? new Arrivals(own).withoutRepeats() : own));
+        }
+        rewrite(old.values(), chunks);
     }
 
     /** Gives the visitor each reading in each stretch, withdrawn or not, with the stretch's index. */
@@ -212,7 +197,7 @@ public final class KeptReadings {
                         stretch.sensorId(),
                         Math.max(stretch.from(), row.getLong(1)),
                         Math.min(stretch.to(), row.getLong(2))),
-                parameters(List.of(stretch), new long[1]));
+                parameters(List.of(stretch)));
     }
 
     /** Deletes the sensors' chunks that end before the horizon. {@code sensor_readings} hides what is left before it. */
@@ -220,37 +205,23 @@ public final class KeptReadings {
         pruner.delete(null, "reading_chunks", "sensor_id = any (?) and last_at < from_millis(?)", sensorIds, horizon);
     }
 
-    /**
-     * Visits the chunks that may hold one of the readings or, if repeats matter, a repeat of one. It also visits the small chunks among and just
-     * before them, to which new readings are added. The readings come by sensor and hour.
-     */
-    private void visitNeighbours(List<KeptReading> readings, boolean withRepeats, ChunkVisitor visitor)
-            throws SQLException {
-        List<Summary> runs = new ArrayList<>();
-        for (int i = 0; i < readings.size(); i++) {
-            Reading reading = readings.get(i).reading();
-            Summary run = i == 0 ? null : runs.get(runs.size() - 1);
-            if (run == null
-                    || !run.sensorId.equals(reading.sensorId())
-                    || (reading.ts() - run.last > NEAR_MILLIS && !isSameHour(readings.get(i - 1), readings.get(i)))) {
-                run = new Summary(reading.sensorId());
-                runs.add(run);
-            }
-            run.add(reading);
-        }
-        List<Stretch> stretches = runs.stream()
-                .map(run -> new Stretch(run.sensorId, run.first, run.last + 1))
-                .toList();
-        long[] leastOffsets = Sql.longs(runs, run -> withRepeats ? 0 : run.leastOffset);
+    /** A repeat may have any offset, but a reading that is stored already can only be in a chunk that reaches its offset. */
+    private void visitNeighbours(List<Arrivals> runs, boolean withRepeats, ChunkVisitor visitor) throws SQLException {
+        List<Stretch> stretches = runs.stream().map(Arrivals::stretch).toList();
         each(
-                "select " + Chunk.READ + ", i.n from " + STRETCHES + ", lateral ("
-                        + "select * from reading_chunks c where " + OVERLAPS
-                        + " and (c.last_offset >= i.least_offset or " + Chunk.IS_SMALL + ") union all "
-                        + "select * from (select * from reading_chunks c where c.sensor_id = i.id and c.last_at < from_millis(i.start) "
-                        + "and c.last_at >= date_trunc('hour', from_millis(i.start), 'UTC') order by c.last_at desc limit 1) c where "
-                        + Chunk.IS_SMALL + ") c",
-                parameters(stretches, leastOffsets),
-                visitor);
+                NEIGHBOURS,
+                visitor,
+                Sql.texts(stretches, Stretch::sensorId),
+                Sql.longs(stretches, Stretch::from),
+                Sql.longs(stretches, Stretch::to),
+                Sql.longs(runs, run -> withRepeats ? 0 : run.leastOffset()),
+                Sql.longs(runs, KeptReadings::lookBack));
+    }
+
+    /** The time from which a small chunk before the run is looked for. */
+    private static long lookBack(Arrivals run) {
+        long start = run.stretch().from();
+        return run.values() < VALUES_FOR_OWN_CHUNK ? Chunk.hourOf(start) : start;
     }
 
     private void visit(List<Stretch> stretches, ChunkVisitor visitor) throws SQLException {
@@ -258,24 +229,23 @@ public final class KeptReadings {
         each(
                 "select " + Chunk.READ + ", i.n from " + STRETCHES + ", lateral (select * from reading_chunks c where "
                         + OVERLAPS + " offset 0) c",
-                parameters(stretches, new long[stretches.size()]),
-                visitor);
+                visitor,
+                parameters(stretches));
     }
 
-    private void each(String query, Object[] parameters, ChunkVisitor visitor) throws SQLException {
+    private void each(String query, ChunkVisitor visitor, Object... parameters) throws SQLException {
         Sql.each(connection, query, row -> visitor.visit(row.getInt("n") - 1, Chunk.read(row)), parameters);
     }
 
-    private static Object[] parameters(List<Stretch> stretches, long[] leastOffsets) {
+    private static Object[] parameters(List<Stretch> stretches) {
         return new Object[] {
             Sql.texts(stretches, Stretch::sensorId),
             Sql.longs(stretches, Stretch::from),
-            Sql.longs(stretches, Stretch::to),
-            leastOffsets
+            Sql.longs(stretches, Stretch::to)
         };
     }
 
-    private void rewrite(Collection<Chunk> old, List<KeptReading> readings) throws SQLException {
+    private void rewrite(Collection<Chunk> old, List<Chunk> chunks) throws SQLException {
         if (!old.isEmpty()) {
             Sql.update(
                     connection,
@@ -286,33 +256,8 @@ public final class KeptReadings {
                     Sql.longs(old, Chunk::lastAt),
                     Sql.longs(old, Chunk::id));
         }
-        List<Chunk> chunks = readings.stream()
-                .collect(Collectors.groupingBy(
-                        kept -> kept.reading().sensorId(), LinkedHashMap::new, Collectors.toList()))
-                .values()
-                .stream()
-                .flatMap(ofSensor -> Chunk.of(ofSensor).stream())
-                .toList();
         if (!chunks.isEmpty()) {
             new CopyRows().copy(connection, "reading_chunks", Chunk.WRITTEN, chunks, Chunk::write);
-        }
-    }
-
-    /** The times and the least offset of some of a sensor's readings. */
-    private static final class Summary {
-        private final String sensorId;
-        private long first = Long.MAX_VALUE;
-        private long last = Long.MIN_VALUE;
-        private long leastOffset = Long.MAX_VALUE;
-
-        Summary(String sensorId) {
-            this.sensorId = sensorId;
-        }
-
-        void add(Reading reading) {
-            first = Math.min(first, reading.ts());
-            last = Math.max(last, reading.ts());
-            leastOffset = Math.min(leastOffset, reading.position().offset());
         }
     }
 }

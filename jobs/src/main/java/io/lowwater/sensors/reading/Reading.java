@@ -2,9 +2,7 @@ package io.lowwater.sensors.reading;
 
 import io.lowwater.config.Measure;
 import io.lowwater.core.Position;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -30,13 +28,14 @@ public record Reading(String sensorId, long ts, Value[] values, Position positio
 
     /** The values of a row of numbers, which has one for each of the measures, and NaN for an absent one. */
     public static Value[] present(String[] measures, double[] numbers) {
-        List<Value> values = new ArrayList<>(measures.length);
+        Value[] values = new Value[measures.length];
+        int count = 0;
         for (int i = 0; i < measures.length; i++) {
             if (!Double.isNaN(numbers[i])) {
-                values.add(new Value(measures[i], numbers[i]));
+                values[count++] = new Value(measures[i], numbers[i]);
             }
         }
-        return values.toArray(Value[]::new);
+        return count == values.length ? values : Arrays.copyOf(values, count);
     }
 
     /** The measure's value, or NaN if the reading has none. */

@@ -6,7 +6,6 @@ import io.lowwater.sensors.kept.KeptReading;
 import io.lowwater.sensors.kept.KeptReadings;
 import io.lowwater.sensors.kept.KeptSince;
 import io.lowwater.sensors.kept.Withdrawal;
-import io.lowwater.sensors.reading.Reading;
 import io.lowwater.sensors.window.Figures;
 import io.lowwater.sensors.window.WindowShare.WindowId;
 import java.sql.Connection;
@@ -16,14 +15,10 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 import java.util.stream.LongStream;
-import java.util.stream.Stream;
 
 /**
  * The sensors job's writer of kept readings. Every new value passes through it, late or not, so it is also what keeps {@linkplain Recount recounted}
@@ -36,7 +31,7 @@ final class ReadingKeeper {
     private final WindowShape shape;
     private final Recount recount;
 
-    /** By sensor, the values that are new and count. */
+    /** By sensor, the values that are new and count, in order of time. */
     private final Map<String, List<KeptReading>> counted = new HashMap<>();
 
     /** By sensor, the times of the values that are repeats or withdrawn. */
@@ -54,41 +49,51 @@ final class ReadingKeeper {
         if (readings.isEmpty()) {
             KeptSince.establishIfAnyIsLacking(connection, sensors);
         } else {
-            new ReadingKeeper(connection, sensors).keep(readings);
+            new ReadingKeeper(connection, sensors).keep(KeptReading.bySensor(readings));
         }
     }
 
-    private void keep(List<KeptReading> readings) throws SQLException {
+    private void keep(SortedMap<String, List<KeptReading>> bySensor) throws SQLException {
         KeptReadings kept = new KeptReadings(connection);
-        long horizon = kept.lock(readings.stream().map(one -> one.reading().sensorId()));
+        long horizon = kept.lock(bySensor.keySet().stream());
         long since = KeptSince.establish(connection, sensors);
-        KeptReadings.Added added = kept.add(
-                readings.stream().filter(one -> one.reading().ts() >= horizon).toList(),
-                sensors.devices().dropsDuplicates());
-        Map<String, List<Withdrawal>> withdrawals = Withdrawal.of(
-                connection, added.stored().stream().map(one -> one.reading().sensorId()));
-        added.repeats().forEach(this::noteUncounted);
-        for (KeptReading stored : added.stored()) {
-            KeptReading rest = Withdrawal.without(withdrawals, stored);
-            if (rest == null
-                    || rest.reading().values().length < stored.reading().values().length) {
-                noteUncounted(stored.reading());
-            }
-            if (rest != null) {
-                counted.computeIfAbsent(rest.reading().sensorId(), id -> new ArrayList<>())
-                        .add(rest);
-            }
+        bySensor.values().forEach(own -> own.subList(0, firstFrom(own, horizon)).clear());
+        List<KeptReadings.Added> added = kept.add(bySensor, sensors.devices().dropsDuplicates());
+        Map<String, List<Withdrawal>> withdrawals = Withdrawal.of(connection, bySensor.keySet().stream());
+        List<WindowRun> touched = new ArrayList<>();
+        for (KeptReadings.Added run : added) {
+            sortOut(run, withdrawals);
+            touched.addAll(WindowRun.holding(shape, run.stored()));
+            touched.addAll(WindowRun.holding(shape, run.repeats()));
         }
-        Stream<WindowRun> touched = Stream.concat(
-                        added.stored().stream().map(KeptReading::reading), added.repeats().stream())
-                .map(reading -> WindowRun.of(shape, reading));
-        for (List<WindowRun> runs : WindowRun.inGroups(shape, touched, Math.max(since, horizon))) {
+        for (List<WindowRun> runs : WindowRun.inGroups(shape, touched.stream(), Math.max(since, horizon))) {
             update(runs);
         }
     }
 
-    private void noteUncounted(Reading reading) {
-        uncounted.computeIfAbsent(reading.sensorId(), id -> new TreeSet<>()).add(reading.ts());
+    /** Notes which of the run's values count, and which do not. */
+    private void sortOut(KeptReadings.Added run, Map<String, List<Withdrawal>> withdrawals) {
+        run.repeats().forEach(this::noteUncounted);
+        List<KeptReading> own = counted.computeIfAbsent(run.sensorId(), id -> new ArrayList<>());
+        if (!withdrawals.containsKey(run.sensorId())) {
+            own.addAll(run.stored());
+            return;
+        }
+        for (KeptReading stored : run.stored()) {
+            KeptReading rest = Withdrawal.without(withdrawals, stored);
+            if (stored.hasMoreThan(rest)) {
+                noteUncounted(stored);
+            }
+            if (rest != null) {
+                own.add(rest);
+            }
+        }
+    }
+
+    private void noteUncounted(KeptReading kept) {
+        uncounted
+                .computeIfAbsent(kept.reading().sensorId(), id -> new TreeSet<>())
+                .add(kept.ts());
     }
 
     private void update(List<WindowRun> runs) throws SQLException {
@@ -99,20 +104,31 @@ final class ReadingKeeper {
                         .filter(window -> hasUncounted(run.sensorId(), window)
                                 && !recounted.containsKey(new WindowId(run.sensorId(), shape.start(window))))
                         .mapToObj(window -> new WindowRun(run.sensorId(), window, window)))));
-        Map<String, NavigableMap<Long, List<KeptReading>>> byTime = new HashMap<>();
-        recounted.forEach((id, figures) -> byTime.computeIfAbsent(id.sensorId(), this::countedByTime)
-                .subMap(id.start(), id.start() + shape.size())
-                .values()
-                .forEach(atOneTime -> {
-                    atOneTime.forEach(figures::foldKept);
-                    changed.put(id, figures);
-                }));
+        recounted.forEach((id, figures) -> {
+            List<KeptReading> own = counted.getOrDefault(id.sensorId(), List.of());
+            List<KeptReading> inWindow =
+                    own.subList(firstFrom(own, id.start()), firstFrom(own, id.start() + shape.size()));
+            if (!inWindow.isEmpty()) {
+                inWindow.forEach(figures::foldKept);
+                changed.put(id, figures);
+            }
+        });
         new WindowRows(connection, shape).saveRecounted(changed);
     }
 
-    private NavigableMap<Long, List<KeptReading>> countedByTime(String sensorId) {
-        return counted.getOrDefault(sensorId, List.of()).stream()
-                .collect(Collectors.groupingBy(kept -> kept.reading().ts(), TreeMap::new, Collectors.toList()));
+    /** The index of the first reading at or after the time, among readings in order of time. */
+    private static int firstFrom(List<KeptReading> readings, long time) {
+        int low = 0;
+        int high = readings.size();
+        while (low < high) {
+            int middle = (low + high) >>> 1;
+            if (readings.get(middle).ts() < time) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        return low;
     }
 
     private boolean hasUncounted(String sensorId, long window) {

@@ -1,7 +1,7 @@
 package io.lowwater.sensors.store;
 
 import io.lowwater.config.WindowShape;
-import io.lowwater.sensors.reading.Reading;
+import io.lowwater.sensors.kept.KeptReading;
 import io.lowwater.sensors.reading.Stretch;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -12,9 +12,18 @@ import java.util.stream.Stream;
 record WindowRun(String sensorId, long first, long last) {
     private static final int WINDOWS_AT_ONCE = 5000;
 
-    /** The windows that hold the reading. */
-    static WindowRun of(WindowShape shape, Reading reading) {
-        return new WindowRun(reading.sensorId(), shape.first(reading.ts()), shape.last(reading.ts()));
+    /** The windows that hold one sensor's readings, which are in order of time. The runs may overlap. */
+    static List<WindowRun> holding(WindowShape shape, List<KeptReading> readings) {
+        List<WindowRun> runs = new ArrayList<>();
+        long nextWindowStart = Long.MIN_VALUE;
+        for (KeptReading kept : readings) {
+            if (kept.ts() >= nextWindowStart) {
+                long last = shape.last(kept.ts());
+                runs.add(new WindowRun(kept.reading().sensorId(), shape.first(kept.ts()), last));
+                nextWindowStart = shape.start(last + 1);
+            }
+        }
+        return runs;
     }
 
     /** The time that the windows cover. */

@@ -41,6 +41,7 @@ public final class WindowStore implements Store<WindowOperator.Update> {
     private final WindowShape shape;
     private final CopyFirst copyFirst = new CopyFirst();
     private transient @Nullable BatchCapacity capacity;
+    private transient @Nullable KnownSensors knownSensors;
     private transient PackedReadings.@Nullable Unpacker unpacker;
 
     public WindowStore(SensorSettings sensors) {
@@ -84,6 +85,10 @@ public final class WindowStore implements Store<WindowOperator.Update> {
         if (capacity != null) {
             capacity.close();
             capacity = null;
+        }
+        if (knownSensors != null) {
+            knownSensors.close();
+            knownSensors = null;
         }
     }
 
@@ -145,14 +150,16 @@ public final class WindowStore implements Store<WindowOperator.Update> {
         holdHorizon(connection, windows);
         List<WindowShare> newRows =
                 windows.stream().filter(WindowShare::likelyNew).toList();
-        if (copyFirst.attempt(connection, newRows.size(), () -> rows.copy(newRows))) {
+        if (copyFirst.attempt(connection, newRows.size(), () -> copy(connection, rows, newRows))) {
             // Commit first: two sorted runs of locks in one transaction could deadlock with another writer.
             connection.commit();
+
             windows.removeIf(WindowShare::likelyNew);
             holdHorizon(connection, windows);
         }
         List<WindowShare> firsts = onePerWindow(windows);
         Set<WindowId> written = rows.upsert(firsts);
+
         if (written.size() < windows.size()) {
             Set<WindowShare> done = Collections.newSetFromMap(new IdentityHashMap<>());
             firsts.stream().filter(window -> written.contains(window.id())).forEach(done::add);
@@ -161,6 +168,15 @@ public final class WindowStore implements Store<WindowOperator.Update> {
                     windows.stream().map(WindowShare::id).distinct().toList(),
                     stored -> merge(connection, windows, stored));
         }
+    }
+
+    private void copy(Connection connection, WindowRows rows, List<WindowShare> newRows) throws SQLException {
+        if (knownSensors == null) {
+            knownSensors = new KnownSensors();
+        }
+        knownSensors.spareTriggerIfKnown(connection, newRows);
+        rows.copy(newRows);
+        knownSensors.learn(connection, newRows);
     }
 
     /** Keeps {@code prune} waiting until the commit, and leaves out the windows that it has removed. */
