@@ -54,7 +54,9 @@ class BacklogIT {
             StreamExecutionEnvironment env = new StreamExecutionEnvironment();
             Job.SENSORS.define(env, pipeline.settings());
             assertThat(env.getConfiguration().get(CheckpointingOptions.CHECKPOINTING_INTERVAL_DURING_BACKLOG))
-                    .hasSeconds(12);
+                    .as("for a pipeline that keeps readings, and checkpoints once a second")
+                    .hasSeconds(36);
+            assertThat(Settings.of(Map.of()).checkpointIntervalInBacklog()).hasMinutes(1);
             assertThat(Settings.of(Map.of("sensors.keep-readings", "true")).checkpointIntervalInBacklog())
                     .hasMinutes(3);
 

@@ -224,8 +224,8 @@ public record Settings(
     }
 
     /**
-     * How often the sensors job checkpoints while it is far behind its topics. If it keeps readings, a checkpoint waits for two large batches and cuts the next
-     * one short, so it must come far less often than those. The timeouts of commands and monitors allow for three minutes.
+     * How often the sensors job checkpoints while it is far behind its topics. If it keeps readings, a checkpoint waits for two batches of up to 45 s each, and
+     * cuts the next batch short. The interval must leave time for full batches in between. The timeouts of commands and monitors allow for three minutes.
      */
     public Duration checkpointIntervalInBacklog() {
         Duration longer = ObjectUtils.min(checkpointInterval.multipliedBy(12), Duration.ofMinutes(1))

@@ -28,6 +28,23 @@ class KeptReadingsIT {
         }
     }
 
+    @Test
+    void onlySoManySmallChunksAreWrittenAgainAtOnce() {
+        try (Pipeline pipeline = Pipeline.ofSensors()) {
+            add(pipeline, 0, 50);
+            pipeline.execute("""
+                    insert into reading_chunks (sensor_id, first_at, last_at, last_offset, measures, millis, numbers, positions)
+                    select sensor_id, first_at, last_at, last_offset, measures, millis, numbers, positions from reading_chunks, generate_series(2, 4100)""");
+
+            assertThat(add(pipeline, 49, 51)).isEqualTo(1);
+
+            assertThat(
+                            pipeline.rows(
+                                    "select sum(cardinality(numbers)), count(*) filter (where cardinality(numbers) = 50) from reading_chunks"))
+                    .containsExactly("205001 500");
+        }
+    }
+
     /** Adds a reading for each second in the range, and returns how many were new. */
     private static int add(Pipeline pipeline, int from, int to) {
         List<KeptReading> readings = IntStream.range(from, to)

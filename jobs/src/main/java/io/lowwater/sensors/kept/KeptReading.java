@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 public record KeptReading(Reading reading, boolean late) {
     static final Comparator<KeptReading> BY_TIME = Comparator.comparingLong(KeptReading::ts);
 
-    /** Each sensor's readings in order of time, with the sensors in the order of the index. Readings of one time keep their order. */
+    /** Each sensor's readings in order of time, with the sensors in the order of the primary key of {@code reading_chunks}. Readings of one time keep their order. */
     public static SortedMap<String, List<KeptReading>> bySensor(List<KeptReading> readings) {
         Map<String, List<KeptReading>> bySensor = new HashMap<>();
         for (KeptReading kept : readings) {

@@ -28,10 +28,13 @@ import java.util.stream.Stream;
 public final class KeptReadings {
     public static final TimePartitions PARTITIONS = new TimePartitions("reading_chunks", "last_at");
 
-    /** Each hour of a sensor brings its small chunks into memory, so only about so many are written together. */
+    /** One statement looks up about so many hours of sensors. */
     private static final int HOURS_AT_ONCE = 3000;
 
-    /** A run with so many values is not added to a small chunk before it. Writing that chunk again would cost more than its header's room. */
+    /** Small chunks wait in memory to be written again with new readings. This is room for one in each hour. Any beyond it stay as they are. */
+    private static final int SMALL_VALUES_AT_ONCE = HOURS_AT_ONCE * Chunk.MOST_VALUES / 2;
+
+    /** A run with so many values starts a chunk of its own. Joining the small chunk before it would save few bytes a value, and cost a delete and a rewrite. */
     private static final int VALUES_FOR_OWN_CHUNK = Chunk.MOST_VALUES / 4;
 
     private static final String STRETCHES =
@@ -42,7 +45,10 @@ public final class KeptReadings {
             c.sensor_id = i.id and c.last_at >= from_millis(i.start) and c.last_at < from_millis(i.stop + 3600000)
             and c.first_at < from_millis(i.stop)""";
 
-    /** The chunks that a run's readings may be in or repeat, and the small ones among them. Then the last chunk from {@code look_back} on, if it is small. */
+    /**
+     * For each run, the chunks that overlap it and either reach {@code least_offset} or are small. To those it adds the last chunk between
+     * {@code look_back} and the run, if that is small.
+     */
     private static final String NEIGHBOURS = """
             select %1$s, i.n
             from unnest(?::text[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[]) with ordinality as i (id, start, stop, least_offset, look_back, n),
@@ -100,12 +106,12 @@ public final class KeptReadings {
      */
     public List<Added> add(SortedMap<String, List<KeptReading>> bySensor, boolean dropsRepeats) throws SQLException {
         List<Added> added = new ArrayList<>();
-        List<Arrivals> runs = new ArrayList<>();
+        List<ReadingRun> runs = new ArrayList<>();
         long hours = 0;
         for (List<KeptReading> own : bySensor.values()) {
-            for (Arrivals run : Arrivals.runsOf(own)) {
+            for (ReadingRun run : ReadingRun.allOf(own, dropsRepeats)) {
                 if (hours >= HOURS_AT_ONCE) {
-                    added.addAll(addRuns(runs, dropsRepeats));
+                    added.addAll(addRuns(runs));
                     runs.clear();
                     hours = 0;
                 }
@@ -114,17 +120,19 @@ public final class KeptReadings {
             }
         }
         if (!runs.isEmpty()) {
-            added.addAll(addRuns(runs, dropsRepeats));
+            added.addAll(addRuns(runs));
         }
         return added;
     }
 
     /** New readings are written together with the small chunks of their hours, which they replace. */
-    private List<Added> addRuns(List<Arrivals> runs, boolean dropsRepeats) throws SQLException {
+    private List<Added> addRuns(List<ReadingRun> runs) throws SQLException {
         Map<Integer, List<Chunk>> smallByRun = new HashMap<>();
-        visitNeighbours(runs, dropsRepeats, (run, chunk) -> {
+        int[] smallValues = {0};
+        visitNeighbours(runs, (run, chunk) -> {
             chunk.readings().forEach(stored -> runs.get(run).noteStored(stored.reading()));
-            if (chunk.isSmall()) {
+            if (chunk.isSmall() && smallValues[0] < SMALL_VALUES_AT_ONCE) {
+                smallValues[0] += KeptReading.countValues(chunk.readings());
                 smallByRun.computeIfAbsent(run, same -> new ArrayList<>()).add(chunk);
             }
         });
@@ -132,7 +140,7 @@ public final class KeptReadings {
         List<Chunk> old = new ArrayList<>();
         List<Chunk> chunks = new ArrayList<>();
         for (int run = 0; run < runs.size(); run++) {
-            Added one = runs.get(run).sortOut(dropsRepeats);
+            Added one = runs.get(run).newReadings();
             List<KeptReading> toWrite = new ArrayList<>(one.stored());
             for (Chunk small : smallByRun.getOrDefault(run, List.of())) {
                 if (small.sharesHourWith(one.stored())) {
@@ -175,7 +183,7 @@ public final class KeptReadings {
         }
         List<Chunk> chunks = new ArrayList<>();
         for (List<KeptReading> own : KeptReading.bySensor(all).values()) {
-            chunks.addAll(Chunk.of(dropsRepeats ? new Arrivals(own).withoutRepeats() : own));
+            chunks.addAll(Chunk.of(new ReadingRun(own, dropsRepeats).withoutRepeats()));
         }
         rewrite(old.values(), chunks);
     }
@@ -205,21 +213,20 @@ public final class KeptReadings {
         pruner.delete(null, "reading_chunks", "sensor_id = any (?) and last_at < from_millis(?)", sensorIds, horizon);
     }
 
-    /** A repeat may have any offset, but a reading that is stored already can only be in a chunk that reaches its offset. */
-    private void visitNeighbours(List<Arrivals> runs, boolean withRepeats, ChunkVisitor visitor) throws SQLException {
-        List<Stretch> stretches = runs.stream().map(Arrivals::stretch).toList();
+    private void visitNeighbours(List<ReadingRun> runs, ChunkVisitor visitor) throws SQLException {
+        List<Stretch> stretches = runs.stream().map(ReadingRun::stretch).toList();
         each(
                 NEIGHBOURS,
                 visitor,
                 Sql.texts(stretches, Stretch::sensorId),
                 Sql.longs(stretches, Stretch::from),
                 Sql.longs(stretches, Stretch::to),
-                Sql.longs(runs, run -> withRepeats ? 0 : run.leastOffset()),
+                Sql.longs(runs, ReadingRun::leastOffsetOfInterest),
                 Sql.longs(runs, KeptReadings::lookBack));
     }
 
     /** The time from which a small chunk before the run is looked for. */
-    private static long lookBack(Arrivals run) {
+    private static long lookBack(ReadingRun run) {
         long start = run.stretch().from();
         return run.values() < VALUES_FOR_OWN_CHUNK ? Chunk.hourOf(start) : start;
     }

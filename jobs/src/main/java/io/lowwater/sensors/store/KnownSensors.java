@@ -24,7 +24,7 @@ final class KnownSensors implements AutoCloseable {
     private @Nullable Connection learnedOn;
 
     /** If all the windows' sensors are known, the trigger does not note sensors for the rest of this transaction. */
-    void spareTriggerIfKnown(Connection connection, List<WindowShare> windows) throws SQLException {
+    void skipTriggerIfKnown(Connection connection, List<WindowShare> windows) throws SQLException {
         if (connection.equals(learnedOn)
                 && windows.stream().allMatch(window -> ids.contains(window.id().sensorId()))) {
             Sql.update(connection, "set local lowwater.sensors_are_known = 'on'");

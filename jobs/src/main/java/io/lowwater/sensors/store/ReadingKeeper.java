@@ -62,7 +62,7 @@ final class ReadingKeeper {
         Map<String, List<Withdrawal>> withdrawals = Withdrawal.of(connection, bySensor.keySet().stream());
         List<WindowRun> touched = new ArrayList<>();
         for (KeptReadings.Added run : added) {
-            sortOut(run, withdrawals);
+            noteWhatCounts(run, withdrawals);
             touched.addAll(WindowRun.holding(shape, run.stored()));
             touched.addAll(WindowRun.holding(shape, run.repeats()));
         }
@@ -71,8 +71,7 @@ final class ReadingKeeper {
         }
     }
 
-    /** Notes which of the run's values count, and which do not. */
-    private void sortOut(KeptReadings.Added run, Map<String, List<Withdrawal>> withdrawals) {
+    private void noteWhatCounts(KeptReadings.Added run, Map<String, List<Withdrawal>> withdrawals) {
         run.repeats().forEach(this::noteUncounted);
         List<KeptReading> own = counted.computeIfAbsent(run.sensorId(), id -> new ArrayList<>());
         if (!withdrawals.containsKey(run.sensorId())) {

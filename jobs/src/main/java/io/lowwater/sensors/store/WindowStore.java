@@ -174,7 +174,7 @@ public final class WindowStore implements Store<WindowOperator.Update> {
         if (knownSensors == null) {
             knownSensors = new KnownSensors();
         }
-        knownSensors.spareTriggerIfKnown(connection, newRows);
+        knownSensors.skipTriggerIfKnown(connection, newRows);
         rows.copy(newRows);
         knownSensors.learn(connection, newRows);
     }

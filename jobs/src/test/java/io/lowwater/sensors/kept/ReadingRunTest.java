@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 
-class ArrivalsTest {
+class ReadingRunTest {
     private static final String[] MEASURES = {"temperature", "humidity"};
 
     /** NaN stands for a measure that the reading lacks. */
@@ -23,8 +23,17 @@ class ArrivalsTest {
     @Property(tries = 2000, seed = "1")
     void keepsJustWhatSetsOfAllEarlierPositionsAndValuesLack(@ForAll long seed, @ForAll boolean dropsRepeats) {
         Random random = new Random(seed);
-        List<KeptReading> topic = readings(random, 6);
-        List<KeptReading> stored = somePicksOf(topic, random);
+        List<KeptReading> topic = readings(random, 1 + random.nextInt(40));
+        // Some were stored under settings that read another time.
+        List<KeptReading> stored = somePicksOf(topic, random).stream()
+                .map(kept -> new KeptReading(
+                        new Reading(
+                                "sensor",
+                                kept.ts() - random.nextInt(4) / 3,
+                                kept.reading().values(),
+                                kept.reading().position()),
+                        false))
+                .toList();
         List<KeptReading> batch = inOrderOfTime(somePicksOf(topic, random));
         Set<Position> positions = new HashSet<>();
         Set<List<Object>> values = new HashSet<>();
@@ -45,10 +54,10 @@ class ArrivalsTest {
             }
         }
 
-        Arrivals arrivals = new Arrivals(batch);
-        stored.forEach(kept -> arrivals.noteStored(kept.reading()));
+        ReadingRun run = new ReadingRun(batch, dropsRepeats);
+        stored.forEach(kept -> run.noteStored(kept.reading()));
 
-        assertThat(arrivals.sortOut(dropsRepeats)).isEqualTo(expected);
+        assertThat(run.newReadings()).isEqualTo(expected);
     }
 
     @Property(tries = 500, seed = "1")
@@ -57,7 +66,7 @@ class ArrivalsTest {
         List<KeptReading> batch = inOrderOfTime(somePicksOf(readings(random, 6), random));
         Set<List<Object>> values = new HashSet<>();
 
-        assertThat(new Arrivals(batch).withoutRepeats())
+        assertThat(new ReadingRun(batch, true).withoutRepeats())
                 .isEqualTo(batch.stream()
                         .map(kept -> unseenPart(kept, values))
                         .filter(Objects::nonNull)
@@ -69,9 +78,9 @@ class ArrivalsTest {
         Random random = new Random(seed);
         List<KeptReading> batch = inOrderOfTime(readings(random, (1 + random.nextInt(60)) * Chunk.HOUR));
 
-        List<Arrivals> runs = Arrivals.runsOf(batch);
+        List<ReadingRun> runs = ReadingRun.allOf(batch, false);
 
-        assertThat(runs.stream().flatMap(run -> run.sortOut(false).stored().stream()))
+        assertThat(runs.stream().flatMap(run -> run.newReadings().stored().stream()))
                 .containsExactlyElementsOf(batch);
         assertThat(runs).allSatisfy(run -> assertThat(run.hours()).isBetween(1L, 26L));
         for (int i = 1; i < runs.size(); i++) {
@@ -96,7 +105,7 @@ class ArrivalsTest {
     }
 
     private static List<KeptReading> readings(Random random, long timesBelow) {
-        return IntStream.rangeClosed(0, random.nextInt(300))
+        return IntStream.rangeClosed(0, random.nextInt(random.nextBoolean() ? 15 : 300))
                 .mapToObj(offset -> new KeptReading(
                         new Reading(
                                 "sensor",
