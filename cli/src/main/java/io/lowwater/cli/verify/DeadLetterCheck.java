@@ -127,6 +127,7 @@ final class DeadLetterCheck {
                                              select generation, part, kafka_offset, record_index from uncompared_records) e
                                 where""" + " " + SAME_PLACE + ")", (Object)
                 UNFORESEEABLE.toArray(String[]::new));
+        Sql.update(connection, "analyze letter_differences");
         long rows = Sql.one(connection, "select count(*) from refused where in_range", row -> row.getLong(1));
         long left = Scripts.count(
                 connection,

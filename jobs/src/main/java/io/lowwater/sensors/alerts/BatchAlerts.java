@@ -48,6 +48,7 @@ public final class BatchAlerts {
             from (select sensor_id, true as noted from watched_sensors where sends_temperature
                   union all select distinct sensor_id, false from kept_values where measure = 'temperature' and ts <= now()) s group by 1;
 
+            create index on floors (sensor_id); create index on temperature_senders (sensor_id);
             analyze covers, floors, temperature_senders;
             create temporary table tracks as
             select t.*, greatest(f.judged_from, alerts_from) as judged_from, c.started_at as carried_start, c.last_at as carried_last, c.highest, c.lowest, c.raised,

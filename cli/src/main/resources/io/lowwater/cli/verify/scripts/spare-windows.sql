@@ -2,6 +2,7 @@
 -- readings if they are no later than the last removed message can have come, or if they lie in the future.
 update lost_readings set removed = start <= ${uncertain_through} and (start <= ${removed_by} or start > ${now});
 delete from lost_readings where not removed and not ${spares};
+create index on lost_readings (sensor_id, start);
 
 -- After a change of the id or the time, the replay has the spared readings in other windows. Storing them there would count them twice.
 insert into lost_readings
@@ -12,7 +13,6 @@ where measure in (select measure from lost_readings where not removed)
               where r.sensor_id = w.sensor_id and r.measure = w.measure and ts >= start and ts < start + ${size} and ${may_have_moved})
   and not exists (select from lost_readings l where (l.kind, l.sensor_id, l.measure, l.start) = ('window', w.sensor_id, w.measure, w.start));
 
-create index on lost_readings (sensor_id, start);
 analyze lost_readings;
 
 create temporary table overlapping_windows as
