@@ -3,6 +3,7 @@ package io.lowwater.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
+import io.lowwater.cli.setup.Preflight;
 import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.SettingsOptions;
@@ -69,6 +70,34 @@ class SeveralSourcesIT {
             assertThat(pipeline.rows("select from late_readings")).isNotEmpty();
             pipeline.cli("verify").verifiedRows();
             pipeline.cli("status").ok();
+        }
+    }
+
+    @Test
+    void aSecondGatewayNeitherBlocksAnUpgradeNorCutsOffTheFirstUnnoticed(@TempDir Path folder) {
+        try (Pipeline pipeline = Pipeline.ofSensors("idle-timeout=1s").start(Job.SENSORS, Job.RECONCILE)) {
+            String first = pipeline.settings().sensors().topic();
+            List<Sent> sent = new ArrayList<>(List.of(send(pipeline, "readings", new Sent("a", 1000, 5))));
+            Map<String, String> state = pipeline.await().stopWithSavepoint(Job.SENSORS, folder);
+            sent.add(send(pipeline, "readings", new Sent("a", 1001, 10)));
+            pipeline.set(FAHRENHEIT).cli("init").ok();
+            pipeline.start(Job.SENSORS, state);
+            pipeline.await();
+
+            assertThat(pipeline.cli("status").exits(1).out())
+                    .contains("no source reads that topic", "sensors.sources.NAME.topic=" + first);
+
+            state = pipeline.stopWithSavepoint(Job.SENSORS, folder);
+            pipeline.set("sensors.sources.plain.format=json").start(Job.SENSORS, state);
+            assertStored(pipeline, sent);
+            pipeline.cli("status").ok();
+
+            pipeline.set("sensors.sources.third.topic=third");
+            assertThat(Preflight.isRunningWith(pipeline.settings(), Job.SENSORS))
+                    .isTrue();
+            pipeline.set("sensors.topic=elsewhere");
+            assertThat(Preflight.isRunningWith(pipeline.settings(), Job.SENSORS))
+                    .isFalse();
         }
     }
 

@@ -46,7 +46,7 @@ abstract class DeployCommand extends Subcommand {
             paramLabel = "SECONDS",
             description =
                     "How long a job may take to reach its first checkpoint, or to stop (default: ${DEFAULT-VALUE}).")
-    private int timeout = 300;
+    private int timeout = 600;
 
     @Option(
             names = {"-C", "--classpath"},

@@ -58,13 +58,23 @@ public final class Preflight {
             for (String topic : job.inputs(settings)) {
                 if (ReaderHealth.isBeingRead(connection, topic)) {
                     readsAny = true;
-                } else if (job == Job.SENSORS || (job == Job.ORDERS && !DwdLayout.differs(connection, settings))) {
-                    // Otherwise the topic may be that of a part which is being added, and so has no saved state.
+                } else if (!mayBeAdded(connection, settings, job, topic)) {
                     return false;
                 }
             }
             return readsAny;
         });
+    }
+
+    /** Whether the topic may be that of a source or a stream which is being added, and so has no saved state that could be refused. */
+    private static boolean mayBeAdded(Connection connection, Settings settings, Job job, String topic)
+            throws SQLException {
+        return switch (job) {
+            // The offsets of sensors.topic are saved under one name, whichever topic that is.
+            case SENSORS -> !topic.equals(settings.sensors().topic());
+            case ORDERS -> DwdLayout.differs(connection, settings);
+            case RECONCILE -> true;
+        };
     }
 
     private Connection checkDatabase(Connection connection) throws SQLException {

@@ -68,6 +68,7 @@ record Survey(
                 }
                 problems.addAll(OutputTopics.problems(connection, topics, settings));
 
+                AbandonedTopic.problem(connection, topics, reader, settings).ifPresent(problems::add);
                 source = SourceHealth.take(connection, topics, reader, settings);
                 problems.addAll(CleanupLog.problems(connection, settings));
                 problems.addAll(inputProblems(new InputQuality(connection, topics, reader, settings)));
@@ -145,7 +146,7 @@ record Survey(
         return new JobState(job, running, sinceCheckpoint, heapShare, watermarks, late, partitions);
     }
 
-    private static List<Partition> partitions(
+    static List<Partition> partitions(
             Connection connection, Topics topics, TopicReader reader, Topic topic, int generation) throws SQLException {
         Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
         Map<Integer, PartitionProgress> stored = new HashMap<>();
