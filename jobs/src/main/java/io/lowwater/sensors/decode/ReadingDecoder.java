@@ -37,12 +37,6 @@ import org.jspecify.annotations.Nullable;
  * <p>A record with both good and bad values has two outcomes at its one position: a reading of the good ones, and a dead letter.
  */
 public final class ReadingDecoder extends Decoder<Reading> {
-    /** Senders that differ in their layout would otherwise pay for a new template with every message. */
-    private static final int MISSES_PER_TEMPLATE = 64;
-
-    /** Each model of device has its own layout. A message that matches none tries them all, which costs less than parsing it. */
-    private static final int MOST_TEMPLATES = 8;
-
     private final SensorSettings sensors;
     private final DeviceSettings devices;
     private final Measure[] measures;
@@ -56,10 +50,7 @@ public final class ReadingDecoder extends Decoder<Reading> {
     private final @Nullable Transform transform;
     private final @Nullable FlatRecords flatRecords;
 
-    /** The newest first. */
-    private final List<ReadingTemplate> templates = new ArrayList<>();
-
-    private int misses;
+    private final ReadingTemplates templates = new ReadingTemplates();
 
     /** Takes the settings {@link Settings#forSource for one source}. */
     public ReadingDecoder(Settings settings) {
@@ -145,7 +136,7 @@ public final class ReadingDecoder extends Decoder<Reading> {
 
     /** The fast path. Returns the template, holding the values, if the bytes match it and nothing could refuse them. */
     private @Nullable ReadingTemplate matchRecord(byte[] bytes, int from, int to, long kafkaTimestamp) {
-        ReadingTemplate found = to - from > Limits.RECORD_BYTES ? null : firstMatching(bytes, from, to);
+        ReadingTemplate found = to - from > Limits.RECORD_BYTES ? null : templates.matching(bytes, from, to);
         if (found == null) {
             return null;
         }
@@ -156,25 +147,6 @@ public final class ReadingDecoder extends Decoder<Reading> {
         }
         found.time = fields.timeOf(found.time, kafkaTimestamp);
         return fields.isUsual(found.time, kafkaTimestamp) ? found : null;
-    }
-
-    private @Nullable ReadingTemplate firstMatching(byte[] bytes, int from, int to) {
-        for (int i = 0; i < templates.size(); i++) {
-            if (templates.get(i).match(bytes, from, to)) {
-                return templates.get(i);
-            }
-        }
-        return null;
-    }
-
-    /** Adds a template for a message that the parser has read, unless one has its layout and only an unusual value kept it from matching. */
-    private void learn(@Nullable ReadingTemplate template) {
-        if (template != null && templates.stream().noneMatch(template::hasLayoutOf)) {
-            templates.add(0, template);
-            templates
-                    .subList(Math.min(templates.size(), MOST_TEMPLATES), templates.size())
-                    .clear();
-        }
     }
 
     /** A message with an array of records is one more record only if it has values of its own. */
@@ -205,12 +177,8 @@ public final class ReadingDecoder extends Decoder<Reading> {
                                 path -> path != null && !scope.own().find(path).isNull());
         if (!records.isArray() || hasValues) {
             boolean sound = decodeRecord(scope, index++, element::payload, outcomes);
-            if (sound
-                    && isJson
-                    && suitsTemplates
-                    && misses++ % MISSES_PER_TEMPLATE == 0
-                    && !fields.hasBlankValue(object)) {
-                learn(new TemplateBuilder(
+            if (sound && isJson && suitsTemplates && templates.countMiss() && !fields.hasBlankValue(object)) {
+                templates.add(new TemplateBuilder(
                                 element,
                                 fields.idTemplate(scope).names().get(0),
                                 fields.timeField(scope).path(),
