@@ -1,5 +1,8 @@
 package io.lowwater.bench;
 
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.lowwater.LowwaterException;
 import io.lowwater.cli.stack.ChildProcess;
 import io.lowwater.cli.stack.LocalKafka;
@@ -74,6 +77,12 @@ public final class Bench implements Callable<Integer> {
     private @Nullable Path chart;
 
     @Option(
+            names = "--chart-also",
+            paramLabel = "FILE",
+            description = "What --json has printed for other workloads, to be drawn too. May be repeated.")
+    private List<Path> earlierReports = new ArrayList<>();
+
+    @Option(
             names = "--against",
             paramLabel = "JAR",
             description = "Another build of the jobs' jar, which takes turns with this one. May be repeated.")
@@ -104,6 +113,7 @@ public final class Bench implements Callable<Integer> {
             throw new ParameterException(
                     spec.commandLine(), "--slots must be from 1 to " + Data.PARTITIONS + ", the number of partitions");
         }
+        ArrayNode charted = readEarlierReports();
         try (Lifetime lifetime = new Lifetime()) {
             Path folder = Files.createTempDirectory("lowwater-bench");
             lifetime.own(() -> (AutoCloseable) () -> Folders.delete(folder));
@@ -169,15 +179,28 @@ public final class Bench implements Callable<Integer> {
                 run(workload, entrants(contenders, parallelisms), runs, folder, broker);
             }
         }
+        write(charted);
+        return failed ? 1 : 0;
+    }
+
+    /** They are read before any run, so that a wrong name costs no time. */
+    private ArrayNode readEarlierReports() throws IOException {
+        ArrayNode rows = JsonNodeFactory.instance.arrayNode();
+        for (Path earlier : earlierReports) {
+            rows.addAll(new JsonMapper().readValue(earlier.toFile(), ArrayNode.class));
+        }
+        return rows;
+    }
+
+    private void write(ArrayNode earlierRows) throws IOException {
         if (chart != null) {
-            Files.writeString(chart, report.svg());
+            Files.writeString(chart, Chart.svg(earlierRows.addAll(report.json())));
         }
         if (json) {
             spec.commandLine().getOut().println(report.json().toPrettyString());
         } else {
             report.print(spec.commandLine().getOut());
         }
-        return failed ? 1 : 0;
     }
 
     /** Every other round goes in reverse, so that a machine whose speed drifts favours nobody. */

@@ -97,46 +97,6 @@ final class Report {
         out.flush();
     }
 
-    /** A bar for each contender, scaled to the fastest on its workload. */
-    String svg() {
-        StringBuilder bars = new StringBuilder();
-        int y = 0;
-        for (Workload workload : Workload.values()) {
-            double top = workload.contenders().stream()
-                    .mapToDouble(one -> rate(workload, one))
-                    .max()
-                    .orElseThrow();
-            if (top == 0
-                    || workload == Workload.LATENCY
-                    || workload.contenders().size() < 2) {
-                continue;
-            }
-            y += 30;
-            bars.append(String.format(Locale.ROOT, "<text x='10' y='%d' font-weight='bold'>%s</text>%n", y, workload));
-            for (Contender contender : workload.contenders()) {
-                if (rate(workload, contender) == 0) {
-                    continue;
-                }
-                long width = Math.round(400 * rate(workload, contender) / top);
-                y += 20;
-                bars.append(String.format(
-                        Locale.ROOT,
-                        "<text x='20' y='%d'>%s</text><rect x='140' y='%d' width='%d' height='14' fill='%s'/>"
-                                + "<text x='%d' y='%d'>%,.0f records/s</text>%n",
-                        y,
-                        contender,
-                        y - 12,
-                        width,
-                        contender == Contender.LOWWATER ? "#1565c0" : "#b0bec5",
-                        146 + width,
-                        y,
-                        rate(workload, contender)));
-            }
-        }
-        return "<svg xmlns='http://www.w3.org/2000/svg' width='700' height='" + (y + 16) + "' font-family='sans-serif' "
-                + "font-size='13'>\n<rect width='100%' height='100%' fill='white'/>\n" + bars + "</svg>\n";
-    }
-
     private static double median(List<Measure> all, ToDoubleFunction<Measure> field) {
         double[] sorted = all.stream().mapToDouble(field).sorted().toArray();
         return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
