@@ -20,6 +20,8 @@ x-flink: &flink
     LOWWATER_POSTGRES_PASSWORD_FILE: /run/secrets/postgres/password
     # The file holds a chosen password too. With it here, Compose restarts the jobs when it changes.
     LOWWATER_POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
+    # Without a value here, the variable is passed on only if .env or the shell sets it.
+    LOWWATER_SOURCE_PASSWORD:
     FLINK_PROPERTIES: |
       jobmanager.rpc.address: jobmanager
       rest.address: jobmanager
