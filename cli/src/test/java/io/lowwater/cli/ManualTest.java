@@ -2,8 +2,8 @@ package io.lowwater.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.lowwater.cli.manual.SettingsTables;
 import io.lowwater.cli.testing.Cli;
-import io.lowwater.config.Settings;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -12,29 +12,23 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.flink.runtime.util.EnvironmentInformation;
 import org.junit.jupiter.api.Test;
 
 class ManualTest {
-    /** With {@code -Dmanual.write} this first writes the table. */
+    /** With {@code -Dmanual.write} this first writes the tables. */
     @Test
     void theSettingsPageListsTheCodesKeys() throws IOException {
         Path page = Cli.ROOT.resolve("docs/settings.md");
-        String table = Settings.all().stream()
-                .map(setting -> "| `%s` | %s | %s |\n"
-                        .formatted(
-                                setting.key(),
-                                setting.fallback().isEmpty() ? "" : "`" + setting.fallback() + "`",
-                                setting.description()))
-                .collect(Collectors.joining("", "| Key | Default | Meaning |\n|---|---|---|\n", ""));
+        String tables = SettingsTables.markdown();
         if (System.getProperty("manual.write") != null) {
-            Files.writeString(page, Files.readString(page).replaceFirst("(?s)\\| Key .*", "") + table);
+            Files.writeString(page, Files.readString(page).replaceFirst("(?s)## .*", "") + tables);
         }
+
         assertThat(Files.readString(page))
                 .as("run this test with -Dmanual.write")
-                .endsWith(table);
+                .endsWith(tables);
     }
 
     @Test

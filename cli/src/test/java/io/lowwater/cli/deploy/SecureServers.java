@@ -129,7 +129,7 @@ final class SecureServers {
         return postgres;
     }
 
-    /** Gives the user {@code flink} the ACLs that docs/deploy.md lists for the jobs, and no others. */
+    /** Gives the user {@code flink} the ACLs that docs/security.md lists for the jobs, and no others. */
     static void grantDocumentedAcls(Pipeline pipeline) throws Exception {
         Settings settings = pipeline.settings();
         List<AclBinding> acls = new ArrayList<>();
