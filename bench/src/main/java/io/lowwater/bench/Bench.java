@@ -183,7 +183,7 @@ public final class Bench implements Callable<Integer> {
         return failed ? 1 : 0;
     }
 
-    /** They are read before any run, so that a wrong name costs no time. */
+    /** The files of {@code --chart-also} are read before any run, so that a wrong name costs no time. */
     private ArrayNode readEarlierReports() throws IOException {
         ArrayNode rows = JsonNodeFactory.instance.arrayNode();
         for (Path earlier : earlierReports) {

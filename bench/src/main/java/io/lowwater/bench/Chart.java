@@ -31,7 +31,7 @@ final class Chart {
             }
         }
         return "<svg xmlns='http://www.w3.org/2000/svg' width='700' height='" + (chart.y + 16)
-                + "' font-family='sans-serif' " + "font-size='13'>\n<rect width='100%' height='100%' fill='white'/>\n"
+                + "' font-family='sans-serif' font-size='13'>\n<rect width='100%' height='100%' fill='white'/>\n"
                 + chart.bars + "</svg>\n";
     }
 

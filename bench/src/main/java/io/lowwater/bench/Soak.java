@@ -63,7 +63,10 @@ final class Soak {
         trial.awaitStored();
         long end = System.currentTimeMillis();
         figures.put("catching_up_seconds", (double) (end - start - length.toMillis()) / 1000);
-        long wrong = !withChecks ? Measure.UNCHECKED : trial.timeChecks(figures) ? 0 : sent;
+        long wrong = Measure.UNCHECKED;
+        if (withChecks) {
+            wrong = trial.timeChecks(figures) ? 0 : sent;
+        }
         return trial.measure((double) sent / (double) length.toSeconds(), end, sent, wrong, figures);
     }
 

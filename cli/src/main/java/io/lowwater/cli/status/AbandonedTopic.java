@@ -23,8 +23,8 @@ final class AbandonedTopic {
             return Optional.empty();
         }
         Optional<Generations.Generation> generation = Generations.newest(connection, name);
-        Optional<Topics.Topic> topic = generation.isEmpty() ? Optional.empty() : topics.find(name);
-        if (generation.isEmpty() || topic.isEmpty()) {
+        Optional<Topics.Topic> topic = generation.flatMap(known -> topics.find(name));
+        if (topic.isEmpty()) {
             return Optional.empty();
         }
         long since = System.currentTimeMillis() - RECENT_MILLIS;
@@ -33,7 +33,7 @@ final class AbandonedTopic {
                         topics,
                         reader,
                         topic.get(),
-                        generation.get().number())
+                        generation.orElseThrow().number())
                 .stream()
                 .filter(partition -> partition.lag() > 0 && partition.newestInput() > since)
                 .findAny()

@@ -182,7 +182,7 @@ class RetentionIT {
             String files =
                     "select string_agg(distinct pg_relation_filenode(tableoid) || ' ' || xmin, ',') from window_rows";
             String indexes =
-                    "select string_agg(pg_relation_filenode(indexrelid)::text, ',' order by indexrelid) from pg_index where indpred is null and indrelid = (select min(tableoid) from window_rows)";
+                    "select string_agg(pg_relation_filenode(indexrelid)::text, ',' order by indexrelid) from pg_index where pg_get_expr(indpred, indrelid) is distinct from 'recounted' and indrelid = (select min(tableoid) from window_rows)";
             List<String> before = List.of(
                     Sql.one(connection, files, row -> row.getString(1)),
                     Sql.one(connection, indexes, row -> row.getString(1)));

@@ -40,10 +40,8 @@ record Chunk(long id, List<KeptReading> readings) {
     /** The most bytes of one position: three numbers of seven bits to a byte. */
     private static final int POSITION_BYTES = 30;
 
-    /** Cuts one sensor's readings into chunks. */
-    static List<Chunk> of(List<KeptReading> readings) {
-        List<KeptReading> sorted = new ArrayList<>(readings);
-        sorted.sort(KeptReading.BY_TIME);
+    /** Cuts one sensor's readings, which are in order of time, into chunks. */
+    static List<Chunk> of(List<KeptReading> sorted) {
         List<Chunk> chunks = new ArrayList<>();
         int from = 0;
         int values = 0;

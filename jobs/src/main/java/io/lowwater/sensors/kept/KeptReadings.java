@@ -31,7 +31,7 @@ public final class KeptReadings {
     /** One statement looks up about so many hours of sensors. */
     private static final int HOURS_AT_ONCE = 3000;
 
-    /** Small chunks wait in memory to be written again with new readings. This is room for one in each hour. Any beyond it stay as they are. */
+    /** The most values of small chunks that wait in memory to be merged with new readings, which is one such chunk for each hour. Further chunks are not merged. */
     private static final int SMALL_VALUES_AT_ONCE = HOURS_AT_ONCE * Chunk.MOST_VALUES / 2;
 
     /** A run with so many values starts a chunk of its own. Joining the small chunk before it would save few bytes a value, and cost a delete and a rewrite. */
@@ -149,6 +149,7 @@ public final class KeptReadings {
                 }
             }
             added.add(one);
+            toWrite.sort(KeptReading.BY_TIME);
             chunks.addAll(Chunk.of(toWrite));
         }
         rewrite(old, chunks);

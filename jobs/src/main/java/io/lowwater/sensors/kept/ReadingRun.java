@@ -25,6 +25,7 @@ final class ReadingRun {
     /** Readings of different hours are in one run if they come this close. */
     private static final long NEAR_MILLIS = Chunk.HOUR / 2;
 
+    /** A run ends after about so many hours, so that a sensor's long history is divided among several statements. */
     private static final long MOST_HOURS = 24;
 
     private final List<KeptReading> readings;

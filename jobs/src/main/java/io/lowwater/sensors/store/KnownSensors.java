@@ -31,7 +31,7 @@ final class KnownSensors implements AutoCloseable {
         }
     }
 
-    /** Takes the windows that have just been copied. */
+    /** Remembers the sensors of windows that have just been copied. It starts anew on another connection, or once its share of the heap is full. */
     void learn(Connection connection, List<WindowShare> windows) {
         if (!connection.equals(learnedOn) || bytes > heap.bytes()) {
             ids.clear();

@@ -57,7 +57,7 @@ final class ReadingKeeper {
         KeptReadings kept = new KeptReadings(connection);
         long horizon = kept.lock(bySensor.keySet().stream());
         long since = KeptSince.establish(connection, sensors);
-        bySensor.values().forEach(own -> own.subList(0, firstFrom(own, horizon)).clear());
+        bySensor.values().forEach(own -> own.removeIf(one -> one.ts() < horizon));
         List<KeptReadings.Added> added = kept.add(bySensor, sensors.devices().dropsDuplicates());
         Map<String, List<Withdrawal>> withdrawals = Withdrawal.of(connection, bySensor.keySet().stream());
         List<WindowRun> touched = new ArrayList<>();

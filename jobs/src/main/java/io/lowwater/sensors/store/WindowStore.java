@@ -153,13 +153,11 @@ public final class WindowStore implements Store<WindowOperator.Update> {
         if (copyFirst.attempt(connection, newRows.size(), () -> copy(connection, rows, newRows))) {
             // Commit first: two sorted runs of locks in one transaction could deadlock with another writer.
             connection.commit();
-
             windows.removeIf(WindowShare::likelyNew);
             holdHorizon(connection, windows);
         }
         List<WindowShare> firsts = onePerWindow(windows);
         Set<WindowId> written = rows.upsert(firsts);
-
         if (written.size() < windows.size()) {
             Set<WindowShare> done = Collections.newSetFromMap(new IdentityHashMap<>());
             firsts.stream().filter(window -> written.contains(window.id())).forEach(done::add);
