@@ -125,6 +125,28 @@ class SilentLossIT {
     }
 
     @Test
+    void aMoveToAnEmptyClusterCountsNothingTwiceWhenTheCopyComesLater() throws Exception {
+        try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE)) {
+            String topic = pipeline.settings().sensors().topic();
+            pipeline.readings("a,1,5", "a,2,6").await().stop(SENSORS);
+            pipeline.stop(RECONCILE);
+            for (String each : pipeline.settings().topics()) {
+                pipeline.deleteTopic(each);
+            }
+
+            // The first run creates the topics, and the second finds them.
+            for (int run = 0; run < 2; run++) {
+                assertThat(pipeline.cli("init").exits(1).err())
+                        .contains("would count twice", "--topic-start " + topic + "=same-offsets");
+            }
+            pipeline.readings("a,1,5", "a,2,6", "a,3,4")
+                    .cli("init", "--topic-start", topic + "=same-offsets")
+                    .ok();
+            assertThat(pipeline.start(SENSORS, RECONCILE).await().rows(WINDOWS)).containsExactly("4 3");
+        }
+    }
+
+    @Test
     void anUpgradeFromABrokerWithoutTopicIdsChangesNothing() {
         try (Pipeline pipeline = Pipeline.ofSensors().start(SENSORS, RECONCILE)) {
             pipeline.readings("a,1,5").await().stop(SENSORS);

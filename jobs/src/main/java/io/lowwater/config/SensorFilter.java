@@ -25,9 +25,10 @@ public record SensorFilter(Set<String> ids, List<String> patterns) implements Se
         return ids.contains(sensorId) || patterns.stream().anyMatch(pattern -> matches(pattern, sensorId));
     }
 
-    /** The ids and patterns, for SQL's {@code like any}. */
-    public String[] asLikePatterns() {
-        return items().map(item -> item.replaceAll("[\\\\%_]", "\\\\$0").replace('*', '%'))
+    /** The patterns, for SQL's {@code like any}. */
+    public String[] likePatterns() {
+        return patterns.stream()
+                .map(item -> item.replaceAll("[\\\\%_]", "\\\\$0").replace('*', '%'))
                 .toArray(String[]::new);
     }
 

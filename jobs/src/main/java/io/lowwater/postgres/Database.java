@@ -14,7 +14,7 @@ import org.apache.flink.connector.jdbc.datasource.connections.SimpleJdbcConnecti
 /** Opens connections to PostgreSQL, and explains their failures to the user. */
 public final class Database {
     /** The newest migration, which the jobs need. */
-    public static final int SCHEMA_VERSION = 19;
+    public static final int SCHEMA_VERSION = 20;
 
     /** Connection, rollback, resources, object state, operator intervention and system errors. */
     private static final Set<String> TRANSIENT_CLASSES = Set.of("08", "40", "53", "55", "57", "58");

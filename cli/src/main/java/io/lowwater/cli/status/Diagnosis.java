@@ -154,9 +154,10 @@ record Diagnosis(List<String> problems, List<String> advice) {
                     if (newest != Times.NONE
                             && newest - delay > watermark
                             && newest(partitions) - newest > SOURCE_LAG_MILLIS) {
-                        problems.add("The readings on " + topic + " are holding the watermark" + at(watermark)
-                                + ", while another source has reached " + Times.iso(newest(partitions))
-                                + ". Check its senders' clocks, and its time-zone.");
+                        problems.add(
+                                "The readings on " + topic + " are holding the watermark" + at(watermark)
+                                        + ", while another source has reached " + Times.iso(newest(partitions))
+                                        + ". Unless it is sending its history, check its senders' clocks and its time-zone. A silent source lets go after idle-timeout.");
                     }
                 });
     }

@@ -33,6 +33,9 @@ record RuleCoverage(
             (select * from (select distinct on (asset, measure) * from asset_limits
                             where valid_from <= now() order by asset, measure, valid_from desc) newest where low is not null or high is not null)""";
 
+    /** Takes the two values of {@link #matchValues}. PostgreSQL looks ids up in a hash table, whereas it tries each pattern on each sensor. */
+    private static final String MATCHES = "(sensor_id = any (?) or sensor_id like any (?))";
+
     void check() throws SQLException {
         for (AlertRule rule : rules) {
             Optional<String> flaw = rule instanceof AlertRule.Threshold threshold ? flaw(threshold) : Optional.empty();
@@ -81,20 +84,19 @@ record RuleCoverage(
 
     /** What the rule would need of the sensors or the limits. A pipeline that has no sensor yet lacks nothing. */
     private Optional<String> lack(AlertRule rule) throws SQLException {
-        String[] patterns = rule.sensors().asLikePatterns();
         if (!Sql.exists(connection, "select from window_sensors")) {
             return Optional.empty();
         }
         if (rule instanceof AlertRule.Silence) {
-            return Sql.exists(connection, "select from known_sensors where sensor_id like any (?)", (Object) patterns)
+            return Sql.exists(connection, "select from known_sensors where " + MATCHES, matchValues(rule))
                     ? Optional.empty()
                     : Optional.of("its sensors match no sensor that has reported or is placed");
         }
-        return rule instanceof AlertRule.Threshold threshold ? lack(threshold, patterns) : Optional.empty();
+        return rule instanceof AlertRule.Threshold threshold ? lackOfThreshold(threshold) : Optional.empty();
     }
 
-    private Optional<String> lack(AlertRule.Threshold rule, String[] patterns) throws SQLException {
-        if (!Sql.exists(connection, "select from window_sensors where sensor_id like any (?)", (Object) patterns)) {
+    private Optional<String> lackOfThreshold(AlertRule.Threshold rule) throws SQLException {
+        if (!Sql.exists(connection, "select from window_sensors where " + MATCHES, matchValues(rule))) {
             return Optional.of("its sensors match no sensor that has reported");
         }
         if (rule.bounds() == null
@@ -105,15 +107,15 @@ record RuleCoverage(
                 connection,
                 """
                 select count(ts), coalesce(min(gap), 0)
-                from (select sensor_id from window_sensors where sensor_id like any (?) order by hashtext(sensor_id) limit %d) s
+                from (select sensor_id from window_sensors where %s order by hashtext(sensor_id) limit %d) s
                      left join lateral (select ts, to_millis(ts) - to_millis(lag(ts) over (order by ts)) as gap
                                         from (select distinct ts from (select ts, measure from kept_values v where v.sensor_id = s.sensor_id
                                                                        order by chunk_end desc limit 200) latest where measure = ?) times) gaps on true
                 where exists (select from reading_chunks c where c.sensor_id = s.sensor_id)
-                having count(*) > 0""".formatted(SAMPLED_SENSORS),
+                having count(*) > 0""".formatted(MATCHES, SAMPLED_SENSORS),
                 row -> new long[] {row.getLong(1), row.getLong(2)},
-                patterns,
-                rule.measure());
+                Stream.concat(Stream.of(matchValues(rule)), Stream.of(rule.measure()))
+                        .toArray());
         if (!sample.isEmpty() && sample.get(0)[0] == 0) {
             return Optional.of("none in a sample of its sensors has lately sent " + rule.measure());
         }
@@ -128,18 +130,24 @@ record RuleCoverage(
         StringBuilder uncovered = new StringBuilder("select sensor_id from " + PLACED + " p where true");
         List<Object> parameters = new ArrayList<>();
         for (AlertRule.Threshold rule : thresholds().toList()) {
-            parameters.add(rule.sensors().asLikePatterns());
+            parameters.addAll(List.of(matchValues(rule)));
             if (rule.bounds() == null) {
-                uncovered.append(" and not exists (select from " + LIMITS
-                        + " l where l.asset = p.asset and p.sensor_id like any (?) and measure = ?)");
+                uncovered.append(" and not exists (select from " + LIMITS + " l where l.asset = p.asset and " + MATCHES
+                        + " and measure = ?)");
                 parameters.add(rule.measure());
             } else {
-                uncovered.append(" and not sensor_id like any (?)");
+                uncovered.append(" and not " + MATCHES);
             }
         }
         named(uncovered.toString(), parameters.toArray())
                 .ifPresent(names -> notes.add("Warning: no limit covers these placed sensors: " + names
                         + ". Give their assets a row in asset_limits, under a rule with outside-limits."));
+    }
+
+    private static Object[] matchValues(AlertRule rule) {
+        return new Object[] {
+            rule.sensors().ids().toArray(String[]::new), rule.sensors().likePatterns()
+        };
     }
 
     private Stream<AlertRule.Threshold> thresholds() {

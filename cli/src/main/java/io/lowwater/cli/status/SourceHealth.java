@@ -59,6 +59,10 @@ record SourceHealth(List<String> problems, List<String> notes, long equalAt) {
         }
         AuditLog log = AuditLog.read(connection, url);
         problems.addAll(log.problems());
+        if (log.predatesSnapshot()) {
+            problems.add(
+                    "The connector has sent a snapshot since the rows were compared with the source, so it may have missed deletes. The audit compares them once the snapshot has ended, or run `lowwater verify --source --repair` then.");
+        }
         notes.add(
                 log.equalAt() == Times.NONE
                         ? "The stored rows have not been found equal to the source yet."

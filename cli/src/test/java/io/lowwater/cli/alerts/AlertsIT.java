@@ -63,7 +63,7 @@ class AlertsIT {
         try (AlertRig rig = new AlertRig(
                 "sensors.alerts.quiet.silent-for=1h",
                 "sensors.alerts.named.silent-for=1ms",
-                "sensors.alerts.named.sensors=ghost")) {
+                "sensors.alerts.named.sensors=ghost,gh*")) {
             rig.pipeline.execute(
                     "insert into sensor_placements values ('new', from_millis(" + at(30) + "), 'fridge', 'Leeds')");
             rig.add("probe", at(0), 4, 50)

@@ -1,11 +1,18 @@
 package io.lowwater.cli.status;
 
+import static io.lowwater.cli.testing.Wording.wording;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
 import io.lowwater.cli.support.Ports;
 import io.lowwater.cli.testing.Pipeline;
+import io.lowwater.config.PostgresSettings;
 import io.lowwater.kafka.Topics;
+import io.lowwater.postgres.Sql;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.function.LongConsumer;
 import java.util.stream.LongStream;
@@ -85,6 +92,51 @@ class SourceStatusIT {
             pipeline.send(pipeline.settings().dwd().stream("sales").topic(), CHANGE.formatted("'id':1"))
                     .await();
             assertThat(pipeline.rows("select id from ods_sales")).containsExactly("1");
+        }
+    }
+
+    @Test
+    void aNewSnapshotIsUnhealthyUntilTheAuditHasFoundTheDeleteThatItLacks() throws SQLException {
+        try (Pipeline pipeline = sales("source.grace=40ms").start(Job.ORDERS)) {
+            pipeline.execute("create database snapshot_shop");
+            PostgresSettings server = pipeline.settings().postgres();
+            String address = server.address().replaceFirst("[^/]*$", "snapshot_shop");
+            pipeline.set(
+                            "source.url=" + address,
+                            "source.user=" + server.user(),
+                            "source.password=" + server.password().reveal())
+                    .cli("init")
+                    .ok();
+            String topic = pipeline.settings().dwd().stream("sales").topic();
+            String snapshotRow = CHANGE.replace("'c'", "'r'").replace("'shop'", "'snapshot_shop'");
+            try (Connection shop = DriverManager.getConnection(
+                    address, server.user(), server.password().reveal())) {
+                Sql.update(shop, "create table sales (id int primary key); insert into sales values (1), (2)");
+                pipeline.send(topic, snapshotRow.formatted("'id':1"), snapshotRow.formatted("'id':2"))
+                        .await();
+                pipeline.cli("verify", "--source").ok();
+                assertThat(pipeline.cli("status").out())
+                        .contains("last found equal")
+                        .doesNotContain(wording("has sent a snapshot"));
+
+                Sql.update(shop, "delete from sales where id = 2");
+            }
+            pipeline.send(topic, snapshotRow.formatted("'id':1")).await();
+            assertThat(pipeline.cli("status").exits(1).out()).contains("has sent a snapshot");
+            pipeline.start(Job.RECONCILE);
+            Pipeline.eventually()
+                    .untilAsserted(
+                            () -> assertThat(pipeline.cli("status").out()).contains("id 2 is surplus"));
+            pipeline.cli("verify", "--source", "--repair").ok();
+            pipeline.cli("status").ok();
+
+            // The reconciler has made its first attempt, and the next regular one is an hour away.
+            String compared = "select compared_at from source_audits";
+            List<String> before = pipeline.rows(compared);
+            pipeline.send(topic, snapshotRow.formatted("'id':1")).await();
+            Pipeline.eventually()
+                    .untilAsserted(() -> assertThat(pipeline.rows(compared)).isNotEqualTo(before));
+            pipeline.cli("status").ok();
         }
     }
 

@@ -4,6 +4,7 @@ import io.lowwater.LowwaterException;
 import io.lowwater.config.Settings;
 import io.lowwater.config.SourceSettings;
 import io.lowwater.config.SourceUrl;
+import io.lowwater.dwd.layout.DwdLayout;
 import io.lowwater.flink.Chore;
 import io.lowwater.postgres.WriteSession;
 import java.sql.SQLException;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The reconciler's chore that compares all rows with the source, once in each {@code source.audit-interval}. Whatever fails in it is only recorded, and stops nothing else. */
+/** The reconciler's chore that compares all rows with the source, once in each {@code source.audit-interval} and after each snapshot. Whatever fails in it is only recorded, and stops nothing else. */
 public final class Audit implements Chore {
     private static final long serialVersionUID = 1;
     private static final Logger LOG = LoggerFactory.getLogger(Audit.class);
@@ -26,6 +27,7 @@ public final class Audit implements Chore {
     private final Settings settings;
     private final SourceUrl url;
     private transient volatile @Nullable AuditLog last;
+    private transient boolean hasAttempted;
 
     public Audit(Settings settings, SourceUrl url) {
         this.settings = settings;
@@ -51,9 +53,11 @@ public final class Audit implements Chore {
         });
         last = log;
         // A restart may have brought the settings that cure a problem.
-        if (!(isFirstTurn && log.isAlarming()) && System.currentTimeMillis() < dueAt(log)) {
+        boolean isDue = (!hasAttempted && log.isAlarming()) || System.currentTimeMillis() >= dueAt(log);
+        if (!isDue || session.commit(Map.of(), DwdLayout::isFilling)) {
             return settings.checkpointInterval();
         }
+        hasAttempted = true;
         SourceSettings source = settings.source();
         try {
             SourceComparison.run(
@@ -81,12 +85,17 @@ public final class Audit implements Chore {
 
     private long dueAt(AuditLog log) {
         long interval = settings.source().auditInterval().toMillis();
-        return log.failure() != null
-                ? log.attemptedAt()
-                        + Math.min(
-                                interval,
-                                RETRY_INTERVALS * settings.checkpointInterval().toMillis())
-                : log.comparedAt() + interval;
+        if (log.failure() != null) {
+            return log.attemptedAt()
+                    + Math.min(
+                            interval,
+                            RETRY_INTERVALS * settings.checkpointInterval().toMillis());
+        }
+        long regular = log.comparedAt() + interval;
+        // A snapshot has ended once no row of it has come for the grace time.
+        return log.predatesSnapshot()
+                ? Math.min(regular, log.snapshotAt() + settings.source().grace().toMillis())
+                : regular;
     }
 
     private AuditLog known() {

@@ -3,6 +3,7 @@ package io.lowwater.dwd.audit;
 import io.lowwater.config.SourceUrl;
 import io.lowwater.core.Times;
 import io.lowwater.dwd.audit.StreamFindings.Count;
+import io.lowwater.dwd.layout.TableCounts;
 import io.lowwater.postgres.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param failure why the last attempt came to no result
  * @param differences the rows that differed, and were not mended
  * @param problems one sentence, with its cure, for each thing that the last result says is wrong
+ * @param snapshotAt when a row of a connector's snapshot was last stored
  */
 public record AuditLog(
         long attemptedAt,
@@ -26,10 +28,12 @@ public record AuditLog(
         long equalAt,
         long differences,
         long mended,
-        List<String> problems) {
-    static final AuditLog NONE = new AuditLog(Times.NONE, null, Times.NONE, Times.NONE, 0, 0, List.of());
+        List<String> problems,
+        long snapshotAt) {
+    static final AuditLog NONE = new AuditLog(Times.NONE, null, Times.NONE, Times.NONE, 0, 0, List.of(), Times.NONE);
 
     public static AuditLog read(Connection connection, SourceUrl url) throws SQLException {
+        long snapshotAt = TableCounts.lastSnapshotAt(connection);
         return Sql.list(
                         connection,
                         "select to_millis(attempted_at), failure, to_millis(compared_at), to_millis(equal_at), differences, mended, problems from source_audits where address = ?",
@@ -40,7 +44,8 @@ public record AuditLog(
                                 Sql.longOr(row, 4, Times.NONE),
                                 row.getLong(5),
                                 row.getLong(6),
-                                Objects.requireNonNull(Sql.textsOrNull(row, 7))),
+                                Objects.requireNonNull(Sql.textsOrNull(row, 7)),
+                                snapshotAt),
                         url.address())
                 .stream()
                 .findAny()
@@ -99,8 +104,13 @@ public record AuditLog(
                 problems.toArray(String[]::new));
     }
 
-    /** Whether the last attempt has failed, or the last result has a problem. */
+    /** Whether a snapshot has come since the last result. A connector takes one when it has lost its position, and it lacks the deletes since then. */
+    public boolean predatesSnapshot() {
+        return comparedAt != Times.NONE && comparedAt < snapshotAt;
+    }
+
+    /** Whether the last attempt has failed, or the last result has a problem or no longer holds. */
     public boolean isAlarming() {
-        return failure != null || !problems.isEmpty();
+        return failure != null || !problems.isEmpty() || predatesSnapshot();
     }
 }

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param stream null unless a stream reads the record
  * @param time what the record adds to its partition's watermark, or {@link Times#NONE}
  * @param committedAt when the source made it, as {@link SourceLog#committedAt}
+ * @param isOfSnapshot whether it is a stream's row from a connector's snapshot
  * @param row null for a truncate, and for a record that changes no row
  */
 public record Change(
@@ -23,6 +24,7 @@ public record Change(
         LogPlace place,
         long time,
         long committedAt,
+        boolean isOfSnapshot,
         @Nullable RowChange row) {
     /** How the record is counted. Each but the first two is a cause for skipping it. */
     public enum Outcome {

@@ -110,6 +110,7 @@ final class ChangeDecoder extends Decoder<Change> {
                     first,
                     Times.NONE,
                     envelope.log().committedAt(),
+                    /* isOfSnapshot= */ false,
                     null));
             return 1;
         }
@@ -195,7 +196,14 @@ final class ChangeDecoder extends Decoder<Change> {
 
     private static void skip(Outcome cause, Envelope envelope, LogPlace place, Outcomes<Change> outcomes) {
         outcomes.implied(new Change(
-                cause, envelope.table(), null, place, Times.NONE, envelope.log().committedAt(), null));
+                cause,
+                envelope.table(),
+                null,
+                place,
+                Times.NONE,
+                envelope.log().committedAt(),
+                /* isOfSnapshot= */ false,
+                null));
         outcomes.skip(place.position());
     }
 }

@@ -59,6 +59,7 @@ final class EventDecoder extends Decoder<Change> {
                     row.place(),
                     Decoders.watermarkTime(reader.layout(), row.values(), fields, message.timestamp(), false),
                     SourceLog.UNKNOWN,
+                    /* isOfSnapshot= */ false,
                     new RowChange(
                             Effect.EVENT, key, State.LIVE, row.values(), withFields ? fields.toJson() : null, NONE)));
         }

@@ -125,6 +125,7 @@ final class KeyedDecoder extends Decoder<Change> {
                 LogPlace.inKafka(message.timestamp(), message.position(index)),
                 Math.max(0, message.timestamp()),
                 SourceLog.UNKNOWN,
+                /* isOfSnapshot= */ false,
                 row);
     }
 }

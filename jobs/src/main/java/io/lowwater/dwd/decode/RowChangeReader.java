@@ -130,6 +130,7 @@ final class RowChangeReader {
                             place,
                             Times.NONE,
                             envelope.log().committedAt(),
+                            envelope.operation() == Operation.SNAPSHOT,
                             null),
                     refusal);
         }
@@ -284,7 +285,9 @@ final class RowChangeReader {
         }
 
         private Effect effect(boolean decides) {
-            if (!unchanged.isEmpty() && envelope.operation() != Operation.INSERT) {
+            if (!unchanged.isEmpty()
+                    && envelope.operation() != Operation.INSERT
+                    && envelope.operation() != Operation.SNAPSHOT) {
                 return Effect.COMPLETE;
             }
             return switch (envelope.operation()) {
@@ -417,6 +420,7 @@ final class RowChangeReader {
                             place,
                             time,
                             envelope.log().committedAt(),
+                            envelope.operation() == Operation.SNAPSHOT,
                             change),
                     refusal);
         }

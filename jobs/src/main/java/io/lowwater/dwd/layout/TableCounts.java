@@ -5,6 +5,7 @@ import io.lowwater.config.Setting;
 import io.lowwater.config.StreamSettings;
 import io.lowwater.config.TableName;
 import io.lowwater.config.TablePattern;
+import io.lowwater.core.Times;
 import io.lowwater.dwd.decode.Change;
 import io.lowwater.dwd.decode.Change.Outcome;
 import io.lowwater.postgres.Sql;
@@ -54,15 +55,16 @@ public final class TableCounts {
                 connection,
                 """
                 insert into source_tables as t
-                select source, database_name, schema_name, table_name, outcome, count(*), max(kafka_offset)
-                from unnest(?::bigint[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[])
-                         as i (source, database_name, schema_name, table_name, outcome, offsets)
+                select source, database_name, schema_name, table_name, outcome, count(*), max(kafka_offset),
+                       case when max(snapshot_offset) >= min(kafka_offset) then clock_timestamp() end
+                from unnest(?::bigint[], ?::text[], ?::text[], ?::text[], ?::text[], ?::text[], ?::bigint[])
+                         as i (source, database_name, schema_name, table_name, outcome, offsets, snapshot_offset)
                      left join source_tables counted using (source, database_name, schema_name, table_name, outcome),
                      unnest(offsets::bigint[]) as kafka_offset
                 where kafka_offset > coalesce(counted.last_offset, -1)
                 group by 1, 2, 3, 4, 5 order by 1, 2, 3, 4, 5
                 on conflict (source, database_name, schema_name, table_name, outcome)
-                do update set records = t.records + excluded.records, last_offset = excluded.last_offset
+                do update set records = t.records + excluded.records, last_offset = excluded.last_offset, snapshot_at = coalesce(excluded.snapshot_at, t.snapshot_at)
                 where excluded.last_offset > t.last_offset""",
                 Sql.longs(firsts, change -> change.place().position().partitionId()),
                 Sql.texts(firsts, change -> change.table().database()),
@@ -71,7 +73,20 @@ public final class TableCounts {
                 Sql.texts(firsts, change -> Setting.word(change.outcome())),
                 Sql.texts(groups.values(), group -> group.stream()
                         .map(change -> Long.toString(change.place().position().offset()))
-                        .collect(Collectors.joining(",", "{", "}"))));
+                        .collect(Collectors.joining(",", "{", "}"))),
+                Sql.longs(groups.values(), group -> group.stream()
+                        .filter(Change::isOfSnapshot)
+                        .mapToLong(change -> change.place().position().offset())
+                        .max()
+                        .orElse(-1)));
+    }
+
+    /** When a row of a connector's snapshot was last stored, or {@link Times#NONE}. */
+    public static long lastSnapshotAt(Connection connection) throws SQLException {
+        return Sql.one(
+                connection,
+                "select to_millis(max(snapshot_at)) from source_tables",
+                row -> Sql.longOr(row, 1, Times.NONE));
     }
 
     public void add(Outcome outcome, TableName table, long records) {

@@ -185,9 +185,10 @@ public final class Relations {
             if (column.role() == Role.TYPED || column.isJoinKey()) {
                 addColumn(table, column);
             } else if (table.exists() && !table.has(column)) {
-                throw new LowwaterException(table.name() + " was made for another stream of the name "
-                        + stream.stream().name() + ", and has no column " + column.name()
-                        + "; give this stream another name, or drop that table");
+                throw new LowwaterException(
+                        table.name() + " was made for another stream of the name "
+                                + stream.stream().name() + ", and has no column " + column.name()
+                                + "; give this stream another name, or drop that table. Another pipeline needs its own postgres.schema, or its own `up --dir`");
             }
         }
         Side.allOf(settings.dwd(), stream.stream().name()).stream()

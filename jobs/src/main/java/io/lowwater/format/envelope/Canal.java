@@ -38,7 +38,8 @@ final class Canal {
         }
         Operation operation =
                 switch (type) {
-                    case "INSERT", "INIT" -> Operation.INSERT;
+                    case "INSERT" -> Operation.INSERT;
+                    case "INIT" -> Operation.SNAPSHOT;
                     case "UPDATE" -> Operation.SPARSE_UPDATE;
                     case "DELETE" -> Operation.DELETE;
                     case "TRUNCATE" -> Operation.TRUNCATE;

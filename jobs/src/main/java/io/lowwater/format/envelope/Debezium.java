@@ -162,7 +162,9 @@ public final class Debezium {
                         .toList());
         Operation operation = source.get("deleted").text().equals("true")
                 ? Operation.DELETE
-                : source.get("op").text().matches("[cr]") ? Operation.INSERT : Operation.UPDATE;
+                : source.get("op").text().matches("[cr]")
+                        ? operation(source.get("op").text())
+                        : Operation.UPDATE;
         return new Envelope(
                 Envelope.tableName(source.get("db"), source.get("schema"), source.get("table")),
                 operation,
@@ -181,7 +183,8 @@ public final class Debezium {
 
     private static Operation operation(String op) {
         return switch (op) {
-            case "c", "r" -> Operation.INSERT;
+            case "c" -> Operation.INSERT;
+            case "r" -> Operation.SNAPSHOT;
             case "u" -> Operation.UPDATE;
             case "d" -> Operation.DELETE;
             case "t" -> Operation.TRUNCATE;

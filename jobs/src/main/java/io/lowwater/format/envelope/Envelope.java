@@ -31,8 +31,9 @@ public record Envelope(
 
     /** What happened in the source. */
     public enum Operation {
-        /** An insert, or a snapshot's row. */
         INSERT,
+        /** The connector has read the row from its table, and not from the log. */
+        SNAPSHOT,
         /** An update that has every column, though perhaps with a placeholder for an unchanged value. */
         UPDATE,
         /** An update that may lack the columns that it did not change. */

@@ -22,7 +22,8 @@ final class Maxwell {
         }
         Operation operation =
                 switch (type) {
-                    case "insert", "bootstrap-insert" -> Operation.INSERT;
+                    case "insert" -> Operation.INSERT;
+                    case "bootstrap-insert" -> Operation.SNAPSHOT;
                     case "update" -> Operation.SPARSE_UPDATE;
                     case "delete" -> Operation.DELETE;
                     default -> throw Envelope.unknown("Maxwell", "type", type);

@@ -20,10 +20,13 @@ public final class BatchAlerts {
 
             create temporary table covers as
             select sensor_id, rule, silent_for is not null as silence, coalesce(measure, '') as measure, low, high, outside_limits, max_gap,
-                   coalesce(silent_for, held_for) as length, to_millis(applied_at) as applied, sensor_id = any (sensors) as named,
+                   coalesce(silent_for, held_for) as length, to_millis(applied_at) as applied, named,
                    int8range(bound_millis(valid_from), bound_millis(valid_to)) as valid
-            from (select *, array(select replace(regexp_replace(item, '[\\\\%_]', '\\\\\\&', 'g'), '*', '%') from unnest(sensors) item) as patterns
-                  from alert_rules offset 0) r join known_sensors on sensor_id like any (patterns);
+            from (select *, array(select replace(regexp_replace(item, '[\\\\%_]', '\\\\\\&', 'g'), '*', '%') from unnest(sensors) item where item like '%*%') as patterns
+                  from alert_rules offset 0) r,
+                 lateral (select sensor_id, bool_or(named) as named
+                          from (select item as sensor_id, true as named from unnest(sensors) item where item not like '%*%'
+                                union all select sensor_id, false from known_sensors where sensor_id like any (patterns)) matches group by 1) covered;
 
             create temporary table pieces as
             select covers.*, asset, valid * during as piece from covers join stays using (sensor_id) where valid && during and asset is not null;
