@@ -102,4 +102,4 @@ tests:
         exp_alerts:
           - exp_labels: {job_name: lowwater_reconcile, severity: critical}
             exp_annotations:
-              summary: The stored rows differ from the source database, or cannot be compared with it. `lowwater status` says which.
+              summary: The stored rows differ from the source database, cannot be compared with it, or have not been compared since a snapshot. `lowwater status` says which.

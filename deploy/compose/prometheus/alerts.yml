@@ -50,4 +50,4 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: The stored rows differ from the source database, or cannot be compared with it. `lowwater status` says which.
+          summary: The stored rows differ from the source database, cannot be compared with it, or have not been compared since a snapshot. `lowwater status` says which.

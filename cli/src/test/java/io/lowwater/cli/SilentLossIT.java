@@ -137,7 +137,7 @@ class SilentLossIT {
             // The first run creates the topics, and the second finds them.
             for (int run = 0; run < 2; run++) {
                 assertThat(pipeline.cli("init").exits(1).err())
-                        .contains("would count twice", "--topic-start " + topic + "=same-offsets");
+                        .contains("would count twice", "--topic-start " + topic + "=WHERE");
             }
             pipeline.readings("a,1,5", "a,2,6", "a,3,4")
                     .cli("init", "--topic-start", topic + "=same-offsets")

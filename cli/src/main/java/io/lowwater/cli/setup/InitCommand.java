@@ -70,7 +70,7 @@ public final class InitCommand extends Subcommand {
         });
         Setup.migrate(settings).forEach(this::tell);
         Setup.claim(settings, earlierName).forEach(this::tell);
-        Setup.prepareTopics(settings, starts).forEach(this::tell);
+        Setup.prepareTopics(settings, starts, /* mayGetCopies= */ true).forEach(this::tell);
         DwdSetup.prepare(settings, err()).forEach(this::tell);
         if (acceptLoss) {
             Setup.acceptLoss(settings).forEach(this::tell);

@@ -95,16 +95,11 @@ public final class Setup {
 
     /** Creates missing topics, and starts a generation for each one that is new or re-created. It is for a local broker, to which nobody copies topics. */
     public static List<Notice> prepareTopics(Settings settings) {
-        return prepareTopics(settings, Map.of(), false);
+        return prepareTopics(settings, Map.of(), /* mayGetCopies= */ false);
     }
 
-    /** Does the same on any broker. The map says, by topic, where reading goes on if the topic has another id. */
-    static List<Notice> prepareTopics(Settings settings, Map<String, NewTopicStart> starts) {
-        return prepareTopics(settings, starts, true);
-    }
-
-    private static List<Notice> prepareTopics(
-            Settings settings, Map<String, NewTopicStart> starts, boolean mayGetCopies) {
+    /** The map says, by topic, where reading goes on if the topic has another id. */
+    static List<Notice> prepareTopics(Settings settings, Map<String, NewTopicStart> starts, boolean mayGetCopies) {
         List<Notice> done = new ArrayList<>();
         try (Topics topics = new Topics(settings.kafka())) {
             TopicOptions options = new TopicOptions(topics, settings);
@@ -120,10 +115,12 @@ public final class Setup {
                     .toList();
             done.addAll(options.apply());
             return Database.with(settings.postgres(), connection -> {
+                if (mayGetCopies) {
+                    KafkaMove.requireStarts(connection, settings, all, starts.keySet());
+                }
                 // A refusal of one topic must not leave the others changed, and the user untold.
                 connection.setAutoCommit(false);
-                boolean hasMoved = mayGetCopies && TopicSetup.areAllNew(connection, all);
-                TopicSetup setup = new TopicSetup(connection, topics, settings, hasMoved, done);
+                TopicSetup setup = new TopicSetup(connection, topics, settings, done);
                 for (Topic topic : all) {
                     setup.register(topic, created.contains(topic.name()), starts.get(topic.name()));
                 }

@@ -30,32 +30,14 @@ final class TopicSetup {
     private final Connection connection;
     private final Topics topics;
     private final Settings settings;
-    private final boolean hasMoved;
     private final List<Notice> done;
 
-    /**
-     * What is done is added to the list.
-     *
-     * @param hasMoved whether the pipeline may have moved to another Kafka, to which someone copies its records
-     */
-    TopicSetup(Connection connection, Topics topics, Settings settings, boolean hasMoved, List<Notice> done) {
+    /** What is done is added to the list. */
+    TopicSetup(Connection connection, Topics topics, Settings settings, List<Notice> done) {
         this.connection = connection;
         this.topics = topics;
         this.settings = settings;
-        this.hasMoved = hasMoved;
         this.done = done;
-    }
-
-    /** Whether none of the topics has the id that the database knows for it. */
-    static boolean areAllNew(Connection connection, List<Topic> all) throws SQLException {
-        for (Topic topic : all) {
-            if (Generations.newest(connection, topic.name())
-                    .filter(known -> topic.mayBe(known.topicId()))
-                    .isPresent()) {
-                return false;
-            }
-        }
-        return true;
     }
 
     /** Takes a topic that may have just been created, and what the user has said of its start, if anything. */
@@ -134,7 +116,7 @@ final class TopicSetup {
         if (start == null && mayRepeat(topic, Generations.lastStored(connection, known.number()))) {
             String flag = "--topic-start " + topic.name() + "=";
             throw new LowwaterException(topic.name()
-                    + " has another id, and may hold or yet be given records that are stored already, which would count twice. If it is a copy with the same offsets, "
+                    + " has another id, and may hold records that are stored already, which would count twice. If it is a copy with the same offsets, "
                     + "run `lowwater init " + flag + NewTopicStart.SAME_OFFSETS
                     + "`. If its offsets differ, give the first new one of each partition, as in " + flag
                     + "0:120,1:98. If all its records are new, say " + flag + "earliest");
@@ -179,16 +161,10 @@ final class TopicSetup {
         }
     }
 
-    /**
-     * Whether the topic has a record from before the time, or one whose timestamp is the broker's and so tells nothing. After a move its records tell
-     * nothing either, since the copy may have yet to begin, or may give them new timestamps.
-     */
+    /** Whether the topic has a record from before the time, or one whose timestamp is the broker's and so tells nothing. */
     private boolean mayRepeat(Topic topic, long lastStored) {
         if (lastStored == Times.NONE) {
             return false;
-        }
-        if (hasMoved) {
-            return true;
         }
         Map<TopicPartition, Long> beginnings = topics.offsets(topic, OffsetSpec.earliest());
         List<Boolean> old = new ArrayList<>();

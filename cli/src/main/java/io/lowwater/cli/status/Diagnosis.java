@@ -157,7 +157,7 @@ record Diagnosis(List<String> problems, List<String> advice) {
                         problems.add(
                                 "The readings on " + topic + " are holding the watermark" + at(watermark)
                                         + ", while another source has reached " + Times.iso(newest(partitions))
-                                        + ". Unless it is sending its history, check its senders' clocks and its time-zone. A silent source lets go after idle-timeout.");
+                                        + ". Unless it is sending its history, check its senders' clocks and its time-zone. A silent source stops holding the watermark after idle-timeout.");
                     }
                 });
     }

@@ -136,7 +136,7 @@ record RuleCoverage(
                         + " and measure = ?)");
                 parameters.add(rule.measure());
             } else {
-                uncovered.append(" and not " + MATCHES);
+                uncovered.append(" and " + MATCHES + " is false");
             }
         }
         named(uncovered.toString(), parameters.toArray())

@@ -5,6 +5,7 @@ import io.lowwater.config.Settings;
 import io.lowwater.config.SourceUrl;
 import io.lowwater.core.Times;
 import io.lowwater.dwd.audit.AuditLog;
+import io.lowwater.dwd.layout.DwdLayout;
 import io.lowwater.kafka.TopicReader;
 import io.lowwater.kafka.Topics;
 import io.lowwater.kafka.Topics.Topic;
@@ -61,7 +62,7 @@ record SourceHealth(List<String> problems, List<String> notes, long equalAt) {
         problems.addAll(log.problems());
         if (log.predatesSnapshot()) {
             problems.add(
-                    "The connector has sent a snapshot since the rows were compared with the source, so it may have missed deletes. The audit compares them once the snapshot has ended, or run `lowwater verify --source --repair` then.");
+                    "The connector has sent a snapshot since the rows were compared with the source, and a snapshot does not report deleted rows. Once it has ended, the audit compares the rows again, and `lowwater verify --source --repair` mends them.");
         }
         notes.add(
                 log.equalAt() == Times.NONE
@@ -76,10 +77,11 @@ record SourceHealth(List<String> problems, List<String> notes, long equalAt) {
                     "The reconciler does not audit the source; submit it with these settings, which have source.url.");
         } else if (log.failure() != null) {
             problems.add("The audit cannot compare the rows with the source: " + log.failure());
-        } else if (System.currentTimeMillis() - lastEnded
-                > 2 * settings.source().auditInterval().toMillis()
-                        + 4 * settings.source().grace().toMillis()
-                        + Diagnosis.patience(settings)) {
+        } else if (!DwdLayout.isFilling(connection)
+                && System.currentTimeMillis() - lastEnded
+                        > 2 * settings.source().auditInterval().toMillis()
+                                + 4 * settings.source().grace().toMillis()
+                                + Diagnosis.patience(settings)) {
             problems.add(
                     "No audit of the source has ended for " + ago(lastEnded)
                             + "; submit the reconciler with source.url or, if its tables are too large for that time, raise source.audit-interval.");

@@ -39,7 +39,7 @@ public final class Audit implements Chore {
         metrics.gauge("sourceDifferences", () -> known().differences());
         metrics.gauge("sourceMendedRows", () -> known().mended());
         metrics.gauge("sourceEqualAt", () -> Math.max(0, known().equalAt()));
-        metrics.gauge("sourceAuditAlarm", () -> known().isAlarming() ? 1 : 0);
+        metrics.gauge("sourceAuditAlarm", () -> known().hasProblem() || known().predatesSnapshot() ? 1 : 0);
     }
 
     @Override
@@ -53,12 +53,15 @@ public final class Audit implements Chore {
         });
         last = log;
         // A restart may have brought the settings that cure a problem.
-        boolean isDue = (!hasAttempted && log.isAlarming()) || System.currentTimeMillis() >= dueAt(log);
+        boolean isDue = (!hasAttempted && log.hasProblem()) || System.currentTimeMillis() >= dueAt(log);
         if (!isDue || session.commit(Map.of(), DwdLayout::isFilling)) {
             return settings.checkpointInterval();
         }
         hasAttempted = true;
         SourceSettings source = settings.source();
+        // After a snapshot, the pipeline is unhealthy until this comparison has ended.
+        Duration spread =
+                log.predatesSnapshot() ? source.grace() : source.auditInterval().dividedBy(2);
         try {
             SourceComparison.run(
                     settings,
@@ -68,7 +71,7 @@ public final class Audit implements Chore {
                             Long.MIN_VALUE,
                             Long.MAX_VALUE,
                             source.repairs() ? Scope.Repair.TRUSTING : Scope.Repair.NONE,
-                            source.auditInterval().dividedBy(2)),
+                            spread),
                     new SourceComparison.Listener() {});
         } catch (RuntimeException e) {
             if (Thread.interrupted()) {

@@ -109,8 +109,8 @@ public record AuditLog(
         return comparedAt != Times.NONE && comparedAt < snapshotAt;
     }
 
-    /** Whether the last attempt has failed, or the last result has a problem or no longer holds. */
-    public boolean isAlarming() {
-        return failure != null || !problems.isEmpty() || predatesSnapshot();
+    /** Whether the last attempt has failed, or the last result has a problem. */
+    boolean hasProblem() {
+        return failure != null || !problems.isEmpty();
     }
 }

@@ -26,7 +26,7 @@ public final class BatchAlerts {
                   from alert_rules offset 0) r,
                  lateral (select sensor_id, bool_or(named) as named
                           from (select item as sensor_id, true as named from unnest(sensors) item where item not like '%*%'
-                                union all select sensor_id, false from known_sensors where sensor_id like any (patterns)) matches group by 1) covered;
+                                union all select sensor_id, false from known_sensors where cardinality(patterns) > 0 and sensor_id like any (patterns)) matches group by 1) covered;
 
             create temporary table pieces as
             select covers.*, asset, valid * during as piece from covers join stays using (sensor_id) where valid && during and asset is not null;
