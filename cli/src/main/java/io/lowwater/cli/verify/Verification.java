@@ -72,7 +72,7 @@ public record Verification(Settings settings, Range range, Mode mode) {
             return settings;
         });
         if (repairs() && !settings.dwd().isEmpty()) {
-            DwdCheck.fill(settings, mode == Mode.REPAIR_ACCEPTING_LOSS);
+            DwdCheck.fill(settings, range, mode == Mode.REPAIR_ACCEPTING_LOSS);
         }
 
         for (Job job : CatchUp.briefly(settings, patience(settings))) {
