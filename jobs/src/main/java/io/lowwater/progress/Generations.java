@@ -17,7 +17,7 @@ public final class Generations {
     /**
      * A topic from its creation to its deletion. One that is created again starts its offsets anew, as another generation.
      *
-     * @param incompleteSince since when it has lacked what its deleted predecessor held, if it is a late or DWD topic that does;
+     * @param incompleteSince since when it has lacked what its deleted predecessor held, or what Kafka deleted unread, if it is a late or DWD topic that does;
      *     otherwise {@link Times#NONE}
      */
     public record Generation(int number, String topicId, long incompleteSince) {

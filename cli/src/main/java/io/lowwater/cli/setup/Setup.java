@@ -152,7 +152,6 @@ public final class Setup {
                             SourceProgress.progress(connection, TopicStart.generation(connection, topic))) {
                         long kept = earliest.getOrDefault(new TopicPartition(name, one.partition()), 0L);
                         if (kept > one.nextOffset()) {
-                            SourceProgress.skipTo(connection, one.generation(), one.partition(), kept);
                             done.add(Notice.change("Gave up offsets " + one.nextOffset() + " to " + (kept - 1) + " of "
                                     + name + ", partition " + one.partition() + "."));
                             if (settings.lateTopics().contains(name)) {
@@ -162,6 +161,8 @@ public final class Setup {
                                         true);
                                 done.add(Notice.warning(OutputTopics.incomplete(settings, name)));
                             }
+                            // This comes last, so that an interrupted command leaves no loss unmarked.
+                            SourceProgress.skipTo(connection, one.generation(), one.partition(), kept);
                         }
                     }
                 }

@@ -21,7 +21,6 @@ import io.lowwater.postgres.Catalog;
 import io.lowwater.postgres.Database;
 import io.lowwater.postgres.PipelineSecret;
 import io.lowwater.postgres.Staging;
-import io.lowwater.progress.Generations;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.LinkedHashMap;
@@ -58,19 +57,29 @@ final class DwdCheck {
     }
 
     /**
-     * Does what a repair can do from the stored rows alone, before it takes its snapshot. It finishes any fill, and removes the fields beyond
-     * {@code keep} if it may. A repair of all time also makes up for what the late topic has lost.
+     * Starts a fill that settles every join key, since nothing tells which keys the records had that the late topic has lost. Comparing the
+     * DWD topics would not find them all. A late row that has no partner yet lacks no message, but until its key is settled the key table has
+     * no trace of the row. The join would then miss a partner that comes on time, and never publish the row as unmatched.
      */
-    static void fill(Settings settings, Range range, boolean acceptsLoss) {
+    static void scheduleRepublishing(Settings settings) {
+        Database.with(settings.postgres(), connection -> {
+            Database.prepareForWriting(connection, settings.postgres());
+            for (JoinLayouts join : JoinLayouts.all(settings.dwd())) {
+                join.restart(connection, true);
+            }
+            connection.commit();
+            return settings;
+        });
+    }
+
+    /** Does what a repair can do from the stored rows alone, before it takes its snapshot: it finishes any fill, and removes the fields beyond {@code keep} if it may. */
+    static void fill(Settings settings, boolean acceptsLoss) {
         Database.with(settings.postgres(), connection -> {
             connection.setNetworkTimeout(Runnable::run, 0);
             Database.prepareForWriting(connection, settings.postgres());
             PipelineSecret secret = PipelineSecret.read(connection);
             Fill fill = new Fill(settings, secret);
             try {
-                if (range.equals(Range.ALL)) {
-                    republishIfLateRecordsAreLost(connection, settings);
-                }
                 finish(connection, fill);
                 for (StreamLayouts stream : StreamLayouts.all(settings)) {
                     if (acceptsLoss && stream.exceedsKeep(connection)) {
@@ -150,23 +159,6 @@ final class DwdCheck {
         }
         for (JoinCheck join : joins) {
             new JoinLayouts(settings.dwd(), join.join()).markRepaired(connection);
-        }
-    }
-
-    /**
-     * Has every join key settled again, since nothing tells which keys the lost records had. Comparing the DWD topics would not find them all.
-     * A late row that has no partner yet lacks no message, but until its key is settled the join does not know of the row. It would then
-     * miss a partner that comes on time, and never publish the row as unmatched.
-     */
-    private static void republishIfLateRecordsAreLost(Connection connection, Settings settings) throws SQLException {
-        boolean areLost = Generations.newest(connection, settings.orders().lateTopic())
-                .filter(Generations.Generation::incomplete)
-                .isPresent();
-        if (areLost) {
-            for (JoinLayouts join : JoinLayouts.all(settings.dwd())) {
-                join.restart(connection, true);
-            }
-            connection.commit();
         }
     }
 

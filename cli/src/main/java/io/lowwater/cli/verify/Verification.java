@@ -25,6 +25,8 @@ import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
 
 /**
  * Recomputes the results from the source topics, with SQL over temporary tables, and compares them with one snapshot of
@@ -71,8 +73,15 @@ public record Verification(Settings settings, Range range, Mode mode) {
             }
             return settings;
         });
+        Map<String, Generations.Generation> lossesAtStart =
+                Database.with(settings.postgres(), this::incompleteLateTopics);
         if (repairs() && !settings.dwd().isEmpty()) {
-            DwdCheck.fill(settings, range, mode == Mode.REPAIR_ACCEPTING_LOSS);
+            if (range.equals(Range.ALL)
+                    && lossesAtStart.containsKey(settings.orders().lateTopic())) {
+                err.println("The orders' late topic has lost records, so the DWD topics are published again first.");
+                DwdCheck.scheduleRepublishing(settings);
+            }
+            DwdCheck.fill(settings, mode == Mode.REPAIR_ACCEPTING_LOSS);
         }
 
         for (Job job : CatchUp.briefly(settings, patience(settings))) {
@@ -109,7 +118,7 @@ public record Verification(Settings settings, Range range, Mode mode) {
                     KeptSince.markRepaired(connection);
                     if (findings.isMended()) {
                         earlier.markRepaired();
-                        markComplete(connection, findings);
+                        markComplete(connection, findings, lossesAtStart);
                     }
                     connection.commit();
                 }
@@ -157,13 +166,32 @@ public record Verification(Settings settings, Range range, Mode mode) {
         }
     }
 
-    /** Records that what a deleted late or DWD topic took with it is made up for, unless rows from before then were passed over. */
-    private void markComplete(Connection connection, Findings findings) throws SQLException {
+    private Map<String, Generations.Generation> incompleteLateTopics(Connection connection) throws SQLException {
+        Map<String, Generations.Generation> byName = new HashMap<>();
+        for (String name : settings.lateTopics()) {
+            Generations.newest(connection, name)
+                    .filter(Generations.Generation::incomplete)
+                    .ifPresent(generation -> byName.put(name, generation));
+        }
+        return byName;
+    }
+
+    /**
+     * Records that what a deleted late or DWD topic took with it is made up for, unless rows from before then were passed over, or a late
+     * topic's loss is newer than this repair.
+     */
+    private void markComplete(
+            Connection connection, Findings findings, Map<String, Generations.Generation> lossesAtStart)
+            throws SQLException {
         for (String name : OutputTopics.names(settings)) {
             Generations.Generation generation = Generations.newest(connection, name)
                     .filter(Generations.Generation::incomplete)
                     .orElse(null);
-            if (generation != null && findings.oldestPending() <= generation.incompleteSince()) {
+            if (generation != null
+                    && settings.lateTopics().contains(name)
+                    && !generation.equals(lossesAtStart.get(name))) {
+                findings.stalled(name + " has lost records since this repair began; repair again.");
+            } else if (generation != null && findings.oldestPending() <= generation.incompleteSince()) {
                 findings.stalled(
                         "Rows from before " + name
                                 + " was replaced are still changing, and were not compared; repair again once the jobs have caught up.");

@@ -6,9 +6,15 @@ import static io.lowwater.config.StreamDeclaration.PAYMENTS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.lowwater.Job;
+import io.lowwater.cli.testing.Cli;
 import io.lowwater.cli.testing.Pipeline;
 import io.lowwater.config.JoinSettings;
+import io.lowwater.postgres.Database;
+import io.lowwater.postgres.Sql;
+import java.sql.Connection;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -58,7 +64,32 @@ class LostLateRecordsIT {
         }
     }
 
+    @Test
+    void aLossDuringARepairNeedsAnotherRepair() throws Exception {
+        try (Pipeline pipeline = Pipeline.ofOrders().start(Job.ORDERS);
+                Connection blocker = Database.connect(pipeline.settings().postgres())) {
+            loseALateOrder(pipeline);
+            blocker.setAutoCommit(false);
+            Sql.update(blocker, "lock table join_layouts in share mode");
+            CompletableFuture<Cli> repair = CompletableFuture.supplyAsync(
+                    () -> pipeline.cli("verify", "--repair"), work -> new Thread(work, "repair").start());
+            pipeline.awaitBlocked(1, Duration.ofSeconds(1));
+
+            // This is how init --accept-loss records another loss.
+            pipeline.execute("update source_topics set incomplete_since = now() where incomplete_since is not null");
+            blocker.commit();
+
+            assertThat(repair.join().exits(1).out()).contains("has lost records since this repair began");
+            assertThat(pipeline.cli("verify", "--repair").ok().out()).contains("counts as complete again");
+        }
+    }
+
     private static void loseALateOrderAndRepair(Pipeline pipeline) throws Exception {
+        loseALateOrder(pipeline);
+        pipeline.cli("verify", "--repair").ok();
+    }
+
+    private static void loseALateOrder(Pipeline pipeline) throws Exception {
         String lateTopic = pipeline.settings().orders().lateTopic();
         advanceTo(pipeline, 1000);
         pipeline.send(pipeline.topic(ORDERS), "{'order_id':'late','ts':900}").awaitStored(Job.ORDERS);
@@ -66,7 +97,7 @@ class LostLateRecordsIT {
 
         pipeline.deleteTopic(lateTopic);
         pipeline.cli("init").ok();
-        pipeline.start(Job.RECONCILE).await().cli("verify", "--repair").ok();
+        pipeline.start(Job.RECONCILE).await();
     }
 
     private static void advanceTo(Pipeline pipeline, long second) {
