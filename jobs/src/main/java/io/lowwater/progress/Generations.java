@@ -1,5 +1,6 @@
 package io.lowwater.progress;
 
+import io.lowwater.LowwaterException;
 import io.lowwater.core.Times;
 import io.lowwater.kafka.Topics.Topic;
 import io.lowwater.postgres.Sql;
@@ -17,7 +18,7 @@ public final class Generations {
     /**
      * A topic from its creation to its deletion. One that is created again starts its offsets anew, as another generation.
      *
-     * @param incompleteSince since when it has lacked what its deleted predecessor held, or what Kafka deleted unread, if it is a late or DWD topic that does;
+     * @param incompleteSince since when it has lacked what its predecessor held, or what Kafka deleted unread, if it is a late or DWD topic that does;
      *     otherwise {@link Times#NONE}
      */
     public record Generation(int number, String topicId, long incompleteSince) {
@@ -35,6 +36,13 @@ public final class Generations {
                         topic)
                 .stream()
                 .findFirst();
+    }
+
+    /** The newest generation of a topic that {@code init} must have registered. */
+    static Generation require(Connection connection, String topic) throws SQLException {
+        return newest(connection, topic)
+                .orElseThrow(
+                        () -> new LowwaterException("the pipeline does not know " + topic + "; run `lowwater init`"));
     }
 
     /** Starts a generation, unless the topic's id has one already. Returns whether it did. */

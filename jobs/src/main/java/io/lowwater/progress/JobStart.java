@@ -52,6 +52,11 @@ public record JobStart(
                 }
             }
         }
+        for (String topic : writes) {
+            if (settings.lateTopics().contains(topic)) {
+                LateTopicSwitch.record(connection, settings, topic);
+            }
+        }
         return new JobStart(
                 settings,
                 group,

@@ -65,9 +65,7 @@ public record TopicStart(String topic, String topicId, int generation, List<Part
 
     /** The topic's generation, which must be the one that the database knows. */
     public static int generation(Connection connection, Topic topic) throws SQLException {
-        Generation known = Generations.newest(connection, topic.name())
-                .orElseThrow(() ->
-                        new LowwaterException("the pipeline does not know " + topic.name() + "; run `lowwater init`"));
+        Generation known = Generations.require(connection, topic.name());
         if (!topic.mayBe(known.topicId())) {
             throw recreated(topic.name());
         }

@@ -53,9 +53,10 @@ final class TopicSetup {
                         + " is read from its beginning, since start: latest is for a pipeline that has never run."));
             }
             // The reconciler fills a new topic of derived results from the stored rows.
-            prepare(
-                    topic,
-                    created && !isSource && !settings.derived().topics().contains(topic.name()) && !isOfNewJoin(topic));
+            boolean isNewOutput =
+                    created && !isSource && !settings.derived().topics().contains(topic.name()) && !isOfNewJoin(topic);
+            // A late topic lacks what waits on the one before it, whoever has created it.
+            prepare(topic, isNewOutput || settings.lateTopics().contains(topic.name()));
             return;
         }
         boolean isKnown = topic.mayBe(known.topicId()) && !created;
@@ -144,7 +145,7 @@ final class TopicSetup {
         prepare(topic, true);
     }
 
-    /** Starts the progress of a late topic, and marks an output topic that replaces a deleted one as incomplete. */
+    /** Starts the progress of a late topic, and marks an output topic that replaces another as incomplete. */
     private void prepare(Topic topic, boolean replaces) throws SQLException {
         // From here on, a late record that retention removes before the reconciler first runs is noticed.
         if (settings.lateTopics().contains(topic.name())) {
