@@ -26,8 +26,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings the layer into line with changed settings, from the stored rows alone. It first reads the streams' rows again, and then publishes
- * the joins' topics again, a page at a time while the jobs go on. The orders job runs it as a chore.
+ * Brings the layer into line with the stored rows, after settings have changed or the late topic has lost records. It first reads the streams'
+ * rows again, and then publishes the joins' topics again, a page at a time while the jobs go on. The orders job runs it as a chore.
  */
 public final class Fill implements Chore {
     private static final long serialVersionUID = 1;

@@ -57,7 +57,7 @@ final class DwdCheck {
     }
 
     /**
-     * Starts a fill that settles every join key, since nothing tells which keys the records had that the late topic has lost. Comparing the
+     * Starts a fill that settles every join key. The late topic has lost records, and nothing tells which keys they had. Comparing the
      * DWD topics would not find them all. A late row that has no partner yet lacks no message, but until its key is settled the key table has
      * no trace of the row. The join would then miss a partner that comes on time, and never publish the row as unmatched.
      */

@@ -18,6 +18,7 @@ import io.lowwater.postgres.PinnedSettings;
 import io.lowwater.postgres.Sql;
 import io.lowwater.postgres.TimePartitions;
 import io.lowwater.progress.Generations;
+import io.lowwater.progress.Generations.Generation;
 import io.lowwater.sensors.derived.AppliedSettings;
 import io.lowwater.sensors.kept.KeptSince;
 import io.lowwater.sensors.store.WindowTables;
@@ -25,7 +26,7 @@ import java.io.PrintWriter;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
@@ -62,7 +63,7 @@ public record Verification(Settings settings, Range range, Mode mode) {
 
     private boolean runCompleted(PrintWriter out, PrintWriter err) {
         Findings findings = new Findings();
-        Database.with(settings.postgres(), connection -> {
+        Map<String, Generation> incompleteAtStart = Database.with(settings.postgres(), connection -> {
             PinnedSettings.check(connection, settings);
             if (settings.sensorsEnabled()) {
                 PinnedSettings.refuseAny(WindowTables.conflicts(connection, settings.sensors()));
@@ -71,13 +72,11 @@ public record Verification(Settings settings, Range range, Mode mode) {
             if (repairs()) {
                 PinnedSettings.claim(connection, settings);
             }
-            return settings;
+            return incompleteTopics(connection);
         });
-        Map<String, Generations.Generation> lossesAtStart =
-                Database.with(settings.postgres(), this::incompleteLateTopics);
         if (repairs() && !settings.dwd().isEmpty()) {
             if (range.equals(Range.ALL)
-                    && lossesAtStart.containsKey(settings.orders().lateTopic())) {
+                    && incompleteAtStart.containsKey(settings.orders().lateTopic())) {
                 err.println("The orders' late topic has lost records, so the DWD topics are published again first.");
                 DwdCheck.scheduleRepublishing(settings);
             }
@@ -118,7 +117,7 @@ public record Verification(Settings settings, Range range, Mode mode) {
                     KeptSince.markRepaired(connection);
                     if (findings.isMended()) {
                         earlier.markRepaired();
-                        markComplete(connection, findings, lossesAtStart);
+                        markComplete(connection, findings, incompleteAtStart);
                     }
                     connection.commit();
                 }
@@ -166,36 +165,33 @@ public record Verification(Settings settings, Range range, Mode mode) {
         }
     }
 
-    private Map<String, Generations.Generation> incompleteLateTopics(Connection connection) throws SQLException {
-        Map<String, Generations.Generation> byName = new HashMap<>();
-        for (String name : settings.lateTopics()) {
+    /** The topics that the jobs write and that are marked as incomplete, by name. */
+    private Map<String, Generation> incompleteTopics(Connection connection) throws SQLException {
+        Map<String, Generation> byName = new LinkedHashMap<>();
+        for (String name : OutputTopics.names(settings)) {
             Generations.newest(connection, name)
-                    .filter(Generations.Generation::incomplete)
+                    .filter(Generation::incomplete)
                     .ifPresent(generation -> byName.put(name, generation));
         }
         return byName;
     }
 
     /**
-     * Records that what a deleted late or DWD topic took with it is made up for, unless rows from before then were passed over, or a late
-     * topic's loss is newer than this repair.
+     * Records that the repair has made up for what each incomplete topic lacked. A topic stays incomplete if rows from before its loss were
+     * passed over, and so does a late topic that has lost records since the repair began.
      */
-    private void markComplete(
-            Connection connection, Findings findings, Map<String, Generations.Generation> lossesAtStart)
+    private void markComplete(Connection connection, Findings findings, Map<String, Generation> incompleteAtStart)
             throws SQLException {
-        for (String name : OutputTopics.names(settings)) {
-            Generations.Generation generation = Generations.newest(connection, name)
-                    .filter(Generations.Generation::incomplete)
-                    .orElse(null);
-            if (generation != null
-                    && settings.lateTopics().contains(name)
-                    && !generation.equals(lossesAtStart.get(name))) {
+        for (Map.Entry<String, Generation> topic : incompleteTopics(connection).entrySet()) {
+            String name = topic.getKey();
+            Generation generation = topic.getValue();
+            if (settings.lateTopics().contains(name) && !generation.equals(incompleteAtStart.get(name))) {
                 findings.stalled(name + " has lost records since this repair began; repair again.");
-            } else if (generation != null && findings.oldestPending() <= generation.incompleteSince()) {
+            } else if (findings.oldestPending() <= generation.incompleteSince()) {
                 findings.stalled(
                         "Rows from before " + name
                                 + " was replaced are still changing, and were not compared; repair again once the jobs have caught up.");
-            } else if (generation != null) {
+            } else {
                 Generations.setIncomplete(connection, generation, false);
                 findings.note(name
                         + " counts as complete again. Rows that could not be compared may still lack what it lost.");
