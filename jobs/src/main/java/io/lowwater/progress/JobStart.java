@@ -52,11 +52,7 @@ public record JobStart(
                 }
             }
         }
-        for (String topic : writes) {
-            if (settings.lateTopics().contains(topic)) {
-                LateTopicSwitch.record(connection, settings, topic);
-            }
-        }
+        LateTopicSwitch.markAndRecord(connection, settings, reads, writes);
         return new JobStart(
                 settings,
                 group,

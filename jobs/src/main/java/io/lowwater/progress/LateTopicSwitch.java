@@ -4,25 +4,49 @@ import io.lowwater.config.Settings;
 import io.lowwater.postgres.PinnedSettings;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
- * Notices that a job is submitted with another late topic than before. The reconciler leaves the earlier topic, so any record that waits
- * there would reach no result. The topic that takes over is therefore marked as incomplete, until {@code verify --repair} has run.
+ * Notices that the settings name another late topic than the one with which the sensors or orders job was last submitted. The reconciler
+ * leaves that earlier topic, so a record that waits there, or is still sent there, reaches no result until {@code verify --repair} has run.
  */
-final class LateTopicSwitch {
+public final class LateTopicSwitch {
     private LateTopicSwitch() {}
 
-    /** Records that a job is about to write to this late topic. */
-    static void record(Connection connection, Settings settings, String lateTopic) throws SQLException {
-        String key = lateTopic.equals(settings.sensors().lateTopic()) ? "sensors.late-topic" : "orders.late-topic";
-        boolean isSwitched = PinnedSettings.recorded(connection, key)
-                .filter(earlier -> !earlier.equals(lateTopic))
-                .isPresent();
-        if (isSwitched) {
-            Generations.setIncomplete(connection, Generations.require(connection, lateTopic), true);
+    /** The topic that the job which should write to this one was last submitted with, if this is a late topic and that is another. */
+    public static Optional<String> earlierTopic(Connection connection, Settings settings, String topic)
+            throws SQLException {
+        Optional<String> key = settingOf(settings, topic);
+        return key.isEmpty()
+                ? Optional.empty()
+                : PinnedSettings.recorded(connection, key.get()).filter(earlier -> !earlier.equals(topic));
+    }
+
+    /** Marks each of a submitted job's late topics as incomplete if it replaces another, and records those that the job writes. */
+    static void markAndRecord(Connection connection, Settings settings, List<String> reads, List<String> writes)
+            throws SQLException {
+        for (String topic : settings.lateTopics()) {
+            if ((reads.contains(topic) || writes.contains(topic))
+                    && earlierTopic(connection, settings, topic).isPresent()) {
+                Generations.setIncomplete(connection, Generations.require(connection, topic), true);
+            }
+            // This comes last, so that an interrupted submission leaves no switch unmarked.
+            if (writes.contains(topic)) {
+                PinnedSettings.set(connection, Map.of(settingOf(settings, topic).orElseThrow(), topic));
+            }
         }
-        // This comes last, so that an interrupted submission leaves no switch unmarked.
-        PinnedSettings.set(connection, Map.of(key, lateTopic));
+    }
+
+    /** The setting that names this topic, if it is a late topic that a job writes. */
+    private static Optional<String> settingOf(Settings settings, String topic) {
+        if (settings.sensorsEnabled() && topic.equals(settings.sensors().lateTopic())) {
+            return Optional.of("sensors.late-topic");
+        }
+        return !settings.dwd().joins().isEmpty()
+                        && topic.equals(settings.orders().lateTopic())
+                ? Optional.of("orders.late-topic")
+                : Optional.empty();
     }
 }

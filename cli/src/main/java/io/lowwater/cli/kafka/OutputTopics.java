@@ -45,7 +45,7 @@ public final class OutputTopics {
         }
         return name
                 + (settings.lateTopics().contains(name)
-                        ? " has replaced another topic or has lost records, so any late records that waited there are in no result"
+                        ? " has replaced another topic or has lost records, so late records that were waiting at that time are in no result"
                         : " has replaced a deleted topic, so it lacks the earlier rows")
                 + "; once the jobs run, `lowwater verify --repair` mends that.";
     }

@@ -52,11 +52,7 @@ final class TopicSetup {
                 done.add(Notice.change(topic.name()
                         + " is read from its beginning, since start: latest is for a pipeline that has never run."));
             }
-            // The reconciler fills a new topic of derived results from the stored rows.
-            boolean isNewOutput =
-                    created && !isSource && !settings.derived().topics().contains(topic.name()) && !isOfNewJoin(topic);
-            // A late topic lacks what waits on the one before it, whoever has created it.
-            prepare(topic, isNewOutput || settings.lateTopics().contains(topic.name()));
+            prepare(topic, !isSource && mayLackEarlierRecords(topic, created));
             return;
         }
         boolean isKnown = topic.mayBe(known.topicId()) && !created;
@@ -84,11 +80,25 @@ final class TopicSetup {
         }
     }
 
-    /** The orders job publishes the whole topic of a join that is new to it, so such a join has lost nothing. */
-    private boolean isOfNewJoin(Topic topic) throws SQLException {
+    /**
+     * Whether an output topic that is new to the pipeline may lack what an earlier one held. A new late topic lacks the records left on the
+     * previous one, even if {@code init} did not create it.
+     */
+    private boolean mayLackEarlierRecords(Topic topic, boolean created) throws SQLException {
+        String name = topic.name();
+        if (settings.derived().topics().contains(name)) {
+            // The reconciler fills a new topic of derived results from the stored rows.
+            return false;
+        }
+        if (name.equals(settings.sensors().lateTopic())) {
+            return true;
+        }
+        // The orders job settles and publishes every key of a join that is new to it, so such a join has lost nothing.
         for (JoinLayouts join : JoinLayouts.all(settings.dwd())) {
-            if (join.join().settings().topic().equals(topic.name())) {
-                return !join.isKnown(connection);
+            boolean isOfJoin = name.equals(settings.orders().lateTopic())
+                    || (created && name.equals(join.join().settings().topic()));
+            if (isOfJoin && join.isKnown(connection)) {
+                return true;
             }
         }
         return false;

@@ -19,6 +19,7 @@ import io.lowwater.postgres.Sql;
 import io.lowwater.postgres.TimePartitions;
 import io.lowwater.progress.Generations;
 import io.lowwater.progress.Generations.Generation;
+import io.lowwater.progress.LateTopicSwitch;
 import io.lowwater.sensors.derived.AppliedSettings;
 import io.lowwater.sensors.kept.KeptSince;
 import io.lowwater.sensors.store.WindowTables;
@@ -28,6 +29,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Recomputes the results from the source topics, with SQL over temporary tables, and compares them with one snapshot of
@@ -77,7 +79,8 @@ public record Verification(Settings settings, Range range, Mode mode) {
         if (repairs() && !settings.dwd().isEmpty()) {
             if (range.equals(Range.ALL)
                     && incompleteAtStart.containsKey(settings.orders().lateTopic())) {
-                err.println("The orders' late topic has lost records, so the DWD topics are published again first.");
+                err.println(
+                        "The orders' late topic was replaced or has lost records, so the DWD topics are published again first.");
                 DwdCheck.scheduleRepublishing(settings);
             }
             DwdCheck.fill(settings, mode == Mode.REPAIR_ACCEPTING_LOSS);
@@ -178,14 +181,19 @@ public record Verification(Settings settings, Range range, Mode mode) {
 
     /**
      * Records that the repair has made up for what each incomplete topic lacked. A topic stays incomplete if rows from before its loss were
-     * passed over, and so does a late topic that has lost records since the repair began.
+     * passed over, and so does a late topic that has lost records since the repair began or that its job does not write yet.
      */
     private void markComplete(Connection connection, Findings findings, Map<String, Generation> incompleteAtStart)
             throws SQLException {
         for (Map.Entry<String, Generation> topic : incompleteTopics(connection).entrySet()) {
             String name = topic.getKey();
             Generation generation = topic.getValue();
-            if (settings.lateTopics().contains(name) && !generation.equals(incompleteAtStart.get(name))) {
+            Optional<String> earlierTopic = LateTopicSwitch.earlierTopic(connection, settings, name);
+            if (earlierTopic.isPresent()) {
+                Job writer = name.equals(settings.sensors().lateTopic()) ? Job.SENSORS : Job.ORDERS;
+                findings.stalled("The " + writer.word() + " job was last submitted with the late topic "
+                        + earlierTopic.get() + "; submit it with " + name + ", and repair again.");
+            } else if (settings.lateTopics().contains(name) && !generation.equals(incompleteAtStart.get(name))) {
                 findings.stalled(name + " has lost records since this repair began; repair again.");
             } else if (findings.oldestPending() <= generation.incompleteSince()) {
                 findings.stalled(
