@@ -93,7 +93,8 @@ class LateTopicsIT {
         }
     }
 
-    private static void sendLateReading(Pipeline pipeline) {
+    /** Starts the sensors job, and has it send one reading of 3 degrees to the late topic. */
+    static void sendLateReading(Pipeline pipeline) {
         pipeline.start(Job.SENSORS)
                 .readings("a,1000,5")
                 .awaitStored(Job.SENSORS)

@@ -90,13 +90,8 @@ class SwitchedLateTopicIT {
     }
 
     private static void leaveALateReadingWaiting(Pipeline pipeline) {
-        pipeline.start(Job.SENSORS)
-                .readings("a,1000,5")
-                .awaitStored(Job.SENSORS)
-                .awaitWatermark("sensors", 990)
-                .readings("a,1,3")
-                .awaitStored(Job.SENSORS)
-                .stop(Job.SENSORS);
+        LateTopicsIT.sendLateReading(pipeline);
+        pipeline.stop(Job.SENSORS);
         assertThat(pipeline.messages(pipeline.settings().sensors().lateTopic())).hasSize(1);
     }
 

@@ -15,7 +15,10 @@ import java.util.Optional;
 public final class LateTopicSwitch {
     private LateTopicSwitch() {}
 
-    /** The topic that the job which should write to this one was last submitted with, if this is a late topic and that is another. */
+    /**
+     * The late topic that the given one replaces. It is empty once the writing job has been submitted with the given topic, and for any topic
+     * that is not a late topic.
+     */
     public static Optional<String> earlierTopic(Connection connection, Settings settings, String topic)
             throws SQLException {
         Optional<String> key = settingOf(settings, topic);

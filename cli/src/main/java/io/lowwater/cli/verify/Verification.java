@@ -181,7 +181,7 @@ public record Verification(Settings settings, Range range, Mode mode) {
 
     /**
      * Records that the repair has made up for what each incomplete topic lacked. A topic stays incomplete if rows from before its loss were
-     * passed over, and so does a late topic that has lost records since the repair began or that its job does not write yet.
+     * passed over. A late topic also stays so if it has lost records since the repair began, or if its job still writes to an earlier one.
      */
     private void markComplete(Connection connection, Findings findings, Map<String, Generation> incompleteAtStart)
             throws SQLException {
